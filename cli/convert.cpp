@@ -10,9 +10,7 @@ ExitCode run(const ConvertArguments& arguments, const CommonArguments& /*common*
   require_different_files(arguments.input, arguments.output);
   require_no_data_at(arguments.output);
   const Model model = read_model(arguments.input);
-  std::string start(16, '\0');
-  open_file(arguments.input).read(start.data(), std::ssize(start));
-  if (is_libsvm_model(start)) {
+  if (is_libsvm_model(start_of(arguments.input))) {
     model.save(arguments.output);
   } else {
     write_file(arguments.output, blaming(arguments.input, [&] { return to_libsvm_model(model); }));

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/require.h"
+#include "io/envelope.h"
 #include "io/libsvm_model.h"
 #include "io/libsvm_reader.h"
 #include "table/table_file.h"
@@ -25,9 +26,8 @@ auto as_input(const Open& open) {
 }
 
 bool is_model(const std::string& path) {
-  std::string start(16, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.starts_with("karush model ") || is_libsvm_model(start);
+  const std::string start = start_of(path);
+  return is_envelope(start) || is_libsvm_model(start);
 }
 
 class Decompressor : public std::streambuf {
@@ -80,6 +80,12 @@ Input::Input(const std::string& path)
 LibsvmData read_rows(const std::string& path, const LibsvmOptions& options) {
   Input input(path);
   return read_libsvm(input, input.name(), options);
+}
+
+std::string start_of(const std::string& path) {
+  std::string start(16, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start;
 }
 
 Model read_model(const std::string& path) {

@@ -24,6 +24,9 @@ class Input : public std::istream {
 
 LibsvmData read_rows(const std::string& path, const LibsvmOptions& options);
 
+/// Enough of a file's first bytes to tell the formats of models apart.
+std::string start_of(const std::string& path);
+
 /// A model that cannot be opened is bad input too.
 Model read_model(const std::string& path);
 

@@ -26,7 +26,11 @@ constexpr const char* kFooter = R"(Examples:
 Exit codes: 0 success, 1 system failure, 2 bad input, 3 proved to have no
 solution (not separable, infeasible or unbounded), 4 not optimal, 130 interrupted.)";
 
-constexpr const char* kDataHelp = "CSV, TSV or LIBSVM text, plain or compressed; - for stdin";
+CLI::Option* add_data(CLI::App& command, std::string& path) {
+  return command
+      .add_option("DATA", path, "CSV, TSV or LIBSVM text, plain or compressed; - for stdin")
+      ->each(require_no_model_at);
+}
 
 void add_common(CLI::App& command, CommonArguments& common) {
   command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
@@ -87,7 +91,7 @@ void add_start_options(CLI::App& command, TrainArguments& arguments) {
 
 void add_data_and_model(CLI::App& command, DataArguments& arguments, CommonArguments& common,
                         const char* model_help) {
-  command.add_option("DATA", arguments.data, kDataHelp)->required();
+  add_data(command, arguments.data)->required();
   command.add_option("MODEL", arguments.model, model_help)->required();
   command.add_option_function<std::string>(
       "--device", [&](const std::string& name) { common.device = parse_device(name); },
@@ -116,12 +120,12 @@ void add_linear_options(CLI::App& command, TrainArguments& arguments) {
 
 void add_training_options(CLI::App& command, TrainArguments& arguments, CommonArguments& common) {
   SvmOptions& options = arguments.options;
-  const auto set_type = [&](const std::string& name) {
+  const auto set_formulation = [&](const std::string& name) {
     options.formulation = parse_formulation(name);
     arguments.formulation_given = true;
   };
   command.add_option_function<std::string>(
-      "--formulation", set_type,
+      "--formulation", set_formulation,
       "svc, nu_svc, svr, nu_svr, one_class, linear_svc or linear_svr [svc, or by the target]");
   command.add_option_function<std::string>(
       "-k,--kernel",
@@ -138,7 +142,7 @@ void add_training_options(CLI::App& command, TrainArguments& arguments, CommonAr
   command.add_option("--seed", options.seed, "Deals the rows into folds [0]");
   command.add_option(
       "--tol", options.tol,
-      "The largest KKT violation that is optimal [0.001], or for the linear types the "
+      "The largest KKT violation that is optimal [0.001], or for linear_svc and linear_svr the "
       "largest relative duality gap [0.0001]");
   command.add_option("--max-iter", options.max_iter,
                      "The most steps for each machine [1e6 + 20,000 a row]");
@@ -233,7 +237,7 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
   karush explain model.karush patients.csv --top 20)",
         common, code);
     command.add_option("MODEL", arguments.model, kModelHelp)->required();
-    command.add_option("DATA", arguments.data, kDataHelp);
+    add_data(command, arguments.data);
     command.add_option("--top", arguments.top, "How many weights and rows to list [10]");
     add_table_format(command, arguments.table);
   }

@@ -104,7 +104,6 @@ class Output {
 ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.data, arguments.output);
   require_different_files(arguments.model, arguments.output);
-  require_no_model_at(arguments.data);
   const Model model = read_model(arguments.model);
   require(!arguments.probabilities || model.options().probability,
           "{} has no probabilities; train it with --probability", arguments.model);

@@ -106,7 +106,6 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   // Whatever can be known to fail does so before the long work.
   check_options(arguments.options);
   require_different_files(arguments.data, arguments.model);
-  require_no_model_at(arguments.data);
   require_no_data_at(arguments.model);
   Report report;
   TrainingRows data = read_training_rows(arguments, report);

@@ -8,7 +8,6 @@
 namespace karush::cli {
 
 ExitCode run(const VerifyArguments& arguments, const CommonArguments& common) {
-  require_no_model_at(arguments.data);
   const Model model = read_model(arguments.model);
   const TrainingRows data = read_as_trained(arguments.data, model, arguments.table);
   const Certificate certificate =

@@ -111,8 +111,7 @@ class TrainingTable {
     if (roles_[j] != Role::categorical && are_quantities(names)) {
       warn(
           text("{}: column {} is taken as {} categories, such as {}; if they are quantities, "
-               "remove their "
-               "unit, and use one decimal mark",
+               "remove their unit, and use one decimal mark",
                file_.name(), in_quotes(file_.header()[j]), names.size(),
                in_quotes(names[names.size() / 2])));
     }

@@ -208,7 +208,7 @@ class BaseSVM(BaseEstimator):
             return
         limit = {"iteration_limit": "max_iter", "time_limit": "time_limit"}.get(status)
         cause = f"{limit}={getattr(self, limit)}" if limit else "float64 cannot reach this tol"
-        if cause == "max_iter=-1":
+        if limit == "max_iter" and getattr(self, limit) < 0:
             cause = "its steps had all but stopped gaining"
         warnings.warn(
             f"Solver terminated early ({cause}).  Consider pre-processing your data with "

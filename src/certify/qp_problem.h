@@ -2,10 +2,10 @@
 
 #include <Eigen/SparseCore>
 
+#include "base/place.h"
+
 namespace karush {
 
-/// The number of a row or a column, as Eigen counts them.
-using Place = Eigen::Index;
 using Vector = Eigen::VectorXd;
 using Sparse = Eigen::SparseMatrix<double>;
 using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;

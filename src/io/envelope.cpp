@@ -34,9 +34,11 @@ std::string seal_envelope(ByteWriter writer) {
   return writer.take();
 }
 
+bool is_envelope(std::string_view start) { return start.starts_with(kMagic); }
+
 Envelope open_envelope(std::string_view bytes) {
   std::string_view rest = bytes;
-  require(bytes.starts_with(kMagic), "this is not a karush model");
+  require(is_envelope(bytes), "this is not a karush model");
   const std::int64_t version = parse_integer(take_line(rest).substr(kMagic.size())).value_or(0);
   require(version <= kFormatVersion,
           "the model has format {}, and this karush reads up to format {}; upgrade karush", version,

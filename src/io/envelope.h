@@ -21,6 +21,9 @@ struct Envelope {
   ByteReader arrays;
 };
 
+/// Whether a file that starts with these bytes is meant as a karush model.
+bool is_envelope(std::string_view start);
+
 /// Throws `InputError` for anything but a whole file of a known version.
 Envelope open_envelope(std::string_view bytes);
 

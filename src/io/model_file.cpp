@@ -165,6 +165,7 @@ void transfer_arrays(auto& file, auto& model) {
   file.array(model.support_vectors.indices);
   file.array(model.support_vectors.values);
   file.array(model.w);
+  file.array(model.w_columns);
 }
 
 void transfer_machine(auto& file, auto& machine) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernel/column_table.h"
+#include "data/column_table.h"
 #include "kernel/computed_gram.h"
 #include "kernel/pack.h"
 
@@ -32,8 +32,7 @@ void prefer_huge_pages([[maybe_unused]] Buffer<double>& buffer) {
 class CachingGram : public Gram {
  public:
   CachingGram(const ComputedGram& gram, std::vector<Index> rows, double bytes)
-      : gram_(gram), rows_(std::move(rows)), places_(rows_.size()), lines_(rows_.size()) {
-    for (const Index row : rows_) places_.add(row);
+      : gram_(gram), rows_(std::move(rows)), places_(rows_), lines_(rows_.size()) {
     const auto size = static_cast<double>(rows_.size());
     room_ = static_cast<std::size_t>(std::clamp(bytes / (size * sizeof(double)), 0.0, size));
   }

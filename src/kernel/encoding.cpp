@@ -93,8 +93,7 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   Encoding encoding;
   encoding.kernel = kernel;
   encoding.columns = common_columns(sample);
-  encoding.slots = ColumnTable(encoding.columns.size());
-  for (const Index column : encoding.columns) encoding.slots.add(column);
+  encoding.slots = ColumnTable(encoding.columns);
 
   const double gamma = kernel.type == KernelType::linear ? 1 : kernel.gamma.value_or(1);
   encoding.scale = gamma > 0 ? std::ldexp(1.0, std::ilogb(gamma) / 2) : 0;

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/numbers.h"
+#include "data/column_table.h"
 #include "data/row_reader.h"
 #include "karush/kernel.h"
-#include "kernel/column_table.h"
 #include "simd/routines.h"
 
 namespace karush {

@@ -1,8 +1,13 @@
 #include "svm/linear_svm.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "base/require.h"
 #include "certify/linear_certificate.h"
 #include "certify/svm_certificate.h"
+#include "data/column_table.h"
+#include "data/used_columns.h"
 #include "kernel/kernel.h"
 #include "solvers/linear/linear_solver.h"
 
@@ -10,17 +15,27 @@ namespace karush {
 namespace {
 
 constexpr std::size_t kMostWeights = std::size_t{1} << 30;
-/// The solver keeps about ten vectors of this length.
-constexpr std::size_t kMostLinearColumns = 100'000'000;
+
+/// The columns that the rows use, if leaving out the others repays a copy. Otherwise none.
+std::vector<Index> columns_to_keep(const MatrixView& rows) {
+  if (rows.columns() < 100'000) return {};
+  std::vector<Index> used = used_columns(rows);
+  if (used.empty()) return {0};
+  return 2 * used.size() < rows.columns() ? used : std::vector<Index>{};
+}
 
 /// What the machines' problems share.
 class Problems {
  public:
-  Problems(const TrainingSet& set, const SvmOptions& options, Team& team)
+  /// The problems have only these `columns`, or all if there are none.
+  Problems(const TrainingSet& set, std::span<const Index> columns, const SvmOptions& options,
+           Team& team)
       : set_(set),
         options_(options),
-        data_(set.data.rows, team),
-        rows_(all_indices(set.data.rows.rows())) {
+        rows_(all_indices(set.data.rows.rows())),
+        narrow_(columns.empty() ? SparseMatrix{}
+                                : narrowed(copy_rows(set.data.rows, rows_), columns)),
+        data_(columns.empty() ? set.data.rows : narrow_.view(), team) {
     std::erase_if(rows_, [&](Index row) { return set.weight(row) == 0; });
     costs_.reserve(rows_.size());
     for (const Index row : rows_) costs_.push_back(options.C * set.weight(row));
@@ -48,28 +63,39 @@ class Problems {
  private:
   const TrainingSet& set_;
   const SvmOptions& options_;
-  RowProducts data_;
   std::vector<Index> rows_;
+  SparseMatrix narrow_;
+  RowProducts data_;
   std::vector<double> costs_;
 };
+
+/// Machine m's weights for `columns`, which hold all of the model's, or are empty as those are.
+Eigen::VectorXd w_of(const ModelData& model, std::size_t m, std::span<const Index> columns) {
+  const auto stored = Eigen::VectorXd::Map(&model.w[m * model.w_width()], model.w_width());
+  if (columns.empty()) return stored;
+  const ColumnTable places(columns);
+  Eigen::VectorXd w = Eigen::VectorXd::Zero(std::ssize(columns));
+  for (Eigen::Index k = 0; k < stored.size(); ++k) w[places.find(model.w_columns[k])] = stored[k];
+  return w;
+}
 
 }  // namespace
 
 void train_linear(ModelData& model, const TrainingSet& set, Team& team) {
-  require(model.columns <= kMostLinearColumns, "{} columns are more than the limit of {} for {}",
-          model.columns, kMostLinearColumns, to_string(model.options.formulation));
-  require(model.machines.size() * model.columns <= kMostWeights,
+  model.w_columns = columns_to_keep(set.data.rows);
+  const std::size_t width = model.w_width();
+  require(model.machines.size() * width <= kMostWeights,
           "{} machines of {} columns are more than the limit of {} weights", model.machines.size(),
-          model.columns, kMostWeights);
-  model.w.resize(model.machines.size() * model.columns);
-  const Problems problems(set, model.options, team);
+          width, kMostWeights);
+  model.w.resize(model.machines.size() * width);
+  const Problems problems(set, model.w_columns, model.options, team);
   for_each_machine(model.machines, set, team, [&](std::size_t m) {
     Machine& machine = model.machines[m];
     const LinearProblem problem = problems.of(machine);
     const auto [point, certificate] =
         solve_linear(problem, model.options.tol, model.options.max_iter, team);
     if (!std::isfinite(certificate.duality_gap)) refuse_overflow();
-    std::ranges::copy(point.w, &model.w[m * model.columns]);
+    std::ranges::copy(point.w, &model.w[m * width]);
     machine.bias = point.bias;
     machine.margin = 1 / point.w.norm();
     machine.epsilon = problem.epsilon;
@@ -85,12 +111,18 @@ void train_linear(ModelData& model, const TrainingSet& set, Team& team) {
 Certificate verify_linear(const ModelData& model, const TrainingSet& set, Team& team) {
   require(set.data.rows.columns() == model.columns, "the data has {} columns, and the model {}",
           set.data.rows.columns(), model.columns);
-  const Problems problems(set, model.options, team);
+  // Other rows than the training rows may use columns that w does not have.
+  std::vector<Index> columns;
+  if (!model.w_columns.empty()) {
+    std::ranges::set_union(model.w_columns, used_columns(set.data.rows),
+                           std::back_inserter(columns));
+  }
+  const Problems problems(set, columns, model.options, team);
   std::vector<Certificate> certificates(model.machines.size());
   for_each_machine(model.machines, set, team, [&](std::size_t m) {
     const Machine& machine = model.machines[m];
     const LinearProblem problem = problems.of(machine);
-    LinearPoint point{.w = Eigen::VectorXd::Map(&model.w[m * model.columns], model.columns),
+    LinearPoint point{.w = w_of(model, m, columns),
                       .bias = machine.bias,
                       .beta = std::vector<double>(problem.size())};
     // Any feasible β bounds the optimum, so a support vector that is gone can just be left out.

@@ -69,8 +69,12 @@ SparseMatrix Model::w() const {
   require(options().kernel.type == KernelType::linear, "only a linear kernel has a w, not {}",
           to_string(options().kernel.type));
   const std::vector<Index> all = all_indices(machines().size());
-  if (!shared_->data.w.empty()) {
-    return copy_rows(MatrixView::dense(shared_->data.w, all.size(), columns()), all);
+  if (const ModelData& data = shared_->data; !data.w.empty()) {
+    SparseMatrix w = copy_rows(MatrixView::dense(data.w, all.size(), data.w_width()), all);
+    if (data.w_columns.empty()) return w;
+    for (std::int32_t& j : w.indices) j = static_cast<std::int32_t>(data.w_columns[j]);
+    w.columns = columns();
+    return w;
   }
   // One machine's terms make a CSR row with repeated columns, which a reader adds up.
   SparseMatrix w;

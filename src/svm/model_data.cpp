@@ -41,6 +41,17 @@ void check_machines(const ModelData& model) {
   }
 }
 
+void check_weights(const ModelData& model) {
+  const std::vector<Index>& columns = model.w_columns;
+  const bool whole = model.w.size() == model.machines.size() * model.w_width();
+  expect(
+      is_linear_formulation(model.options) ? whole : columns.empty() && (whole || model.w.empty()),
+      "weights");
+  expect(all_below(columns, model.columns) &&
+             std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end(),
+         "weights");
+}
+
 void check_annotations(const ModelData& model, const Annotations& annotations) {
   const auto fits = [](std::size_t size, std::size_t whole) { return size == 0 || size == whole; };
   std::size_t features = 0;
@@ -75,9 +86,7 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
                                  [&](std::int32_t j) { return std::size_t(j) < model.columns; }),
          "support vectors");
   check_machines(model);
-  expect((model.w.empty() && !is_linear_formulation(model.options)) ||
-             model.w.size() == model.machines.size() * model.columns,
-         "weights");
+  check_weights(model);
   std::vector<Index> order = model.class_order();
   std::ranges::sort(order);
   expect(order == all_indices(classes), "classes");

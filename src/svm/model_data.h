@@ -34,7 +34,14 @@ struct ModelData {
   /// Empty, or a linear kernel's w, one machine after another. Predictions then use it, as it is
   /// both faster and more exact than the sum over the support vectors.
   std::vector<double> w;
+  /// Empty, or for a linear formulation the only columns that `w` has, in rising order.
+  std::vector<Index> w_columns;
   LibsvmExtras libsvm;
+
+  /// The number of weights that `w` has for each machine.
+  [[nodiscard]] std::size_t w_width() const {
+    return w_columns.empty() ? columns : w_columns.size();
+  }
 
   [[nodiscard]] std::vector<Index> class_order() const {
     return libsvm.class_order.empty() ? all_indices(classes.size()) : libsvm.class_order;

@@ -6,6 +6,7 @@
 
 #include "base/require.h"
 #include "cuda/cuda.h"
+#include "data/column_table.h"
 #include "data/row_reader.h"
 #include "kernel/expansion.h"
 #include "kernel/function_bank.h"
@@ -17,7 +18,7 @@ namespace {
 
 class LinearPredictor : public Predictor {
  public:
-  explicit LinearPredictor(const ModelData& model) : Predictor(model) {}
+  explicit LinearPredictor(const ModelData& model) : Predictor(model), places_(model.w_columns) {}
 
  private:
   [[nodiscard]] double nanoseconds() const override {
@@ -27,19 +28,28 @@ class LinearPredictor : public Predictor {
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   Team& /*team*/) const override {
     RowReader reader(rows);
+    std::vector<Index> places;
     auto value = values.begin();
     for (const Index i : chosen) {
       const SparseRow row = reader.read(i);
-      const std::size_t known =
-          std::ranges::lower_bound(row.columns, model().columns) - row.columns.begin();
+      places.assign(row.columns.begin(), row.columns.end());
+      if (places_.size() > 0) {
+        for (Index& place : places) place = places_.find(place);
+      }
+      const std::size_t width = model().w_width();
       for (std::size_t m = 0; m < model().machines.size(); ++m) {
-        const double* w = &model().w[m * model().columns];
+        const double* w = &model().w[m * width];
         double sum = 0;
-        for (std::size_t k = 0; k < known; ++k) sum += w[row.columns[k]] * row.values[k];
+        for (std::size_t k = 0; k < row.size(); ++k) {
+          if (places[k] < width) sum += w[places[k]] * row.values[k];
+        }
         *value++ += sum;
       }
     }
   }
+
+  /// Where each column stands in a w that does not have them all.
+  ColumnTable places_;
 };
 
 class PrecomputedPredictor : public Predictor {

@@ -41,10 +41,12 @@ def resealed(content):
     return content[:-8] + struct.pack("<Q", hashed)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
-def test_a_huge_index_costs_nothing(karush_command, kernel):
+@pytest.mark.parametrize(
+    "option", ["--kernel=rbf", "--kernel=linear", "--kernel=poly", "--formulation=linear_svc"]
+)
+def test_a_huge_index_costs_nothing(karush_command, option):
     Path("wide").write_text(f"1 {HUGE}:1\n-1 1:1\n")
-    karush_command("train", "--kernel", kernel, "wide", "model", **within())
+    karush_command("train", option, "wide", "model", **within())
     assert karush_command("predict", "-q", "wide", "model", **within()).stdout == "1\n-1\n"
     for arguments in (["verify", "wide", "model"], ["explain", "model"], ["svm-scale", "wide"]):
         karush_command(*arguments, **within())
@@ -54,16 +56,15 @@ def test_a_huge_index_costs_nothing(karush_command, kernel):
     ("rows", "options", "cause"),
     [
         ("1 99999999999:1\n-1 1:1\n", [], "from 0 to 2147483646"),
-        (f"1 {HUGE}:1\n-1 1:1\n", ["--formulation", "linear_svc"], "limit"),
         (
-            "".join(f"{c} 99000000:{c}\n" for c in range(20)),
+            "".join(f"{c % 2000} {c + 1}:1\n" for c in range(540_000)),
             ["--formulation", "linear_svc"],
             "limit",
         ),
         (f"1 0:1 {HUGE}:1\n", ["--kernel", "precomputed"], "kernel values"),
         ("".join(f"{c} 1:{c}\n" for c in range(2001)), [], "2000"),
     ],
-    ids=["index", "columns", "weights", "precomputed", "classes"],
+    ids=["index", "weights", "precomputed", "classes"],
 )
 def test_data_past_a_limit_is_refused(karush_command, rows, options, cause):
     Path("rows").write_text(rows)

@@ -16,5 +16,5 @@ std::string rewritten(const std::string& bytes) {
 
 void parse(const std::string& bytes) {
   const std::string once = rewritten(bytes);
-  expect(rewritten(once) == once);
+  expect(read_back([&] { return rewritten(once); }) == once);
 }

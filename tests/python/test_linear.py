@@ -152,3 +152,25 @@ def test_limits_and_unsupported_values():
     for name, value in {"penalty": "l1", "multi_class": "crammer_singer", "C": INF}.items():
         with pytest.raises(ValueError, match=name):
             karush.LinearSVC(**{name: value}).fit(X, y)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_unused_columns_change_nothing(classes, tmp_path):
+    X, y = make_classification(200, 12, n_informative=6, n_classes=classes, random_state=0)
+    columns = np.arange(12) * 40_000 + 7
+
+    def spread(rows):
+        places = np.tile(columns, len(rows)), np.arange(len(rows) + 1) * 12
+        return sp.csr_matrix((rows.ravel(), *places), shape=(len(rows), 500_000))
+
+    narrow, wide = karush.LinearSVC().fit(X, y), karush.LinearSVC().fit(spread(X), y)
+    assert_array_equal(wide.coef_[:, columns], narrow.coef_)
+    assert np.count_nonzero(wide.coef_) == narrow.coef_.size
+
+    wide.save(tmp_path / "model")
+    assert (tmp_path / "model").stat().st_size < 20_000
+    loaded = karush.load(tmp_path / "model")
+    unseen = spread(X) + sp.eye(200, 500_000, k=10)
+    assert_array_equal(loaded.decision_function(unseen), narrow.decision_function(X))
+    assert loaded.verify(spread(X), y).status == "optimal"
+    assert loaded.verify(unseen, y).status == "not_optimal"

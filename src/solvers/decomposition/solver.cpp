@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/radix_sort.h"
-#include "kernel/column_table.h"
+#include "data/column_table.h"
 #include "kernel/kernel.h"
 
 namespace karush {
@@ -105,7 +105,7 @@ void DecompositionSolver::propose() {
 }
 
 /// Where C·K is so large that even Newton steps cannot see the way, steps go on gaining a little
-/// for ever. Problems that float64 can resolve stay far below this backstop.
+/// for ever. This backstop ends them, at the price of the few that would have crawled home.
 std::int64_t DecompositionSolver::steps_left() const {
   return limits_.max_steps.value_or(1'000'000 + 20'000 * most_active_) - steps_;
 }

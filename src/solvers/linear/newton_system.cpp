@@ -5,6 +5,8 @@
 #include <optional>
 #include <utility>
 
+#include "data/used_columns.h"
+
 namespace karush {
 namespace {
 
@@ -118,15 +120,8 @@ VectorXd solve_iteratively(const Centred& system, VectorXd residual, double accu
 /// H is the identity on the columns that no curved row has, so the steps can leave them out.
 VectorXd solve_on_used_columns(const Centred& system, VectorXd right, double accuracy, Team& team) {
   SparseMatrix rows = copy_rows(system.data.matrix(), system.curved.rows);
-  std::vector<std::int32_t> places(right.size());
-  for (const std::int32_t column : rows.indices) places[column] = 1;
-  std::vector<Index> used;
-  for (Index column = 0; column < places.size(); ++column) {
-    if (std::exchange(places[column], used.size()) == 1) used.push_back(column);
-  }
-  for (std::int32_t& column : rows.indices) column = places[column];
-  rows.columns = used.size();
-
+  const std::vector<Index> used = used_columns(rows.view());
+  rows = narrowed(std::move(rows), used);
   const RowProducts data(rows.view(), team);
   const CurvedRows curved{.rows = all_indices(rows.rows()), .curvatures = system.curved.curvatures};
   const Centred narrow{

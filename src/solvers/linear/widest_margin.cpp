@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "certify/qp_problem.h"
+#include "base/place.h"
 
 namespace karush {
 namespace {

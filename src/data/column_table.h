@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/numbers.h"
@@ -18,6 +19,11 @@ class ColumnTable {
   explicit ColumnTable(std::size_t capacity = 0)
       : cells_(std::bit_ceil(std::max<std::size_t>(2 * capacity, 16))),
         shift_(64 - std::countr_zero(cells_.size())) {}
+
+  /// Holds these columns, and has room for no others.
+  explicit ColumnTable(std::span<const Index> columns) : ColumnTable(columns.size()) {
+    for (const Index column : columns) add(column);
+  }
 
   [[nodiscard]] std::size_t size() const { return size_; }
 
