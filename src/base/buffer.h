@@ -7,6 +7,10 @@
 
 namespace karush {
 
+/// Asks for large pages where the memory spans some. The system maps them several times faster,
+/// and scattered reads then miss the TLB less.
+void prefer_huge_pages(void* start, std::size_t bytes);
+
 /// Aligns to a cache line, and leaves new elements unwritten so that whoever fills them is the
 /// first to touch their pages.
 template <class T>
@@ -19,7 +23,9 @@ struct BufferAllocator {
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) {
-    return static_cast<T*>(::operator new(count * sizeof(T), kAlignment));
+    void* values = ::operator new(count * sizeof(T), kAlignment);
+    prefer_huge_pages(values, count * sizeof(T));
+    return static_cast<T*>(values);
   }
   void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kAlignment); }
   void construct(T* /*place*/) {}

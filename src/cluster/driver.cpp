@@ -136,7 +136,7 @@ class Driver {
         row = std::ranges::lower_bound(numbers, row) - numbers.begin();
     }
     gather_support_vectors(
-        model_, TrainingSet({rows.view(), labels}, model_.classes, model_.class_weights));
+        model_, TrainingSet({rows.view(), labels}, model_.classes, model_.class_weights), team_);
     for (Index& row : model_.support_rows) row = numbers[row];
   }
 

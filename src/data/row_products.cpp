@@ -52,7 +52,7 @@ RowProducts::RowProducts(const MatrixView& matrix, Team& team) : matrix_(matrix)
   non_zeros_ = non_zeros;
   if (matrix.is_dense() ? 5 * non_zeros_ < matrix.rows() * matrix.columns()
                         : !is_in_order(matrix)) {
-    copy_ = copy_rows(matrix, all_indices(matrix.rows()), non_zeros_);
+    copy_ = copy_rows(matrix, all_indices(matrix.rows()), team);
     matrix_ = copy_.view();
   }
 }

@@ -102,14 +102,37 @@ void append_row(SparseMatrix& matrix, const SparseRow& row) {
   matrix.offsets.push_back(std::ssize(matrix.values));
 }
 
-SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows,
-                       std::size_t expected) {
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows) {
   SparseMatrix copy;
-  copy.values.reserve(expected);
-  copy.indices.reserve(expected);
   copy.columns = matrix.columns();
   RowReader reader(matrix);
   for (const Index row : rows) append_row(copy, reader.read(row));
+  return copy;
+}
+
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Team& team) {
+  const auto for_each_row = [&](const auto& use) {
+    team.run_ranges(rows.size(), 128,
+                    static_cast<double>(rows.size()) * nanoseconds_per_row(matrix),
+                    [&](std::size_t begin, std::size_t end) {
+                      RowReader reader(matrix);
+                      for (std::size_t i = begin; i < end; ++i) use(i, reader.read(rows[i]));
+                    });
+  };
+  SparseMatrix copy = empty_rows(rows.size(), matrix.columns());
+  for_each_row([&](std::size_t i, SparseRow row) { copy.offsets[i + 1] = std::ssize(row.values); });
+  std::partial_sum(copy.offsets.begin(), copy.offsets.end(), copy.offsets.begin());
+  const auto make_room = [entries = copy.offsets.back()](auto& array) {
+    array.reserve(entries);
+    prefer_huge_pages(array.data(), entries * sizeof array[0]);
+    array.resize(entries);
+  };
+  make_room(copy.values);
+  make_room(copy.indices);
+  for_each_row([&](std::size_t i, SparseRow row) {
+    std::ranges::copy(row.values, copy.values.begin() + copy.offsets[i]);
+    std::ranges::copy(row.columns, copy.indices.begin() + copy.offsets[i]);
+  });
   return copy;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/numbers.h"
+#include "base/team.h"
 #include "karush/matrix.h"
 
 namespace karush {
@@ -49,8 +50,9 @@ SparseMatrix empty_rows(std::size_t rows, std::size_t columns);
 
 void append_row(SparseMatrix& matrix, const SparseRow& row);
 
-/// A copy of the given rows, with room made at once for the `expected` entries.
-SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows,
-                       std::size_t expected = 0);
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows);
+
+/// The same for many rows: they are read twice, so that the copy is made in its place.
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Team& team);
 
 }  // namespace karush

@@ -1,7 +1,5 @@
 #include "kernel/caching_gram.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -16,18 +14,6 @@ namespace {
 constexpr double kLeastWork = 500;
 /// The most lines that are computed together.
 constexpr std::size_t kSliceLines = 1024;
-
-/// The system maps large pages several times faster, and scattered reads then miss the TLB less.
-void prefer_huge_pages([[maybe_unused]] Buffer<double>& buffer) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  void* start = buffer.data();
-  std::size_t bytes = buffer.size() * sizeof(double);
-  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
-    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-}
 
 class CachingGram : public Gram {
  public:
@@ -128,7 +114,6 @@ class CachingGram : public Gram {
       const auto slice =
           std::span(newcomers).subspan(first, std::min(kSliceLines, newcomers.size() - first));
       Buffer<double> lines(slice.size() * rows_.size());
-      prefer_huge_pages(lines);
       compute_lines(slice, lines.data(), pass, team);
       if (should_give_up(pass, team.monitor())) return;
       for (std::size_t i = 0; i < slice.size(); ++i)

@@ -54,7 +54,7 @@ template <class Real>
 void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
                simd::Block<Real> tile, Team& team) {
   constexpr std::size_t kBand = 64;
-  constexpr std::size_t kBatchRows = 32;
+  constexpr std::size_t kBatchRows = 12;  // Few enough lines for the processor to fetch ahead.
   const std::vector<Pack<Real>> parts = Pack<Real>::in_parts(encoded, rows, team);
   // Squares of this side on the diagonal are computed whole, and those above it are mirrored.
   std::size_t side =

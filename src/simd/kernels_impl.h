@@ -76,10 +76,12 @@ KARUSH_INLINE Vector<Real> exp2(Vector<Real> x) {
 #ifdef __AVX512DQ__
 // One instruction takes x modulo a power of two, and another multiplies by 2^⌊x⌋.
 inline constexpr int kRoundDown = _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC;
+/// −min(|x|, |y|) clamps both ends at once, as x is above 0 by rounding at most.
+inline constexpr int kMinusLeastSize = 0b1110;
 
 template <>
 KARUSH_INLINE Vector<float> exp2<float>(Vector<float> x) {
-  x = min(max(x, splat(Format<float>::kLowestExponent)), Vector<float>{});
+  x = _mm512_range_ps(x, splat(Format<float>::kLowestExponent), kMinusLeastSize);
   const Vector<float> f = _mm512_reduce_ps(x, kRoundDown);
   Vector<float> p = f * 1.8404135291e-03F + 9.0826107630e-03F;
   p = p * f + 5.5744314840e-02F;
@@ -102,7 +104,7 @@ KARUSH_INLINE Vector<double> exp2<double>(Vector<double> x) {
   constexpr Vector<double> kHigh{1.4142135623730951, 1.4768261459394993, 1.5422108254079407,
                                  1.6104903319492543, 1.681792830507429,  1.7562521603732995,
                                  1.8340080864093424, 1.9152065613971474};
-  x = min(max(x, splat(Format<double>::kLowestExponent)), Vector<double>{});
+  x = _mm512_range_pd(x, splat(Format<double>::kLowestExponent), kMinusLeastSize);
   const auto sixteenths = _mm512_maskz_add_round_pd(-1, x, splat(0x1.8p48), kRoundDown);
   const Vector<double> f = _mm512_reduce_pd(x, 4 << 4 | kRoundDown);
   Vector<double> p = f * 0.00015716732941905643 + 0.0013331102634000485;

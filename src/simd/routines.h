@@ -46,14 +46,14 @@ struct SmoArrays {
   Real* residuals;
   const Real* rise_barrier;
   const Real* fall_barrier;
-  const Real* diagonal;
+  const Real* half_diagonal;
   std::size_t size;
 };
 
 template <class Real>
 struct Choice {
   std::size_t index;
-  Real residual;
+  Real score;
 };
 
 template <class Real>
@@ -83,11 +83,11 @@ struct Routines {
   void (*accumulate)(Block<Real> block, const Real* weights, Real* sums);
 
   /// residuals ← residuals − step·(rising − falling). Returns the variable that may rise and has
-  /// the largest residual, which is −∞ if there is none.
+  /// the largest residual, which is its score, or −∞ if there is none.
   Choice<Real> (*step_and_find_riser)(SmoArrays<Real> arrays, Real step, const Real* rising,
                                       const Real* falling);
   /// Returns the variable that may fall and gains about the most in a step with `riser`, whose
-  /// kernel row is given, and the lowest residual of all that may fall.
+  /// kernel row is given. The score is the violation: how far any of them lies below the riser.
   Choice<Real> (*find_partner)(SmoArrays<Real> arrays, Choice<Real> riser, const Real* row);
 };
 

@@ -3,73 +3,89 @@
 // The two scans of a step of sequential minimal optimisation, with the second-order choice of
 // partner of Fan, Chen and Lin (2005).
 
+#include <utility>
+
 #include "simd/vector.h"
 
 namespace karush::simd::KARUSH_NAMESPACE {
 
-/// The largest value offered in each lane, and where its vector began.
-template <class Real>
-struct Leaders {
-  Vector<Real> values = splat(static_cast<Real>(-__builtin_inf()));
-  Bits<Real> starts = {};
+/// Swaps the lanes that are `kDistance` apart.
+template <std::size_t kDistance, class V, std::size_t... kLane>
+KARUSH_INLINE V swap_lanes(V v, std::index_sequence<kLane...> /*lanes*/) {
+  return V{v[kLane ^ kDistance]...};
+}
 
-  KARUSH_INLINE void offer(Vector<Real> offered, Bits<Real> start) {
-    starts = offered > values ? start : starts;
-    values = max(offered, values);
+/// The largest lane's value, in every lane.
+template <class Real, std::size_t kDistance = kLanes<Real> / 2>
+KARUSH_INLINE Vector<Real> largest_lane(Vector<Real> v) {
+  v = max(v, swap_lanes<kDistance>(v, std::make_index_sequence<kLanes<Real>>{}));
+  if constexpr (kDistance > 1) v = largest_lane<Real, kDistance / 2>(v);
+  return v;
+}
+
+/// The variable with the highest score. `visit(i)` gives the scores of the vector that starts at
+/// i, once, and `revisit(i)` gives them again.
+template <class Real, class Visit, class Revisit>
+KARUSH_INLINE Choice<Real> find_best(std::size_t size, Visit visit, Revisit revisit) {
+  // Each lane remembers only the run of four vectors that had its best, which is cheaper.
+  constexpr std::size_t kStep = kLanes<Real>;
+  Vector<Real> best = splat(static_cast<Real>(-__builtin_inf()));
+  Vector<Real> run = {};
+  for (std::size_t lane = 0; lane < kStep; ++lane) run[lane] = static_cast<Real>(lane);
+  Vector<Real> best_run = run;
+  for (std::size_t i = 0; i < size; i += 4 * kStep, run += 4 * kStep) {
+    const Vector<Real> top =
+        max(max(visit(i), visit(i + kStep)), max(visit(i + 2 * kStep), visit(i + 3 * kStep)));
+    best_run = top > best ? run : best_run;
+    best = max(top, best);
   }
-
-  [[nodiscard]] KARUSH_INLINE Choice<Real> best() const {
-    Real top = values[0];
-    std::size_t lane = 0;
-    KARUSH_UNROLL
-    for (std::size_t l = 1; l < kLanes<Real>; ++l) {
-      lane = values[l] > top ? l : lane;
-      top = max(values[l], top);
-    }
-    return {.index = starts[lane] + lane, .residual = top};
+  const Vector<Real> score = largest_lane<Real>(best);
+  const auto first = static_cast<std::size_t>(
+      static_cast<int>(largest_lane<Real>(best == score ? best_run : Vector<Real>{})[0]));
+  const std::size_t lane = first % kStep;
+  Vector<Real> offset = {};
+  KARUSH_UNROLL
+  for (std::size_t v = 1; v < 4; ++v) {
+    offset = revisit(first - lane + v * kStep) == score ? splat<Real>(v * kStep) : offset;
   }
-};
+  return {.index = first + static_cast<int>(offset[lane]), .score = score[0]};
+}
 
-/// 1/x to within 13%, which is enough to rank by and far cheaper than a division.
+/// 1/√x to within 9%, which is enough to rank by and far cheaper than the real thing.
 template <class Real>
-KARUSH_INLINE Vector<Real> rough_reciprocal(Vector<Real> x) {
-  return bit_cast<Vector<Real>>(2 * Format<Real>::kBitsOfOne - bit_cast<Bits<Real>>(x));
+KARUSH_INLINE Vector<Real> rough_inverse_root(Vector<Real> x) {
+  return bit_cast<Vector<Real>>(Format<Real>::kBitsOfOne / 2 * 3 - (bit_cast<Bits<Real>>(x) >> 1));
 }
 
 template <class Real>
 Choice<Real> step_and_find_riser(SmoArrays<Real> arrays, Real step, const Real* rising,
                                  const Real* falling) {
-  Leaders<Real> risers;
-  Bits<Real> start = {};
-  for (std::size_t i = 0; i < arrays.size; i += kLanes<Real>, start += kLanes<Real>) {
-    const Vector<Real> residual =
-        at(arrays.residuals + i) - step * (at(rising + i) - at(falling + i));
-    at(arrays.residuals + i) = residual;
-    risers.offer(residual - at(arrays.rise_barrier + i), start);
-  }
-  return risers.best();
+  const auto urge = [&](std::size_t i) {
+    return at(arrays.residuals + i) - at(arrays.rise_barrier + i);
+  };
+  const auto move = [&](std::size_t i) {
+    at(arrays.residuals + i) -= step * (at(rising + i) - at(falling + i));
+    return urge(i);
+  };
+  return find_best<Real>(arrays.size, move, urge);
 }
 
 template <class Real>
 Choice<Real> find_partner(SmoArrays<Real> arrays, Choice<Real> riser, const Real* row) {
-  const Real own = arrays.diagonal[riser.index];
+  const Real own = arrays.half_diagonal[riser.index];
   const Vector<Real> least_curvature =
       splat(max(own, -own) * Format<Real>::kEpsilon + Format<Real>::kTiny);
-  Leaders<Real> gains;
-  Vector<Real> lowest = splat(static_cast<Real>(__builtin_inf()));
-  Bits<Real> start = {};
-  for (std::size_t i = 0; i < arrays.size; i += kLanes<Real>, start += kLanes<Real>) {
-    const Vector<Real> residual = at(arrays.residuals + i) + at(arrays.fall_barrier + i);
-    lowest = min(residual, lowest);
-    const Vector<Real> slope = max(riser.residual - residual, Vector<Real>{});
-    const Vector<Real> curvature = own + at(arrays.diagonal + i) - 2 * at(row + i);
-    gains.offer(slope * slope * rough_reciprocal<Real>(max(curvature, least_curvature)), start);
-  }
-  Choice<Real> partner{.index = gains.best().index, .residual = lowest[0]};
-  KARUSH_UNROLL
-  for (std::size_t l = 1; l < kLanes<Real>; ++l)
-    partner.residual = min(lowest[l], partner.residual);
-  return partner;
+  Vector<Real> steepest = splat(static_cast<Real>(-__builtin_inf()));
+  // A step gains slope² / curvature, whose root keeps the slope's sign.
+  const auto gain = [&](std::size_t i) {
+    const Vector<Real> slope =
+        riser.score - (at(arrays.residuals + i) + at(arrays.fall_barrier + i));
+    steepest = max(slope, steepest);
+    const Vector<Real> curvature = own + at(arrays.half_diagonal + i) - at(row + i);
+    return slope * rough_inverse_root<Real>(max(curvature, least_curvature));
+  };
+  const std::size_t partner = find_best<Real>(arrays.size, gain, gain).index;
+  return {.index = partner, .score = largest_lane<Real>(steepest)[0]};
 }
 
 }  // namespace karush::simd::KARUSH_NAMESPACE

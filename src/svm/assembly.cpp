@@ -84,7 +84,7 @@ void record_walkovers(ModelData& model, const TrainingSet& set) {
   }
 }
 
-void gather_support_vectors(ModelData& model, const TrainingSet& set) {
+void gather_support_vectors(ModelData& model, const TrainingSet& set, Team& team) {
   std::vector<Index> place_of(set.data.rows.rows(), kNoIndex);
   for (const Machine& machine : model.machines) {
     for (const Index row : machine.support) place_of[row] = 0;
@@ -102,7 +102,7 @@ void gather_support_vectors(ModelData& model, const TrainingSet& set) {
     for (Index& row : machine.support) row = place_of[row];
   }
   model.support_vectors = keeps_rows(model.options)
-                              ? copy_rows(set.data.rows, model.support_rows)
+                              ? copy_rows(set.data.rows, model.support_rows, team)
                               : empty_rows(model.support_rows.size(), model.columns);
 }
 

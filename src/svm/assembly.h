@@ -19,6 +19,6 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
 void record_walkovers(ModelData& model, const TrainingSet& set);
 
 /// Copies the rows that any machine uses, and has the machines refer to the copies.
-void gather_support_vectors(ModelData& model, const TrainingSet& set);
+void gather_support_vectors(ModelData& model, const TrainingSet& set, Team& team);
 
 }  // namespace karush

@@ -102,9 +102,14 @@ void refuse_inseparable(const Task& task, std::span<const double> witness, const
       used.size() == 2
           ? text("rows {} and {} (counting from 0) are one point with two labels", used[0], used[1])
           : text("their convex hulls meet, at a weighted mean of {} rows", used.size());
-  const auto [first, second] = std::minmax(machine.positive_class, machine.negative_class);
-  throw NotSeparableError(text("classes {} and {} are not separable: {}; use a finite C",
-                               set.classes[first], set.classes[second], cause),
+  // A label here may be an interface's code for a word, so rows stand for the classes.
+  const auto [first, second] = std::minmax(set.members[machine.positive_class].front(),
+                                           set.members[machine.negative_class].front());
+  const std::string classes =
+      set.classes.size() == 2
+          ? "the two classes"
+          : text("the classes of rows {} and {} (counting from 0)", first, second);
+  throw NotSeparableError(text("{} are not separable: {}; use a finite C", classes, cause),
                           std::move(weights));
 }
 

@@ -34,7 +34,7 @@ class Problems {
         options_(options),
         rows_(all_indices(set.data.rows.rows())),
         narrow_(columns.empty() ? SparseMatrix{}
-                                : narrowed(copy_rows(set.data.rows, rows_), columns)),
+                                : narrowed(copy_rows(set.data.rows, rows_, team), columns)),
         data_(columns.empty() ? set.data.rows : narrow_.view(), team) {
     std::erase_if(rows_, [&](Index row) { return set.weight(row) == 0; });
     costs_.reserve(rows_.size());

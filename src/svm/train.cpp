@@ -74,7 +74,7 @@ Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earli
     train_with_kernel(model, set, earlier, team);
   }
   record_walkovers(model, set);
-  gather_support_vectors(model, set);
+  gather_support_vectors(model, set, team);
   return Model(std::move(model));
 }
 

@@ -166,7 +166,7 @@ TYPED_TEST(Simd, StepScans) {
   const auto start = this->uniform(size, -1, 1);
   const auto rising = this->uniform(size, 0, 0.9);
   const auto falling = this->uniform(size, 0, 0.9);
-  const Buffer<TypeParam> diagonal(size, 1);
+  const Buffer<TypeParam> half_diagonal(size, 0.5);
   Buffer<TypeParam> barriers(size, 0);
   for (std::size_t i = 0; i < size; i += 3)
     barriers[i] = std::numeric_limits<TypeParam>::infinity();
@@ -174,21 +174,21 @@ TYPED_TEST(Simd, StepScans) {
   for (const simd::InstructionSet* set : simd::supported_sets()) {
     Buffer<TypeParam> r = start;
     const simd::SmoArrays<TypeParam> arrays{r.data(), barriers.data(), barriers.data(),
-                                            diagonal.data(), size};
+                                            half_diagonal.data(), size};
     const auto& routines = simd::routines<TypeParam>(*set);
     const auto riser = routines.step_and_find_riser(arrays, 0.5, rising.data(), falling.data());
     const auto partner = routines.find_partner(arrays, riser, rising.data());
     const auto gain = [&](std::size_t i) {
-      return std::pow(riser.residual - r[i], 2) / (1 - rising[i]);
+      return (riser.score - r[i]) / std::sqrt(1 - rising[i]);
     };
-    EXPECT_EQ(r[riser.index], riser.residual);
+    EXPECT_EQ(r[riser.index], riser.score);
     EXPECT_EQ(barriers[riser.index] + barriers[partner.index], 0);
     for (std::size_t i = 0; i < size; ++i) {
       ASSERT_NEAR(r[i], start[i] - 0.5 * (rising[i] - falling[i]), 4 * this->kEpsilon);
       if (barriers[i] != 0) continue;
-      ASSERT_LE(r[i], riser.residual) << set->name;
-      ASSERT_GE(r[i], partner.residual) << set->name;
-      ASSERT_LE(gain(i), 1.13 * gain(partner.index)) << set->name;
+      ASSERT_LE(r[i], riser.score) << set->name;
+      ASSERT_LE(riser.score - r[i], partner.score) << set->name;
+      ASSERT_LE(gain(i), 1.09 * gain(partner.index)) << set->name;
     }
   }
 }

@@ -64,7 +64,7 @@ def test_iris_hard_margin():
 
 
 def test_not_separable_carries_its_witness_through_pickle():
-    with pytest.raises(karush.NotSeparableError, match=r"^classes 0 and 1 are not") as caught:
+    with pytest.raises(karush.NotSeparableError, match=r"^the two classes are not") as caught:
         karush.SVC(kernel="linear", C=INF).fit([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])
     assert isinstance(caught.value, ValueError)
     assert_allclose(pickle.loads(pickle.dumps(caught.value)).weights, 0.5)

@@ -72,6 +72,17 @@ std::vector<Candidate> worst_of(std::span<const Active> active, Side side, std::
   return list;
 }
 
+/// Judging by a sample, whether closing the gaps would repay its pass.
+bool many_would_retire(std::span<const Active> active, const Cutoffs& cutoffs) {
+  constexpr std::size_t kSample = 128;
+  if (active.size() < 32 * kSample) return true;
+  std::size_t leaving = 0;
+  for (std::size_t i = 0; i < active.size(); i += (active.size() / kSample) | 1) {
+    leaving += !active[i].survives(cutoffs);
+  }
+  return leaving > kSample / 32;
+}
+
 class HostActiveSet : public ActiveSet {
  public:
   HostActiveSet(const Gram& gram, Team& team) : gram_(gram), team_(team) {}
@@ -95,6 +106,7 @@ class HostActiveSet : public ActiveSet {
   }
 
   std::size_t retire(const Cutoffs& cutoffs) override {
+    if (!many_would_retire(active_, cutoffs)) return active_.size();
     Index kept = 0;
     for (const Active a : active_) {
       active_[kept] = a;

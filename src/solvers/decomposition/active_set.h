@@ -38,7 +38,7 @@ class ActiveSet {
   virtual void reset(std::vector<Active> all) = 0;
   /// Up to `count` risers and as many fallers for each equality.
   virtual Proposal scan(std::size_t count) = 0;
-  /// Returns how many stay in play.
+  /// Returns how many stay in play, which may be all if few could leave.
   virtual std::size_t retire(const Cutoffs& cutoffs) = 0;
   /// In rising order.
   virtual std::vector<Index> variables() = 0;

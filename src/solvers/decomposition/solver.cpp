@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/radix_sort.h"
-#include "data/column_table.h"
 #include "kernel/kernel.h"
 
 namespace karush {
@@ -13,8 +11,6 @@ namespace {
 /// A tile is solved until this share of the violation is left. More would be undone by later
 /// rounds.
 constexpr double kRoundReduction = 0.25;
-/// The most of a working set that comes from the last one. Without any, rounds would zigzag.
-constexpr double kKeptShare = 0.5;
 /// Rounds aim a little below the tolerance, so that the recount seldom finds it just missed.
 constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
@@ -68,6 +64,7 @@ DecompositionSolver::DecompositionSolver(Holder& holder, std::size_t groups,
       limits_(limits),
       team_(team),
       pass_(holder.has_float32() ? Pass::float32 : Pass::float64),
+      selector_(holder, groups, limits.largest_working_set(), limits.may_retire),
       float32_solver_(team),
       float64_solver_(team) {}
 
@@ -99,9 +96,9 @@ Status DecompositionSolver::solve(double tolerance) {
 }
 
 void DecompositionSolver::propose() {
-  proposal_ = holder_.propose(working_set_size() / (2 * groups_), limits_.may_retire);
-  violation_ = proposal_.violation();
-  most_active_ = std::max(most_active_, proposal_.active);
+  const Proposal& proposal = selector_.propose();
+  violation_ = proposal.violation();
+  most_active_ = std::max(most_active_, proposal.active);
 }
 
 /// Where C·K is so large that even Newton steps cannot see the way, steps go on gaining a little
@@ -120,11 +117,11 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
   double best = violation_;
   double gain_at_best = 0;
   for (int idle_rounds = 0; idle_rounds < kRoundsToStall; ++idle_rounds) {
-    const std::vector<Index> chosen = choose_working_set();
+    const std::vector<Index> chosen = selector_.choose();
     WorkingSet set = holder_.hand_over(chosen);
     const std::vector<double> before = set.beta;
     const double round_goal =
-        std::max(kTileAim * goal, all_fit() ? 0 : kRoundReduction * violation_);
+        std::max(kTileAim * goal, selector_.all_fit() ? 0 : kRoundReduction * violation_);
     const std::int64_t allowed = steps_left();
     const std::int64_t steps = pass_ == Pass::float32 && set.gram->has_float32()
                                    ? float32_solver_.solve(set, groups_, round_goal, allowed)
@@ -136,7 +133,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     if (set.beta == before) return Ending::stalled;
 
     tally.add(set, before);
-    remember_free(chosen, set);
+    selector_.remember_free(chosen, set);
     propose();
     if (violation_ <= goal) return Ending::converged;
     if (violation_ <= tally.drift(pass_)) return Ending::drifted;
@@ -147,57 +144,6 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     }
   }
   return Ending::stalled;
-}
-
-/// Room for the free variables, and for more newcomers the more a pass over the others costs.
-std::size_t DecompositionSolver::working_set_size() const {
-  const auto newcomers = static_cast<std::size_t>(3 * std::sqrt(proposal_.active));
-  const std::size_t wanted = proposal_.free + std::clamp<std::size_t>(newcomers, 128, 1024);
-  // Where kernel values are cheap, the time goes to the steps, and each one scans the whole set.
-  const std::size_t quarters = holder_.nanoseconds_per_value() < 0.5 ? 2 : 3;
-  return std::min(round_up(wanted, 64), limits_.largest_working_set() * quarters / 4);
-}
-
-/// A set that holds everything in play can be solved to the end in one round.
-bool DecompositionSolver::all_fit() const { return 4 * proposal_.active <= 5 * working_set_size(); }
-
-std::vector<Index> DecompositionSolver::choose_working_set() const {
-  if (all_fit()) return holder_.in_play();
-  const std::size_t size = working_set_size();
-  std::vector<Index> chosen;
-  ColumnTable taken(2 * size);
-  const auto take = [&](Index variable) {
-    if (chosen.size() < size && taken.add(variable) == chosen.size()) chosen.push_back(variable);
-  };
-  const auto most_kept = static_cast<std::size_t>(kKeptShare * static_cast<double>(size));
-  for (std::size_t i = 0; i < std::min(kept_.size(), most_kept); ++i) take(kept_[i]);
-  for (std::size_t rank = 0; rank < size; ++rank) {
-    for (const Violators& violators : proposal_.groups) {
-      if (rank < violators.risers.size()) take(violators.risers[rank].variable);
-      if (rank < violators.fallers.size()) take(violators.fallers[rank].variable);
-    }
-  }
-  for (const Index variable : kept_) take(variable);
-  radix_sort(chosen, std::ranges::max(chosen), std::identity{});
-  return chosen;
-}
-
-void DecompositionSolver::remember_free(std::span<const Index> chosen, const WorkingSet& set) {
-  std::vector<bool> old(chosen.size());
-  std::vector<Index> still_free;
-  ColumnTable places(2 * chosen.size());
-  for (const Index variable : chosen) places.add(variable);
-  for (const Index variable : kept_) {
-    const Index place = places.find(variable);
-    if (place == kNoIndex) continue;
-    old[place] = true;
-    if (set.is_free(place)) still_free.push_back(variable);
-  }
-  kept_.clear();
-  for (std::size_t i = 0; i < chosen.size(); ++i) {
-    if (!old[i] && set.is_free(i)) kept_.push_back(chosen[i]);
-  }
-  kept_.insert(kept_.end(), still_free.begin(), still_free.end());
 }
 
 }  // namespace karush

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <vector>
 
 #include "base/team.h"
 #include "karush/certificate.h"
 #include "solvers/decomposition/holder.h"
+#include "solvers/decomposition/selector.h"
 #include "solvers/decomposition/tile_solver.h"
 
 namespace karush {
@@ -24,9 +24,9 @@ struct SolverLimits {
   [[nodiscard]] double bytes_beside_tile() const;
 };
 
-/// Solves a dual in rounds. Each picks a working set from the worst violators and the last round's
-/// free variables, solves its tile roughly, and has the holder apply what changed. Rounds run in
-/// float32 for as long as the float64 recounts between them show that this works.
+/// Solves a dual in rounds. Each picks a working set, solves its tile roughly, and has the holder
+/// apply what changed. Rounds run in float32 for as long as the float64 recounts between them show
+/// that this works.
 class DecompositionSolver {
  public:
   DecompositionSolver(Holder& holder, std::size_t groups, const SolverLimits& limits, Team& team);
@@ -48,25 +48,19 @@ class DecompositionSolver {
   Ending run_rounds(double goal);
   [[nodiscard]] std::int64_t steps_left() const;
   [[nodiscard]] bool must_stop() const;
-  [[nodiscard]] std::size_t working_set_size() const;
-  [[nodiscard]] bool all_fit() const;
-  [[nodiscard]] std::vector<Index> choose_working_set() const;
-  void remember_free(std::span<const Index> chosen, const WorkingSet& set);
 
   Holder& holder_;
   std::size_t groups_;
   SolverLimits limits_;
   Team& team_;
   Pass pass_;
+  Selector selector_;
   TileSolver<float> float32_solver_;
   TileSolver<double> float64_solver_;
-  Proposal proposal_;
   std::size_t most_active_ = 0;
   double violation_ = kInfinity;
   double rounding_ = 0;
   std::int64_t steps_ = 0;
-  /// The last working set's free variables, the newest members first.
-  std::vector<Index> kept_;
 };
 
 }  // namespace karush

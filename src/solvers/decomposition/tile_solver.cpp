@@ -1,6 +1,7 @@
 #include "solvers/decomposition/tile_solver.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -14,6 +15,9 @@ namespace {
 template <class Real>
 constexpr Real kBarred = std::numeric_limits<Real>::infinity();
 
+/// Where a tile takes many steps, its free variables are creeping along a valley. Going past each
+/// pair's optimum then saves about a fifth of the steps.
+constexpr double kOverRelaxation = 1.35;
 /// Longer than this on one tile, and fresh residuals are worth more than further steps.
 constexpr double kMostNanoseconds = 3e8;
 /// A Newton phase cannot be interrupted, so it must stay short.
@@ -56,6 +60,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
   // An odd number of cache lines apart, the lines do not compete for the same cache sets.
   const std::size_t stride = width + simd::kMaxLanes<Real>;
   storage_.clear();
+  storage_.reserve(std::bit_ceil(size * stride));  // So that a growing tile keeps its pages.
   storage_.resize(size * stride);
   tile_ = {.values = storage_.data(), .rows = size, .width = width, .stride = stride};
   std::vector<Index> rows(size);
@@ -63,6 +68,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
   set.gram->fill(rows, tile_, team_);
 
   groups_ = groups;
+  exact_steps_left_ = std::max<std::int64_t>(std::ssize(rows) / 2, 128);
   rise_barriers_.assign(groups * width, kBarred<Real>);
   fall_barriers_.assign(groups * width, kBarred<Real>);
   PerGroup highest{-kInfinity, -kInfinity};
@@ -75,7 +81,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
   }
   unit_ = std::max({highest[0] - lowest[0], highest[1] - lowest[1], 1e-300});
 
-  diagonal_.assign(width, Real{0});
+  half_diagonal_.assign(width, Real{0});
   residuals_.assign(width, Real{0});
   if (team_.monitor().stopped()) return;  // The tile may be unfinished.
   for (std::size_t i = 0; i < size; ++i) {
@@ -83,7 +89,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
     const double middle = highest[g] / 2 + lowest[g] / 2;
     const double residual = std::isfinite(middle) ? (set.residuals[i] - middle) / unit_ : 0;
     residuals_[i] = static_cast<Real>(std::clamp(residual, -1e15, 1e15));
-    diagonal_[i] = line(i)[i];
+    half_diagonal_[i] = line(i)[i] / 2;
   }
 }
 
@@ -100,7 +106,7 @@ simd::SmoArrays<Real> TileSolver<Real>::arrays(std::size_t group) {
   return {.residuals = residuals_.data(),
           .rise_barrier = &rise_barriers_[group * tile_.width],
           .fall_barrier = &fall_barriers_[group * tile_.width],
-          .diagonal = diagonal_.data(),
+          .half_diagonal = half_diagonal_.data(),
           .size = tile_.width};
 }
 
@@ -115,7 +121,7 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
     const simd::Choice<Real> faller =
         routines.find_partner(arrays(group), riser, line(riser.index));
     Real step = 0;
-    if (riser.residual - faller.residual > goal) {
+    if (faller.score > goal) {
       step = step_pair(set, riser.index, faller.index);
       settled = 0;
       ++steps;
@@ -129,15 +135,16 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
   return steps;
 }
 
-/// Moves the pair to the optimum along β_riser + β_faller = constant. Returns the step over
-/// `unit_`.
+/// Moves the pair along β_riser + β_faller = constant. Returns the step over `unit_`.
 template <class Real>
 Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t riser, std::size_t faller) {
-  const double both = static_cast<double>(diagonal_[riser]) + diagonal_[faller];
+  const double both = 2.0 * half_diagonal_[riser] + 2.0 * half_diagonal_[faller];
   const double rounding = kEpsilon<Real> * std::abs(both) + std::numeric_limits<double>::min();
   const double curvature = std::max(both - 2.0 * line(riser)[faller], rounding);
   const double slope = std::max(0.0, (residuals_[riser] - residuals_[faller]) * unit_);
-  const double step = std::min({slope / curvature, set.variables[riser].upper - set.beta[riser],
+  const bool creeping = exact_steps_left_-- <= 0 && set.is_free(riser) && set.is_free(faller);
+  const double length = (creeping ? kOverRelaxation : 1) * slope / curvature;
+  const double step = std::min({length, set.variables[riser].upper - set.beta[riser],
                                 set.beta[faller] - set.variables[faller].lower});
   set.move(riser, step);
   set.move(faller, -step);

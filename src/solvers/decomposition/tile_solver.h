@@ -33,9 +33,11 @@ class TileSolver {
 
   Team& team_;
   std::size_t groups_ = 1;
+  /// After these, steps are over-relaxed.
+  std::int64_t exact_steps_left_ = 0;
   Buffer<Real> storage_;
   simd::Block<Real> tile_{};
-  Buffer<Real> diagonal_;
+  Buffer<Real> half_diagonal_;
   /// Less each group's middle, and in units of `unit_`, so that float32 keeps their differences.
   Buffer<Real> residuals_;
   double unit_ = 1;
