@@ -1,0 +1,11 @@
+// Preloaded, this holds oneDAL to AVX2. It has no setting for that which Python can reach, as it
+// asks these functions for the processor while it is being loaded.
+
+namespace {
+constexpr int kAvx2 = 4;
+}  // namespace
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the name is
+// oneDAL's.
+int __daal_serv_cpu_detect(int /*enable*/) { return kAvx2; }
+int daal_enabled_cpu_detect() { return kAvx2; }
