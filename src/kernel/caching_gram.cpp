@@ -76,31 +76,44 @@ class CachingGram : public Gram {
   template <class Real>
   void fill_tile(std::span<const Index> rows, simd::Block<Real> tile, Team& team) const {
     const std::vector<Index> places = places_of(rows);
+    // Numbers of the tile's lines.
+    std::vector<Index> known;
     std::vector<Index> fresh;
-    std::vector<Index> fresh_before;
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      fresh_before.push_back(static_cast<Index>(fresh.size()));
-      if (lines_[places[i]] == nullptr) fresh.push_back(rows[i]);
+    std::vector<Index> fresh_rows;
+    for (Index i = 0; i < rows.size(); ++i) {
+      (lines_[places[i]] != nullptr ? known : fresh).push_back(i);
+      if (lines_[places[i]] == nullptr) fresh_rows.push_back(rows[i]);
+      std::fill_n(tile.values + i * tile.stride + rows.size(), tile.width - rows.size(), Real{0});
     }
     const std::size_t width = round_up(fresh.size(), simd::kPanelWidth<Real>);
     Buffer<Real> square(fresh.size() * width);
-    gram_.fill(fresh, simd::Block<Real>{square.data(), fresh.size(), width, width}, team);
+    gram_.fill(fresh_rows, simd::Block<Real>{square.data(), fresh.size(), width, width}, team);
     if (team.monitor().stopped()) return;
 
-    const auto fill_lines = [&](std::size_t begin, std::size_t end) {
-      for (std::size_t i = begin; i < end; ++i) {
-        Real* out = tile.values + i * tile.stride;
-        std::fill(out + rows.size(), out + tile.width, Real{0});
-        const double* own = lines_[places[i]];
-        for (std::size_t j = 0; j < rows.size(); ++j) {
-          const double* other = lines_[places[j]];
-          out[j] = own != nullptr     ? static_cast<Real>(own[places[j]])
-                   : other != nullptr ? static_cast<Real>(other[places[i]])
-                                      : square[fresh_before[i] * width + fresh_before[j]];
+    const auto line = [&](Index i) { return tile.values + i * tile.stride; };
+    const auto read_lines = [&](std::size_t begin, std::size_t end) {
+      for (std::size_t k = begin; k < end; ++k) {
+        const double* values = lines_[places[known[k]]];
+        const double* next = lines_[places[known[std::min(k + 1, end - 1)]]];
+        Real* out = line(known[k]);
+        for (std::size_t j = 0; j < places.size(); ++j) {
+          __builtin_prefetch(next + places[j], 0, 2);
+          out[j] = static_cast<Real>(values[places[j]]);
         }
       }
     };
-    team.run_ranges(rows.size(), 32, static_cast<double>(rows.size() * rows.size()), fill_lines);
+    const auto complete_by_symmetry = [&](std::size_t begin, std::size_t end) {
+      for (const Index j : known) {
+        for (std::size_t f = begin; f < end; ++f) line(fresh[f])[j] = line(j)[fresh[f]];
+      }
+      for (std::size_t f = begin; f < end; ++f) {
+        for (std::size_t g = 0; g < fresh.size(); ++g)
+          line(fresh[f])[fresh[g]] = square[f * width + g];
+      }
+    };
+    team.run_ranges(known.size(), 32, static_cast<double>(known.size() * rows.size()), read_lines);
+    team.run_ranges(fresh.size(), 32, static_cast<double>(fresh.size() * rows.size()),
+                    complete_by_symmetry);
   }
 
   /// Gives lines to those of the rows that lack one, as far as there is room.
