@@ -121,12 +121,10 @@ HELD_OUT = {
     "abalone": Workload(partial(standardised, "abalone", target_too=True), 10, 1 / 8, "SVR"),
     "svmguide1": Workload(partial(standardised, "svmguide1"), 10, 1 / 4),
     "mushrooms": Workload(partial(libsvm_files, "mushrooms", "mushrooms"), 10, 0.05),
-    "friedman-20k": Workload(partial(friedman, 20_000), 3, 0.1, "SVR"),
-    "clusters-30k": Workload(partial(clusters, 30_000, 30), 3, 1 / 30),
     "7-classes-20k": Workload(partial(clusters, 20_000, 54, n_classes=7), 1, 1 / 54),
 }
 
-#: One thing varied at a time, from 5,000 rows and 20 columns.
+#: One thing varied at a time, from 5,000 rows and 20 columns, and then two larger sets.
 RANGE = {
     **{f"rows-{n}": Workload(partial(clusters, n, 20), 1, 0.05) for n in (100, 300, 1000, 5000)},
     **{f"columns-{d}": Workload(partial(clusters, 5000, d), 1, 1 / d) for d in (2, 200, 2000)},
@@ -137,6 +135,8 @@ RANGE = {
     "1-in-50": Workload(partial(clusters, 5000, 20, weights=[0.98]), 1, 0.05),
     "sparse-2k": Workload(partial(documents, 5000, 2000), 1, 1),
     "sparse-200k": Workload(partial(documents, 5000, 200_000), 1, 1),
+    "friedman-20k": Workload(partial(friedman, 20_000), 3, 0.1, "SVR"),
+    "clusters-30k": Workload(partial(clusters, 30_000, 30), 3, 1 / 30),
 }
 
 SUITES = {"public": PUBLIC, "held-out": HELD_OUT, "range": RANGE}
