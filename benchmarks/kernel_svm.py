@@ -104,7 +104,7 @@ def draw(ratios: dict[str, tuple[float, float]], peer: str, path: Path) -> None:
         (-0.2, 0.2), ("fit", "predict"), zip(*ratios.values(), strict=True), strict=True
     ):
         axes.bar_label(axes.bar(places + shift, values, 0.4, label=label), fmt="%.1f", fontsize=8)
-    axes.set_xticks(places, list(ratios), fontsize=9)
+    axes.set_xticks(places, list(ratios), fontsize=8)
     axes.set_ylabel(f"{peer}'s time over karush's")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)

@@ -142,3 +142,15 @@ def test_a_zero_based_model_notices_rows_that_count_from_one(karush_command, dat
     assert (
         "start at 1" not in karush_command("predict", data / "same-zero-based.svm", "model").stderr
     )
+
+
+def test_a_model_in_place_of_the_data_is_named(karush_command, data):
+    rows = data / "clean.svm"
+    karush_command("train", rows, "model")
+    for swapped in (
+        ("train", "model", "other"),
+        ("predict", "model", rows),
+        ("verify", "model", rows),
+        ("explain", rows, "model"),
+    ):
+        assert "model is a model" in karush_command(*swapped, code=2).stderr
