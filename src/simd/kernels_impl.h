@@ -66,7 +66,7 @@ KARUSH_INLINE void transform(Block<Real> block, Function function) {
   }
 }
 
-/// 2^x, with x taken as in `exp2_parts`.
+/// 2^x, down to the lowest exponent. An x above 0 is a rounding error, and counts as 0 or −x.
 template <class Real>
 KARUSH_INLINE Vector<Real> exp2(Vector<Real> x) {
   const auto e = exp2_parts<Real>(x);

@@ -72,7 +72,7 @@ struct Routines {
   /// x·z exactly, for sparse rows x of ones and a panel of flags.
   Products flag_products;
 
-  /// v ← 2^min(0, scale·v − row_terms[r] − column_terms[c])
+  /// v ← 2^(scale·v − row_terms[r] − column_terms[c]), and at most 1
   void (*rbf)(Block<Real> block, Real scale, const Real* row_terms, const Real* column_terms);
   /// v ← (scale·v + shift)^degree
   void (*polynomial)(Block<Real> block, Real scale, Real shift, int degree);

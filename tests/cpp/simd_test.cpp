@@ -130,9 +130,9 @@ TYPED_TEST(Simd, FlagProductsCountPastAByte) {
 TYPED_TEST(Simd, KernelFunctions) {
   const Buffer<TypeParam> zeros(std::max<std::size_t>(this->kWidth, 40), 0);
   this->check_function(
-      this->uniform(40 * this->kWidth, -60, 1), 4,
+      this->uniform(40 * this->kWidth, -60, 0), 4,
       [&](auto& routines, auto block) { routines.rbf(block, 1, zeros.data(), zeros.data()); },
-      [](double v) { return std::exp2(std::min(v, 0.0)); });
+      [](double v) { return std::exp2(v); });
   this->check_function(
       this->uniform(this->kWidth, 0, 2), 16,
       [](auto& routines, auto block) { routines.polynomial(block, 2, 1, 5); },
@@ -142,6 +142,19 @@ TYPED_TEST(Simd, KernelFunctions) {
         this->uniform(8 * this->kWidth, -range, range), 16,
         [](auto& routines, auto block) { routines.sigmoid(block, 1, 0); },
         [](double v) { return std::tanh(v); });
+  }
+}
+
+TYPED_TEST(Simd, AnExponentAboveZeroGivesNoValueAboveOne) {
+  const Buffer<TypeParam> zeros(this->kWidth, 0);
+  const auto exponents = this->uniform(this->kRows * this->kWidth, 0, 1);
+  for (const simd::InstructionSet* set : simd::supported_sets()) {
+    Buffer<TypeParam> values = exponents;
+    simd::routines<TypeParam>(*set).rbf(this->block(values), 1, zeros.data(), zeros.data());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      ASSERT_LE(values[i], 1) << set->name;
+      ASSERT_GE(values[i], std::exp2(-exponents[i]) * (1 - 4 * this->kEpsilon)) << set->name;
+    }
   }
 }
 
