@@ -5,7 +5,7 @@ namespace {
 constexpr int kAvx2 = 4;
 }  // namespace
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the name is
-// oneDAL's.
+// NOLINTBEGIN: the names and the linkage are oneDAL's.
 int __daal_serv_cpu_detect(int /*enable*/) { return kAvx2; }
 int daal_enabled_cpu_detect() { return kAvx2; }
+// NOLINTEND
