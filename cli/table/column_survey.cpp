@@ -97,8 +97,9 @@ bool are_identifiers(const std::vector<double>& sorted, const std::string& colum
   const std::string lower = lower_case(column);
   const std::string last_word = lower.substr(lower.find_last_of(" _.-") + 1);
   if (last_word == "id" || last_word == "key" || column.ends_with("Id")) return true;
-  return sorted.size() >= kFewestConsecutive && sorted.front() >= 0 && sorted.front() <= 1 &&
-         sorted.back() - sorted.front() + 1 == static_cast<double>(sorted.size());
+  if (sorted.size() < kFewestConsecutive) return false;
+  const bool are_years = sorted.front() >= 1500 && sorted.back() <= 2200;
+  return !are_years && sorted.back() - sorted.front() + 1 == static_cast<double>(sorted.size());
 }
 
 bool are_quantities(const std::vector<std::string>& names) {

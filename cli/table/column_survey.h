@@ -48,8 +48,8 @@ class ColumnSurvey {
 /// The median as `fill` and, if `standardise`, the filled column's mean and standard deviation.
 TableColumn describe_numbers(const ColumnSurvey& survey, bool standardise);
 
-/// Whether the sorted numbers are whole, all different, and either count the rows from 0
-/// or 1, or are named as keys.
+/// Whether the sorted numbers are whole, all different, and either named as keys, or consecutive
+/// and no span of years.
 bool are_identifiers(const std::vector<double>& sorted, const std::string& column);
 
 /// Whether the categories are many, and mostly start like numbers.

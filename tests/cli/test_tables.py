@@ -151,6 +151,12 @@ def test_a_bad_table_is_refused_with_its_cause(train, content, message):
     assert not Path("model").exists()
 
 
+@pytest.mark.parametrize(("first", "dropped"), [(1, True), (1990, False), (10_001, True)])
+def test_consecutive_numbers_are_identifiers_unless_they_are_years(train, first, dropped):
+    rows = [f"{first + i},{i % 7},{i % 2}" for i in range(30)]
+    assert ("unique identifiers" in train("\n".join(["Jahr,x,y", *rows])).stderr) == dropped
+
+
 def test_options_override_each_choice(karush_command, train):
     rows = [f"{i},u{i},{i % 3},{'1.234' if i % 2 else '2.345'},{i % 2}" for i in range(30)]
     content = "\n".join(["serial,user,zone,x,y", *rows]).replace(",", ";")
