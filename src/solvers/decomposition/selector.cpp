@@ -86,8 +86,7 @@ std::vector<Index> Selector::choose() const {
 void Selector::remember_free(std::span<const Index> chosen, const WorkingSet& set) {
   std::vector<bool> old(chosen.size());
   std::vector<Index> still_free;
-  ColumnTable places(2 * chosen.size());
-  for (const Index variable : chosen) places.add(variable);
+  const ColumnTable places(chosen);
   for (const Index variable : kept_) {
     const Index place = places.find(variable);
     if (place == kNoIndex) continue;

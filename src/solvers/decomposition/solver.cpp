@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "kernel/kernel.h"
 
@@ -16,6 +17,8 @@ constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
 constexpr int kRoundsToStall = 200;
+/// Fewer steps on a tile move an equality by only about the rounding of its own sum.
+constexpr std::int64_t kStepsToDrift = 10'000;
 /// A larger tile would not stay in the last-level cache.
 constexpr std::size_t kLargestWorkingSet = 2048;
 
@@ -44,6 +47,22 @@ struct Tally {
     return epsilon * largest * std::sqrt(squares);
   }
 };
+
+/// Each step rounds its two variables apart, and over very many steps the equalities would drift.
+/// In each group, a variable that moved and has the room takes that back.
+void restore_sums(WorkingSet& set, std::span<const double> before) {
+  PerGroup drift{};
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    drift[set.variables[i].group] += set.beta[i] - before[i];
+  }
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    const Variable& variable = set.variables[i];
+    const double room = std::min(set.beta[i] - variable.lower, variable.upper - set.beta[i]);
+    if (set.beta[i] != before[i] && room > 2 * std::abs(drift[variable.group])) {
+      set.beta[i] -= std::exchange(drift[variable.group], 0);
+    }
+  }
+}
 
 }  // namespace
 
@@ -126,6 +145,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     const std::int64_t steps = pass_ == Pass::float32 && set.gram->has_float32()
                                    ? float32_solver_.solve(set, groups_, round_goal, allowed)
                                    : float64_solver_.solve(set, groups_, round_goal, allowed);
+    if (steps > kStepsToDrift) restore_sums(set, before);
     steps_ += steps;
     team_.monitor().record(steps, violation_, goal);
     holder_.apply(chosen, set.beta, pass_);

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <limits>
-#include <utility>
 #include <vector>
 
 #include "simd/dispatch.h"
@@ -19,27 +18,10 @@ constexpr Real kBarred = std::numeric_limits<Real>::infinity();
 /// Where a tile takes many steps, its free variables are creeping along a valley. Going past each
 /// pair's optimum then saves about a fifth of the steps.
 constexpr double kOverRelaxation = 1.35;
-constexpr std::int64_t kStepsToDrift = 10'000;
 /// Longer than this on one tile, and fresh residuals are worth more than further steps.
 constexpr double kMostNanoseconds = 3e8;
 /// A Newton phase cannot be interrupted, so it must stay short.
 constexpr double kMostNewtonNanoseconds = 1e8;
-
-/// Each step rounds its two variables apart, and over very many steps the equalities would drift.
-/// In each group, a variable that moved and has the room takes that back.
-void restore_sums(WorkingSet& set, std::span<const double> before) {
-  PerGroup drift{};
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    drift[set.variables[i].group] += set.beta[i] - before[i];
-  }
-  for (std::size_t i = 0; i < before.size(); ++i) {
-    const Variable& variable = set.variables[i];
-    const double room = std::min(set.beta[i] - variable.lower, variable.upper - set.beta[i]);
-    if (set.beta[i] != before[i] && room > 2 * std::abs(drift[variable.group])) {
-      set.beta[i] -= std::exchange(drift[variable.group], 0);
-    }
-  }
-}
 
 }  // namespace
 
@@ -47,7 +29,6 @@ template <class Real>
 std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double goal,
                                      std::int64_t max_steps) {
   load(set, groups);
-  const std::vector<double> before = set.beta;
   // The residuals drift by rounding as they fall, and a new round renews them.
   const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
   const auto burst = static_cast<std::int64_t>(tile_.width);
@@ -69,7 +50,6 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
     if (taken < allowed) break;
     credit += burst_nanoseconds;
   }
-  if (steps > kStepsToDrift) restore_sums(set, before);
   return steps;
 }
 
