@@ -31,21 +31,14 @@ struct CommonArguments {
   }
 };
 
-/// How a table is written. 0 leaves a mark to be found from the file.
-struct TableFormat {
-  char separator = 0;
-  char decimal = 0;
-
-  bool operator==(const TableFormat&) const = default;
-};
-
 struct TableOptions {
+  /// What is not given is found from the file.
   TableFormat format;
   std::string target;
   // The rest is for training.
-  std::vector<std::string> drop;
-  std::vector<std::string> numeric;
-  std::vector<std::string> categorical;
+  std::vector<std::string> drop{};
+  std::vector<std::string> numeric{};
+  std::vector<std::string> categorical{};
   bool standardise = true;
   bool match_case = false;
 

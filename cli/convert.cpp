@@ -1,20 +1,27 @@
+#include <iostream>
+
 #include "base/files.h"
 #include "base/require.h"
 #include "commands.h"
 #include "input.h"
 #include "io/libsvm_model.h"
+#include "report.h"
 
 namespace karush::cli {
 
-ExitCode run(const ConvertArguments& arguments, const CommonArguments& /*common*/) {
+ExitCode run(const ConvertArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.input, arguments.output);
   require_no_data_at(arguments.output);
   const Model model = read_model(arguments.input);
-  if (is_libsvm_model(start_of(arguments.input))) {
-    model.save(arguments.output);
-  } else {
-    write_file(arguments.output, blaming(arguments.input, [&] { return to_libsvm_model(model); }));
-  }
+  const bool from_libsvm = is_libsvm_model(start_of(arguments.input));
+  write_file(arguments.output, blaming(arguments.input, [&] {
+               return from_libsvm ? model.to_bytes() : to_libsvm_model(model);
+             }));
+  const char* format = from_libsvm ? "karush" : "LIBSVM";
+  Report report;
+  report.add("model", arguments.output, "model", arguments.output);
+  report.add("format", format, "format", format);
+  report.print(std::cout, common);
   return ExitCode::success;
 }
 

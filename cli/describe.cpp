@@ -33,7 +33,7 @@ void describe_options(Report& report, const Model& model) {
              text("{}{}", to_string(kernel.type),
                   kernel.gamma ? text(", gamma = {:g}", *kernel.gamma) : ""));
   if (kernel.gamma) report.add("gamma", *kernel.gamma);
-  if (!imported) report.add("C", options.C);
+  if (!imported) report.add("C", is_hard_margin(options) ? Json("inf") : Json(options.C));
 }
 
 Json describe_machines(const Model& model) {
@@ -55,17 +55,15 @@ Json describe_machines(const Model& model) {
 }  // namespace
 
 void describe_model(Report& report, const Model& model) {
-  Json classes = Json::array();
-  for (const double label : model.classes()) classes.push_back(label_json(model, label));
   report.add("columns", model.columns());
-  report.add("classes", classes);
+  report.add("classes", classes_json(model));
   describe_options(report, model);
   const std::size_t support = model.support_rows().size();
   report.add("support_vectors", support, "support vectors", text("{}", support));
   if (model.machines().size() == 1) {
     const Machine& machine = model.machines()[0];
     report.add("bias", machine.bias, "bias", text("{:.6g}", machine.bias));
-    if (!classes.empty() && !std::isnan(machine.margin)) {
+    if (!model.classes().empty() && !std::isnan(machine.margin)) {
       report.add("margin", machine.margin, "margin", text("{:.6g}", machine.margin));
     }
   }

@@ -107,7 +107,7 @@ class RowCensus {
     for (std::size_t k = 0; k < names.size(); ++k) add_kind(names.at(k), counts_.at(k));
     if (classifies) add_kind("misclassified", counts_[3]);
     if (unlabelled_ > 0) add_kind("without a known label", unlabelled_);
-    report.add("rows", kinds);
+    report.add("rows_by_kind", kinds);
 
     Json list = Json::array();
     if (!doubtful_.empty()) report.add_line("most doubtful", "");

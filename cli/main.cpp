@@ -1,6 +1,7 @@
 // The command line's grammar, and what becomes of errors.
 
 #include <CLI/CLI.hpp>
+#include <cctype>
 #include <filesystem>
 #include <iostream>
 #include <new>
@@ -9,7 +10,9 @@
 #include "input.h"
 #include "io/text.h"
 #include "libsvm/tools.h"
+#include "progress.h"
 #include "report.h"
+#include "svm/model_data.h"
 #include "svm/options.h"
 
 namespace karush::cli {
@@ -38,10 +41,15 @@ void add_common(CLI::App& command, CommonArguments& common) {
   command.add_flag("-q,--quiet", common.quiet, "Print no summary and no progress");
 }
 
+void add_time_limit(CLI::App& command, CommonArguments& common) {
+  command.add_option("--time-limit", common.time_limit, "Seconds of iteration [no limit]");
+}
+
 void add_table_format(CLI::App& command, TableOptions& table) {
   const auto set_separator = [&](const std::string& mark) {
     const bool tab = mark == "tab" || mark == "\\t";
-    require(tab || (mark.size() == 1 && mark != "\""), "--separator takes one character, or tab");
+    require(tab || (mark.size() == 1 && mark != "\"" && isascii(mark[0]) != 0),
+            "--separator takes one character, or tab");
     table.format.separator = tab ? '\t' : mark[0];
   };
   const auto set_decimal = [&](const std::string& mark) {
@@ -76,6 +84,9 @@ void add_start_options(CLI::App& command, TrainArguments& arguments) {
     const std::string partial = partial_path(arguments.model);
     const Model& start = arguments.start.emplace(
         read_model(std::filesystem::exists(partial) ? partial : arguments.model));
+    require(!data_of(start).libsvm.imported,
+            "{} is a LIBSVM model, which has neither C nor the rows' numbers to resume from",
+            arguments.model);
     arguments.options = start.options();
     arguments.options.max_iter = SvmOptions{}.max_iter;
     arguments.resumed = arguments.formulation_given = true;
@@ -118,7 +129,7 @@ void add_linear_options(CLI::App& command, TrainArguments& arguments) {
   command.add_flag("!--no-intercept", options.fit_intercept, "For linear_svc and linear_svr");
 }
 
-void add_training_options(CLI::App& command, TrainArguments& arguments, CommonArguments& common) {
+void add_training_options(CLI::App& command, TrainArguments& arguments) {
   SvmOptions& options = arguments.options;
   const auto set_formulation = [&](const std::string& name) {
     options.formulation = parse_formulation(name);
@@ -133,7 +144,9 @@ void add_training_options(CLI::App& command, TrainArguments& arguments, CommonAr
       "rbf, linear, poly, sigmoid or precomputed [rbf]");
   command.add_option("--degree", options.kernel.degree, "The polynomial's degree [3]");
   command.add_option("--coef0", options.kernel.coef0, "The constant in poly and sigmoid [0]");
-  command.add_option("--epsilon", options.epsilon, "The error that svr ignores [0.1]");
+  command.add_option("--epsilon", options.epsilon,
+                     "The error that a regression ignores, in standard deviations if the target is "
+                     "standardised [0.1]");
   command
       .add_option("--class-weight", arguments.class_weights,
                   "LABEL=WEIGHT, or balanced; may be repeated")
@@ -147,7 +160,6 @@ void add_training_options(CLI::App& command, TrainArguments& arguments, CommonAr
   command.add_option("--max-iter", options.max_iter,
                      "The most steps for each machine [1e6 + 20,000 a row]");
   command.add_option("--cache-size", options.cache_size, "The most MB of kernel values [200]");
-  command.add_option("--time-limit", common.time_limit, "Seconds of iteration [no limit]");
   command.parse_complete_callback([&] {
     if (!is_linear_formulation(options) || arguments.resumed) return;
     if (command.count("--kernel") == 0) options.kernel.type = KernelType::linear;
@@ -179,7 +191,8 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
                                     common, code);
     add_data_and_model(command, arguments, common, "The model file to write");
     add_start_options(command, arguments);
-    add_training_options(command, arguments, common);
+    add_training_options(command, arguments);
+    add_time_limit(command, common);
     add_cost_options(command, arguments.options);
     add_linear_options(command, arguments);
     add_table_options(command, arguments.table);
@@ -191,7 +204,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
         common, code);
     add_data_and_model(command, arguments, common, "The model file to write");
-    add_training_options(command, arguments, common);
+    add_training_options(command, arguments);
     Grid& grid = arguments.grid.emplace();
     command.add_option("--costs", grid.Cs, "The values of C [0.1,1,10,100,1000]")
         ->delimiter(',')
@@ -264,7 +277,7 @@ void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
   command.add_option("--tol", arguments.options.tol, "The absolute tolerance [1e-8]");
   command.add_option("--rtol", arguments.options.rtol, "The relative tolerance [1e-9]");
   command.add_option("--max-iter", arguments.options.max_iter, "The most Newton steps [400]");
-  command.add_option("--time-limit", common.time_limit, "Seconds of iteration [no limit]");
+  add_time_limit(command, common);
 }
 
 ExitCode run_command_line(int argc, char** argv) {
@@ -307,7 +320,8 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     code = complain("out of memory", ExitCode::failure);
   } catch (const std::exception& error) {
-    code = complain(error.what(), ExitCode::failure);
+    const bool interrupted = karush::cli::was_interrupted();
+    code = complain(error.what(), interrupted ? ExitCode::interrupted : ExitCode::failure);
   }
   return static_cast<int>(code);
 }

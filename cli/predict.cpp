@@ -57,7 +57,7 @@ class Output {
   void add(double prediction, std::span<const double> extras) {
     if (in_summary_) {
       predictions_.push_back(label_json(model_, prediction));
-      extras_.insert(extras_.end(), extras.begin(), extras.end());
+      if (!extras.empty()) extras_.emplace_back(extras.begin(), extras.end());
       return;
     }
     const std::string label = label_text(model_, prediction);
@@ -80,6 +80,7 @@ class Output {
   void finish(Report& report, const CommonArguments& common) {
     if (file_) file_->commit();
     if (in_summary_) {
+      report.add("classes", classes_json(model_));
       report.add("predictions", std::move(predictions_));
       if (arguments_.decision_values) report.add("decision_values", extras_);
       if (arguments_.probabilities) report.add("probabilities", extras_);
@@ -96,7 +97,7 @@ class Output {
   std::optional<AtomicFile> file_;
   std::string lines_;
   Json predictions_ = Json::array();
-  std::vector<double> extras_;
+  std::vector<std::vector<double>> extras_;
 };
 
 }  // namespace

@@ -43,4 +43,6 @@ void ProgressBar::draw(const Progress& progress) {
   drawn_ = true;
 }
 
+bool was_interrupted() { return interrupts > 0; }
+
 }  // namespace karush::cli

@@ -22,4 +22,7 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
+/// Whether a progress bar has met a Ctrl-C.
+bool was_interrupted();
+
 }  // namespace karush::cli

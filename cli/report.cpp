@@ -77,6 +77,12 @@ Json label_json(const Model& model, double value) {
   return label_text(model, value);
 }
 
+Json classes_json(const Model& model) {
+  Json classes = Json::array();
+  for (const double label : model.classes()) classes.push_back(label_json(model, label));
+  return classes;
+}
+
 std::string join_some(const std::vector<std::string>& items, std::string_view separator) {
   const std::size_t shown = std::min<std::size_t>(items.size(), 12);
   std::string list;
@@ -88,7 +94,7 @@ void print_witness(const NotSeparableError& error) {
   Json witness = Json::array();
   for (std::size_t row = 0; row < error.weights().size(); ++row) {
     if (error.weights()[row] > 0)
-      witness.push_back({{"row", row}, {"weight", error.weights()[row]}});
+      witness.push_back({{"row", row + 1}, {"weight", error.weights()[row]}});
   }
   std::cout << Json{{"status", "not_separable"}, {"witness", witness}}.dump(2) << '\n';
 }

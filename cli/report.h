@@ -35,6 +35,7 @@ Json to_json(const Certificate& certificate);
 
 /// A number in the user's units, or a class's name.
 Json label_json(const Model& model, double value);
+Json classes_json(const Model& model);
 
 /// The first dozen items, and how many more there are.
 std::string join_some(const std::vector<std::string>& items, std::string_view separator = ", ");

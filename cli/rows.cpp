@@ -60,7 +60,7 @@ TableLayout layout_of(const Model& model, const TableOptions& options) {
   TableLayout layout = model.annotations().table;
   if (layout.columns.empty()) {
     for (const std::string& name : model.annotations().column_names) {
-      layout.columns.push_back({.name = name, .fill = kNaN});
+      layout.columns.push_back({.name = std::string(trimmed(name)), .fill = kNaN});
     }
   }
   if (!options.target.empty()) layout.target.name = options.target;
@@ -77,7 +77,7 @@ class TableSource : public RowSource {
  public:
   TableSource(const std::string& path, const Model& model, const TableOptions& options)
       : layout_(layout_of(model, options)),
-        file_(path, options.format, names_in(layout_)),
+        file_(path, options.format, names_in(layout_), layout_.format),
         encoder_(layout_),
         labels_(model.annotations(), model.classes()),
         regression_(is_regressor(model.options())),

@@ -16,10 +16,17 @@
 namespace karush::cli {
 namespace {
 
+/// A resumed fit reads its rows as before, unless an option bears on how they become numbers.
+bool reads_as_before(const TrainArguments& arguments, const Model& start) {
+  const TableOptions& table = arguments.table;
+  return arguments.resumed && arguments.options.formulation == start.options().formulation &&
+         table == TableOptions{.format = table.format, .target = table.target};
+}
+
 TrainingRows read_training_rows(const TrainArguments& arguments, Report& report) {
   const TableOptions& table = arguments.table;
   const bool precomputed = arguments.options.kernel.type == KernelType::precomputed;
-  if (arguments.resumed && arguments.start && !precomputed) {
+  if (arguments.start && reads_as_before(arguments, *arguments.start) && !precomputed) {
     TrainingRows rows = read_as_trained(arguments.data, *arguments.start, table);
     rows.options = arguments.options;
     rows.annotations.notes.clear();  // Python's parameters, which options given here may outdate.
@@ -96,7 +103,7 @@ std::string save(const Model& model, const TrainArguments& arguments) {
       model.certificate().status == Status::cancelled && std::filesystem::exists(arguments.model);
   std::string path = aside ? partial_path(arguments.model) : arguments.model;
   model.save(path);
-  if (arguments.resumed && !aside) std::filesystem::remove(partial_path(arguments.model));
+  if (!aside) std::filesystem::remove(partial_path(arguments.model));
   return path;
 }
 
@@ -128,6 +135,10 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   report.add("model", path, "model", path);
   report.print(std::cout, common);
   const Status status = model.certificate().status;
+  if (status == Status::optimal && is_regressor(model.options()) && model.support_rows().empty()) {
+    warn(text("every row is within --epsilon{}, so the model is a constant",
+              model.annotations().table.target.scale != 1 ? " standard deviations" : ""));
+  }
   if (status == Status::optimal) return ExitCode::success;
   return complain(text("{} is saved, but is not optimal: {}{}", path, to_string(status),
                        status == Status::precision_limit ? "" : "; --resume goes on from it"),

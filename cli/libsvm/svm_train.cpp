@@ -182,6 +182,7 @@ void svm_train(Flags flags) {
   const std::string output =
       files.size() > 1 ? files[1] : std::filesystem::path(files[0]).filename().string() + ".model";
   require_different_files(files[0], output);
+  if (request.folds == 0) require_no_data_at(output);
   const bool precomputed = request.options.kernel.type == KernelType::precomputed;
   const LibsvmData data = read_rows(files[0], {.precomputed = precomputed});
   settle(request, data, files[0]);

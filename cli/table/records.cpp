@@ -54,12 +54,13 @@ std::pair<std::size_t, std::size_t> usual_width(const std::vector<Record>& recor
   return *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
 }
 
-char find_separator(const std::vector<std::string>& lines) {
+char find_separator(const std::vector<std::string>& lines, char usual) {
   constexpr std::size_t kEnoughRecords = 200;
   char best = 0;
   std::size_t most = 0;
   // The comma comes last, as it also stands in numbers and in text.
-  for (const char separator : {'\t', ';', '|', ','}) {
+  for (const char separator : {usual, '\t', ';', '|', ','}) {
+    if (separator == 0) continue;
     RecordSplitter splitter(separator, false);
     std::vector<Record> records;
     for (std::size_t i = 0; i < lines.size() && records.size() < kEnoughRecords; ++i) {

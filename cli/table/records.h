@@ -39,8 +39,9 @@ class RecordSplitter {
   std::size_t open_bytes_ = 0;
 };
 
-/// The tab, semicolon, bar or comma that gives the most lines one number of cells. 0 if none does.
-char find_separator(const std::vector<std::string>& lines);
+/// The tab, semicolon, bar, comma or `usual` mark that gives the most lines one number of cells. 0
+/// if none does.
+char find_separator(const std::vector<std::string>& lines, char usual);
 
 /// The most common number of cells, the largest among equals, and how many records have it.
 std::pair<std::size_t, std::size_t> usual_width(const std::vector<Record>& records);

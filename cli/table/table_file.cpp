@@ -37,23 +37,26 @@ bool is_named_as_table(const std::string& path) {
 }
 
 TableFile::TableFile(const std::string& path, const TableFormat& format,
-                     const std::vector<std::string>& expected)
+                     const std::vector<std::string>& expected, const TableFormat& usual)
     : input_(path), lines_(input_, input_.name()) {
   const std::vector<std::string> first_lines = read_first_lines();
-  char separator = format.separator != 0 ? format.separator : find_separator(first_lines);
-  require(separator != 0 || !expected.empty(),
+  separator_ =
+      format.separator != 0 ? format.separator : find_separator(first_lines, usual.separator);
+  require(separator_ != 0 || !expected.empty(),
           "{}: no comma, semicolon, tab or bar separates its columns; name another with "
           "--separator",
           name());
-  if (separator == 0) separator = '\t';
-  splitter_ = std::make_unique<RecordSplitter>(separator, true);
+  if (separator_ == 0) separator_ = '\t';
+  splitter_ = std::make_unique<RecordSplitter>(separator_, true);
   for (std::size_t i = 0; i < first_lines.size(); ++i) split(first_lines[i], i + 1);
   if (splitter_->is_open()) read_record();
   require(!waiting_.empty(), "{}: there are no rows", name());
 
   find_header(expected);
   check_header();
-  cells_ = CellReader(format.decimal, separator);
+  // Another separator speaks of another program, whose decimal mark may differ too.
+  const bool alike = separator_ == usual.separator;
+  cells_ = CellReader(format.decimal, alike ? usual.decimal : '\0', separator_);
   for (const Record& record : waiting_) {
     for (const std::string& cell : record.cells) cells_.observe(cell);
   }

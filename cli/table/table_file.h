@@ -22,10 +22,15 @@ bool is_named_as_table(const std::string& path);
 /// Throws `InputError`, with the name, the line and the cause.
 class TableFile {
  public:
-  /// The header is the early record that has the most of the `expected` names.
+  /// The header is the early record that has the most of the `expected` names. Where neither
+  /// `format` nor the file shows a mark, it is the `usual` one.
   TableFile(const std::string& path, const TableFormat& format,
-            const std::vector<std::string>& expected);
+            const std::vector<std::string>& expected, const TableFormat& usual = {});
 
+  /// As far as the rows so far have shown it.
+  [[nodiscard]] TableFormat format() const {
+    return {.separator = separator_, .decimal = cells_.mark()};
+  }
   [[nodiscard]] const std::string& name() const { return input_.name(); }
   /// Empty for a column that has no name.
   [[nodiscard]] const std::vector<std::string>& header() const { return header_.cells; }
@@ -64,7 +69,8 @@ class TableFile {
   Input input_;
   LineReader lines_;
   std::unique_ptr<RecordSplitter> splitter_;
-  CellReader cells_{0, 0};
+  char separator_ = 0;
+  CellReader cells_{0, 0, 0};
   /// Records that were read ahead.
   std::deque<Record> waiting_;
   Record header_;

@@ -26,6 +26,7 @@ class TrainingTable {
     layout().match_case = options_.match_case;
     assign_roles();
     read_cells();
+    if (options_.format != TableFormat{}) layout().format = file_.format();
     if (target_) describe_target(arguments.formulation_given);
     describe_features();
     encode();

@@ -42,7 +42,7 @@ struct Machine {
   Certificate certificate{};
 };
 
-/// What an interface keeps with a model. The library saves it, and never reads it.
+/// What an interface keeps with a model. It is saved, and changes no prediction.
 struct Annotations {
   /// The number that the training file gave its first column.
   int first_index = 1;
@@ -64,7 +64,7 @@ struct ModelData;
 /// do not depend on the rows beside it. Stopping one through its `Control` throws `Error`.
 class Model {
  public:
-  /// Made by `train` and `load`.
+  /// For `train` and `load`. `ModelData` is not public.
   explicit Model(ModelData data);
 
   /// As given to `train`, with γ filled in.
@@ -111,7 +111,8 @@ class Model {
   [[nodiscard]] Annotations& annotations() { return annotations_; }
   [[nodiscard]] const Annotations& annotations() const { return annotations_; }
 
-  /// The model file's bytes. `from_bytes` throws `InputError` if they are damaged.
+  /// The model file's bytes. Throws `InputError` if the annotations do not fit the model, as
+  /// `from_bytes` does if the bytes are damaged.
   [[nodiscard]] std::string to_bytes() const;
   static Model from_bytes(std::string_view bytes);
   /// Replaces the file in one step, or not at all.

@@ -30,7 +30,8 @@ Formulation parse_formulation(std::string_view name);
 /// The value of `C` that allows no slack.
 inline constexpr double kHardMargin = std::numeric_limits<double>::infinity();
 
-/// What to train. Names and defaults are scikit-learn's.
+/// What to train. Names and defaults are those of scikit-learn's kernel estimators, whatever the
+/// formulation.
 struct SvmOptions {
   Formulation formulation = Formulation::svc;
   Kernel kernel{};

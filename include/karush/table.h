@@ -20,6 +20,14 @@ struct TableColumn {
   [[nodiscard]] std::size_t features() const { return categories.empty() ? 1 : categories.size(); }
 };
 
+/// How a table is written. A mark of 0 is not known.
+struct TableFormat {
+  char separator = 0;
+  char decimal = 0;
+
+  bool operator==(const TableFormat&) const = default;
+};
+
 /// How the command made a model's rows from a table: each column's features follow the last one's.
 struct TableLayout {
   /// Empty if the model was not trained on a table.
@@ -28,6 +36,8 @@ struct TableLayout {
   TableColumn target{};
   /// Whether categories and labels that differ only in the case of ASCII letters are distinct.
   bool match_case = false;
+  /// The training file's, if the user had to name a mark. It settles what a later file leaves open.
+  TableFormat format{};
 };
 
 }  // namespace karush

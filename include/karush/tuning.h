@@ -49,7 +49,7 @@ struct Tuning {
 
 /// Cross-validates `svc` or `svr` over a grid of C and γ, reusing the multipliers from one C to the
 /// next, and then trains. The search solves to 50 times `tol`, up to 0.05. Throws `Error` if it is
-/// stopped before the search is over.
+/// stopped before the search is over. A time limit holds for the search, and again for the fit.
 Tuning tune(const Dataset& data, const SvmOptions& options = {}, const Grid& grid = {},
             const Control& control = {});
 

@@ -1,5 +1,6 @@
 #include <nanobind/stl/string_view.h>
 
+#include "base/cores.h"
 #include "conversions.h"
 
 namespace karush::python {
@@ -25,6 +26,7 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's own code
   nanobind::set_leak_warnings(false);
   nanobind::register_exception_translator(karush::python::translate);
   module.attr("version") = karush::version();
+  module.def("available_cores", karush::available_cores);
   karush::python::bind_tables(module);
   karush::python::bind_svm(module);
   karush::python::bind_cluster(module);

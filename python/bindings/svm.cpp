@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
+#include "svm/model_data.h"
 
 namespace karush::python {
 namespace {
@@ -79,6 +80,7 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_prop_ro("options", &Model::options)
       .def_prop_ro("columns", &Model::columns)
+      .def_prop_ro("imported", [](const Model& m) { return data_of(m).libsvm.imported; })
       .def_prop_ro("annotations", [](Model& m) -> Annotations& { return m.annotations(); })
       .def("machines", &Model::machines, nb::rv_policy::reference_internal)
       .def("classes", [](const Model& m) { return to_array(m.classes()); })
@@ -94,13 +96,11 @@ void bind_model(nb::module_& module) {
       .def("predict", map_rows<&Model::predict>)
       .def("save", &Model::save)
       .def_static("load", &Model::load)
-      .def("__getstate__",
-           [](const Model& model) {
-             const std::string bytes = model.to_bytes();
-             return nb::bytes(bytes.data(), bytes.size());
-           })
-      .def("__setstate__",
-           [](Model* model, const nb::bytes& bytes) { new (model) Model(from_bytes(bytes)); });
+      .def_static("from_bytes", from_bytes)
+      .def("to_bytes", [](const Model& model) {
+        const std::string bytes = model.to_bytes();
+        return nb::bytes(bytes.data(), bytes.size());
+      });
 }
 
 Model train_model(const Data& data, const SvmOptions& options, const Model* start,

@@ -15,7 +15,7 @@ using Column = std::pair<Vector<double>, std::vector<std::string>>;
 /// The rows' CSR arrays, and the warnings.
 nb::object encode(const TableLayout& layout, const std::vector<Column>& columns) {
   TableEncoder encoder(layout);
-  CellReader reader(0, ',');
+  CellReader reader(0, layout.format.decimal, ',');
   for (const auto& [numbers, texts] : columns) {
     for (const std::string& content : texts) reader.observe(content);
   }

@@ -142,6 +142,19 @@ class BaseSVM(BaseEstimator):
     def n_iter_(self) -> Any:
         return self.certificate_.iterations
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The model goes as its file's bytes, so a pickle names nothing private."""
+        state = dict(super().__getstate__())
+        if fitted := state.get("_fitted_model"):
+            state["_fitted_model"] = fitted.model.to_bytes(), fitted.sparse
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_fitted_model" in state:
+            content, sparse = state["_fitted_model"]
+            self._fitted_model = Fitted(_core.Model.from_bytes(content), sparse)
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_fitted_model" in self.__dict__
 
@@ -173,6 +186,8 @@ class BaseSVM(BaseEstimator):
     def _check_rows(self, X: Any, reset: bool) -> Any:
         if not reset and self._fitted.table_columns:
             return _tables.encode(self._fitted.model, X)
+        if not reset and self._fitted.model.imported:
+            return check_array(X, **ROW_CHECKS)  # A LIBSVM file does not say how wide rows were.
         return validate_data(self, X, reset=reset, **ROW_CHECKS)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:

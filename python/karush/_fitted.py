@@ -17,7 +17,7 @@ def _read_only(array: Any) -> Any:
 
 
 class Fitted:
-    """Makes each part when it is first asked for, and pickles as the model file's bytes.
+    """Makes each part when it is first asked for.
 
     The parts are read-only, because writing to them would not change the model.
     """
@@ -26,9 +26,6 @@ class Fitted:
         self.model = model
         #: Whether the training rows were sparse. None if they came from a file.
         self.sparse = sparse
-
-    def __reduce__(self) -> tuple[type, tuple[_core.Model, bool | None]]:
-        return Fitted, (self.model, self.sparse)
 
     def _per_machine(self, name: str) -> Floats:
         values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))

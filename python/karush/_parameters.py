@@ -1,6 +1,5 @@
 """From an estimator's parameters to the library's options. The library checks the ranges."""
 
-import os
 from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any
@@ -68,4 +67,4 @@ def thread_count(n_jobs: int | None) -> int:
         return 0
     if n_jobs == 0:
         raise refuse("n_jobs", "positive, negative or None", n_jobs)
-    return int(n_jobs if n_jobs > 0 else max(1, (os.cpu_count() or 1) + 1 + n_jobs))
+    return int(n_jobs if n_jobs > 0 else max(1, _core.available_cores() + 1 + n_jobs))

@@ -57,16 +57,24 @@ TableColumn read_column(const Json& json) {
           .fill = json.at("fill")};
 }
 
+std::string describe_mark(char mark) { return std::string(mark == 0 ? 0 : 1, mark); }
+char read_mark(const Json& json) { return json.get<std::string>()[0]; }
+
 Json describe(const TableLayout& table) {
   Json columns = Json::array();
   for (const TableColumn& column : table.columns) columns.push_back(describe(column));
-  return {
-      {"columns", columns}, {"target", describe(table.target)}, {"match_case", table.match_case}};
+  return {{"columns", columns},
+          {"target", describe(table.target)},
+          {"match_case", table.match_case},
+          {"separator", describe_mark(table.format.separator)},
+          {"decimal", describe_mark(table.format.decimal)}};
 }
 
 TableLayout read_table(const Json& json) {
   TableLayout table{.target = read_column(json.at("target")), .match_case = json.at("match_case")};
   for (const Json& column : json.at("columns")) table.columns.push_back(read_column(column));
+  table.format = {.separator = read_mark(json.at("separator")),
+                  .decimal = read_mark(json.at("decimal"))};
   return table;
 }
 
@@ -194,6 +202,7 @@ void transfer_machine(auto& file, auto& machine) {
 
 std::string Model::to_bytes() const {
   const ModelData& model = data_of(*this);
+  check_annotations(model, annotations_);
   std::string header;
   try {
     header = header_of(model, annotations_).dump();

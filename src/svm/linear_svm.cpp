@@ -79,10 +79,27 @@ Eigen::VectorXd w_of(const ModelData& model, std::size_t m, std::span<const Inde
   return w;
 }
 
+LinearPoint point_of(const ModelData& model, std::size_t m, const LinearProblem& problem,
+                     std::span<const Index> columns) {
+  const Machine& machine = model.machines[m];
+  LinearPoint point{.w = w_of(model, m, columns),
+                    .bias = machine.bias,
+                    .beta = std::vector<double>(problem.size())};
+  // Any feasible β bounds the optimum, so a support vector that is gone can just be left out.
+  for (std::size_t s = 0; s < machine.support.size(); ++s) {
+    const Index row = model.support_rows[machine.support[s]];
+    const std::size_t i = std::ranges::lower_bound(problem.rows, row) - problem.rows.begin();
+    if (i < problem.size() && problem.rows[i] == row) point.beta[i] = machine.coefficients[s];
+  }
+  return point;
+}
+
 }  // namespace
 
-void train_linear(ModelData& model, const TrainingSet& set, Team& team) {
+void train_linear(ModelData& model, const TrainingSet& set, const ModelData* earlier, Team& team) {
   model.w_columns = columns_to_keep(set.data.rows);
+  const bool resumes = earlier != nullptr && earlier->columns == model.columns &&
+                       earlier->w_columns == model.w_columns;
   const std::size_t width = model.w_width();
   require(model.machines.size() * width <= kMostWeights,
           "{} machines of {} columns are more than the limit of {} weights", model.machines.size(),
@@ -92,8 +109,13 @@ void train_linear(ModelData& model, const TrainingSet& set, Team& team) {
   for_each_machine(model.machines, set, team, [&](std::size_t m) {
     Machine& machine = model.machines[m];
     const LinearProblem problem = problems.of(machine);
+    std::optional<LinearPoint> start;
+    // A machine whose w is 0 has learnt nothing, and may have a walkover's huge bias.
+    if (resumes && std::isfinite(earlier->machines[m].margin)) {
+      start = point_of(*earlier, m, problem, model.w_columns);
+    }
     const auto [point, certificate] =
-        solve_linear(problem, model.options.tol, model.options.max_iter, team);
+        solve_linear(problem, model.options.tol, model.options.max_iter, team, start);
     if (!std::isfinite(certificate.duality_gap)) refuse_overflow();
     std::ranges::copy(point.w, &model.w[m * width]);
     machine.bias = point.bias;
@@ -120,17 +142,8 @@ Certificate verify_linear(const ModelData& model, const TrainingSet& set, Team& 
   const Problems problems(set, columns, model.options, team);
   std::vector<Certificate> certificates(model.machines.size());
   for_each_machine(model.machines, set, team, [&](std::size_t m) {
-    const Machine& machine = model.machines[m];
-    const LinearProblem problem = problems.of(machine);
-    LinearPoint point{.w = w_of(model, m, columns),
-                      .bias = machine.bias,
-                      .beta = std::vector<double>(problem.size())};
-    // Any feasible β bounds the optimum, so a support vector that is gone can just be left out.
-    for (std::size_t s = 0; s < machine.support.size(); ++s) {
-      const Index row = model.support_rows[machine.support[s]];
-      const std::size_t i = std::ranges::lower_bound(problem.rows, row) - problem.rows.begin();
-      if (i < problem.size() && problem.rows[i] == row) point.beta[i] = machine.coefficients[s];
-    }
+    const LinearProblem problem = problems.of(model.machines[m]);
+    const LinearPoint point = point_of(model, m, problem, columns);
     certificates[m] = certify(problem, point, model.options.tol, Status::not_optimal, team);
   });
   return combine(certificates);

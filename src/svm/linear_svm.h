@@ -9,7 +9,8 @@ namespace karush {
 // The `linear_svc` and `linear_svr` formulations.
 
 /// Fills in the model's machines and its w, with training rows as each machine's `support`.
-void train_linear(ModelData& model, const TrainingSet& set, Team& team);
+/// `earlier` is null, or a model of the same formulation and classes to start from.
+void train_linear(ModelData& model, const TrainingSet& set, const ModelData* earlier, Team& team);
 
 Certificate verify_linear(const ModelData& model, const TrainingSet& set, Team& team);
 

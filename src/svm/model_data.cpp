@@ -52,20 +52,24 @@ void check_weights(const ModelData& model) {
          "weights");
 }
 
+}  // namespace
+
 void check_annotations(const ModelData& model, const Annotations& annotations) {
-  const auto fits = [](std::size_t size, std::size_t whole) { return size == 0 || size == whole; };
+  const auto require_fit = [](std::size_t size, const char* parts, std::size_t whole) {
+    require(size == 0 || size == whole, "the annotations have {} {}, and the model needs {}", size,
+            parts, whole);
+  };
   std::size_t features = 0;
   for (const TableColumn& column : annotations.table.columns) {
     features += column.features();
-    expect(column.scale > 0, "table's scales");
+    require(column.scale > 0, "the scale of a table's column must be more than 0");
   }
-  expect((annotations.first_index == 0 || annotations.first_index == 1) &&
-             fits(annotations.class_names.size(), model.classes.size()) &&
-             fits(annotations.column_names.size(), model.columns) && fits(features, model.columns),
-         "annotations");
+  require(annotations.first_index == 0 || annotations.first_index == 1,
+          "the first index must be 0 or 1, not {}", annotations.first_index);
+  require_fit(annotations.class_names.size(), "class names", model.classes.size());
+  require_fit(annotations.column_names.size(), "column names", model.columns);
+  require_fit(features, "features of a table", model.columns);
 }
-
-}  // namespace
 
 void check_consistency(const ModelData& model, const Annotations& annotations) {
   check_options(model.options);
@@ -90,7 +94,7 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
   std::vector<Index> order = model.class_order();
   std::ranges::sort(order);
   expect(order == all_indices(classes), "classes");
-  check_annotations(model, annotations);
+  blaming("the model is damaged", [&] { check_annotations(model, annotations); });
 }
 
 }  // namespace karush

@@ -57,6 +57,9 @@ struct ModelData {
 
 const ModelData& data_of(const Model& model);
 
+/// Throws `InputError` if they cannot belong to the model.
+void check_annotations(const ModelData& model, const Annotations& annotations);
+
 /// Throws `InputError` unless every size and index is in range, as a file's need not be.
 void check_consistency(const ModelData& model, const Annotations& annotations);
 

@@ -18,13 +18,20 @@
 namespace karush {
 namespace {
 
-/// The earlier model's multipliers for machine m, if it has such a machine.
+/// Whether an earlier model's machines are this one's, with multipliers to start from.
+bool is_forerunner(const ModelData& earlier, const ModelData& model) {
+  return !earlier.libsvm.imported && earlier.classes == model.classes &&
+         earlier.options.formulation == model.options.formulation;
+}
+
+/// Whether the machine was stopped on its way, and so is a better start than any fresh one.
+bool was_cut_short(const Machine& machine) {
+  return machine.certificate.status != Status::optimal && machine.certificate.iterations > 0;
+}
+
 Recount start_from(const ModelData* earlier, const ModelData& model, std::size_t m,
                    const Task& task) {
-  if (earlier == nullptr || earlier->libsvm.imported || earlier->classes != model.classes ||
-      earlier->options.formulation != model.options.formulation) {
-    return {};
-  }
+  if (earlier == nullptr) return {};
   Recount start{.beta = restore(task, earlier->machines[m], *earlier).beta};
   const bool has_cost =
       model.options.formulation == Formulation::svc || is_regressor(model.options);
@@ -46,8 +53,9 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
     if (on_cpu && !model.w.empty() && suits_linear_hard_margin(set.data.rows, options)) {
       return solve_linear_hard_margin(task, set.data.rows, options, team);
     }
-    const Recount start = products ? find_linear_start(task, *products, options, team)
-                                   : start_from(earlier, model, m, task);
+    const bool resumes = earlier != nullptr && was_cut_short(earlier->machines[m]);
+    const Recount start = products && !resumes ? find_linear_start(task, *products, options, team)
+                                               : start_from(earlier, model, m, task);
     return solve_task(task, *space.gram, options, start, team);
   };
   for_each_machine(model.machines, set, team, [&](std::size_t m) {
@@ -68,8 +76,9 @@ Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earli
   Team team(control);
   const TrainingSet set(data, options);
   ModelData model = blank_model(set, with_gamma(options, set, team));
+  if (earlier != nullptr && !is_forerunner(*earlier, model)) earlier = nullptr;
   if (is_linear_formulation(options)) {
-    train_linear(model, set, team);
+    train_linear(model, set, earlier, team);
   } else {
     train_with_kernel(model, set, earlier, team);
   }

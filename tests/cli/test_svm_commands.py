@@ -48,7 +48,7 @@ def test_a_model_remembers_zero_based_indices(karush_command, data):
     Path("test").write_text("1 1:6\n")  # The second column alone, with no index 0 to show it.
     assert karush_command.json("predict", "--decision-values", "test", "model")[
         "decision_values"
-    ] == pytest.approx([2])
+    ] == [pytest.approx([2])]
     karush_command("train", data / "clean.svm", "model")
     assert (
         "index 0" in karush_command("predict", data / "same-zero-based.svm", "model", code=2).stderr
@@ -68,6 +68,7 @@ def test_exit_codes(karush_command):
     write("xor", np.array([[0, 0], [1, 1], [0, 1], [1, 0]]), [1, 1, -1, -1])
     witness = karush_command.json("train", *HARD, "xor", "model", code=3)["witness"]
     assert [entry["weight"] for entry in witness] == pytest.approx([0.5] * 4)
+    assert [entry["row"] for entry in witness] == [1, 2, 3, 4]
     assert not Path("model").exists()
 
     write("iris", *load_iris(return_X_y=True))
@@ -81,19 +82,64 @@ def test_exit_codes(karush_command):
     karush_command("train", "iris", "no/folder/model", code=1)
 
 
-def test_ctrl_c_saves_beside_a_finished_model(karush_command):
+def interrupt(karush_command, command, *options):
     rng = np.random.default_rng(0)
     write("noise", rng.normal(size=(20000, 4)), rng.integers(2, size=20000))
     Path("model").write_text("finished")
-    arguments = [karush_command.path, "train", "-q", "--cost", "1e9", "noise", "model"]
-    with subprocess.Popen(arguments) as process:
-        status = Path(f"/proc/{process.pid}/status")
+    with subprocess.Popen([karush_command.path, command, "-q", *options, "noise", "model"]) as run:
+        status = Path(f"/proc/{run.pid}/status")
         while not int(status.read_text().split("SigCgt:")[1].split()[0], 16) & 2:
             time.sleep(0.01)  # Until it catches SIGINT.
-        process.send_signal(signal.SIGINT)
-    assert process.returncode == 130
+        run.send_signal(signal.SIGINT)
+    assert run.returncode == 130
     assert Path("model").read_text() == "finished"
+
+
+def test_ctrl_c_saves_beside_a_finished_model(karush_command, data):
+    interrupt(karush_command, "train", "--cost", "1e9")
     assert karush.load("model.partial").certificate_.status == "cancelled"
+    karush_command("train", data / "clean.svm", "model")
+    assert not Path("model.partial").exists()
+
+
+def test_ctrl_c_ends_a_search(karush_command):
+    interrupt(karush_command, "tune", "--costs", "1e9")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--formulation", "linear_svc"),
+        ("--formulation", "linear_svc", "--squared-loss"),
+        ("--formulation", "linear_svr"),
+    ],
+)
+def test_a_linear_fit_advances_with_each_resumption(karush_command, options):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 5))
+    write("rows", X, np.sign(X[:, 0] + rng.normal(size=3000) / 4))
+    best = karush_command.json("train", *options, "rows", "best")["certificate"]
+    first = karush_command.json("train", *options, "--max-iter", 1, "rows", "model", code=4)
+    second = karush_command.json("train", "--resume", "--max-iter", 1, "rows", "model", code=4)
+    assert second["certificate"]["primal_objective"] < first["certificate"]["primal_objective"]
+    last = karush_command.json("train", "--resume", "rows", "model")["certificate"]
+    assert last["primal_objective"] == pytest.approx(best["primal_objective"], rel=2e-4)
+
+
+def test_a_libsvm_model_is_not_resumed_and_takes_wider_rows(karush_command, data):
+    rows = data / "clean.svm"
+    karush_command("svm-train", "-t", 0, rows, "model")
+    assert "LIBSVM model" in karush_command("train", "--resume", rows, "model", code=2).stderr
+    assert_array_equal(karush.load("model").predict([[2, 2, 0], [0, 0, 0]]), [1, -1])
+    assert karush_command.json("convert", "model", "copy")["format"] == "karush"
+
+
+def test_no_command_replaces_data_with_a_model(karush_command, data):
+    rows = data / "clean.svm"
+    Path("test").write_bytes(rows.read_bytes())
+    for command, code in (("train", 2), ("tune", 2), ("svm-train", 1)):
+        assert "holds data" in karush_command(command, rows, "test", code=code).stderr
+    assert Path("test").read_bytes() == rows.read_bytes()
 
 
 def test_python_and_the_command_read_each_others_models(karush_command):
@@ -104,6 +150,9 @@ def test_python_and_the_command_read_each_others_models(karush_command):
     assert model.class_weight == {1: 2}
     karush_command("predict", "--probabilities", "iris", "model", "out")
     assert_array_equal(np.loadtxt("out")[:, 1:], model.predict_proba(X))
+    shown = karush_command.json("predict", "--probabilities", "iris", "model")
+    assert shown["classes"] == [0, 1, 2]
+    assert_array_equal(shown["probabilities"], model.predict_proba(X))
 
     named = karush.SVC().fit(X, load_iris().target_names[y])
     named.save("named")

@@ -77,7 +77,7 @@ def test_the_encoding_is_the_usual_one(karush_command, homes):
     X = np.c_[(numbers - numbers.mean()) / numbers.std(ddof=0), pd.get_dummies(homes.district)]
     expected = karush.SVC(tol=1e-9).fit(X, homes["size"])
     scores = karush_command.json("predict", "--decision-values", "homes.csv", "model")
-    assert_allclose(scores["decision_values"], expected.decision_function(X), atol=1e-7)
+    assert_allclose(scores["decision_values"], expected.decision_function(X)[:, None], atol=1e-7)
     assert scores["predictions"] == list(expected.predict(X))
     counts = pd.crosstab(homes["size"], expected.predict(X)).to_numpy().tolist()
     assert scores["confusion"] == {"labels": ["large", "small"], "counts": counts}
@@ -91,8 +91,38 @@ def test_the_titled_export_gives_the_clean_model(karush_command, data):
     shown = karush_command.json("explain", "model", exported)
     assert shown["w"] == [pytest.approx({"width": 0.5, "height": 0.5})]
     assert (shown["bias"], shown["margin"]) == pytest.approx((-1, 2**0.5))
-    assert list(shown["rows"].values()) == [2, 2, 0, 0]
+    assert list(shown["rows_by_kind"].values()) == [2, 2, 0, 0]
     assert {row["line"] for row in shown["most_doubtful"][:2]} == {4, 7}
+
+
+def test_a_model_remembers_the_marks_of_its_table(karush_command, train):
+    rows = "x:y\n1.000:low\n2.000:low\n8.000:high\n9.000:high\n"
+    train(rows, "--separator", ":", "--decimal", "comma")
+    assert karush_command.json("predict", "t.csv", "model")["accuracy"] == 1
+    # What a file shows for itself comes first.
+    Path("other.csv").write_text("x,y\n1000.5,low\n9000.5,high\n")
+    assert karush_command.json("predict", "other.csv", "model")["accuracy"] == 1
+
+
+def test_resuming_obeys_choices_about_the_table(karush_command, train):
+    rows = "a,b,y\n1,5,1\n2,3,1\n8,4,2\n9,4,2\n"
+    train(rows)
+    train(rows, "--resume", "--drop", "b")
+    assert list(karush.load("model").feature_names_in_) == ["a"]
+    train(rows, "--resume", "--formulation", "svr")
+    assert isinstance(karush.load("model"), karush.SVR)
+
+
+def test_a_tube_that_holds_every_row_gets_a_warning(train):
+    result = train("x,y\n1,150.5\n2,900\n7,4000\n", "--epsilon", 500)
+    assert "standard deviations, so the model is a constant" in result.stderr
+
+
+def test_names_from_a_data_frame_may_have_spaces_around_them(karush_command):
+    Path("t.csv").write_text("a, b, y\n1, 5, 0\n2, 3, 0\n8, 4, 1\n9, 4, 1\n")
+    frame = pd.read_csv("t.csv")
+    karush.SVC().fit(frame[["a", " b"]], frame[" y"]).save("model")
+    assert karush_command.json("predict", "t.csv", "model")["predictions"] == [0, 0, 1, 1]
 
 
 def with_lines(change):

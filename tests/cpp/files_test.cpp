@@ -122,6 +122,12 @@ TEST(ModelFile, FormatOneStillOpens) {
   EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
 }
 
+TEST(ModelFile, IsNotWrittenWithAnnotationsThatWouldNotLoad) {
+  Model model = Model::load(data_file("format-1.karush"));
+  model.annotations().class_names = {"only one"};
+  EXPECT_THROW((void)model.to_bytes(), InputError);
+}
+
 TEST(ModelFile, IsTheSameUnderADecimalComma) {
   struct Comma : std::numpunct<char> {
     [[nodiscard]] char do_decimal_point() const override { return ','; }

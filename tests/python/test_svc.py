@@ -63,6 +63,11 @@ def test_iris_hard_margin():
     assert model.certificate_.duality_gap == pytest.approx(0, abs=1e-9)
 
 
+def test_a_pickle_names_no_private_module():
+    content = pickle.dumps(karush.SVC().fit([[0], [1]], [0, 1]))
+    assert b"karush._" not in content
+
+
 def test_not_separable_carries_its_witness_through_pickle():
     with pytest.raises(karush.NotSeparableError, match=r"^the two classes are not") as caught:
         karush.SVC(kernel="linear", C=INF).fit([[0, 0], [1, 1], [0, 1], [1, 0]], [0, 0, 1, 1])

@@ -32,6 +32,16 @@ class AugmentedLagrangian {
     set_steepness(problem.squared ? 1e16 : std::min(1 / unit_, 0.5 / mean_cost));
   }
 
+  void start_at(const LinearPoint& point) {
+    const double bias = problem_.has_bias ? point.bias : 0;
+    weights_ << point.w, bias;
+    problem_.data.multiply(problem_.rows, point.w.data(), errors_.data(), team_);
+    for (std::size_t i = 0; i < problem_.size(); ++i) {
+      errors_[i] = problem_.targets[i] - errors_[i] - bias;
+      anchors_[i] = point.beta[i] / problem_.costs[i];
+    }
+  }
+
   /// The gap's two parts: one that moving the pulls closes, and one that Newton steps close.
   struct Survey {
     double primal = 0;
@@ -196,11 +206,12 @@ class AugmentedLagrangian {
 }  // namespace
 
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            Team& team) {
+                            Team& team, const std::optional<LinearPoint>& start) {
   constexpr int kStepsToStall = 30;
   // A small problem's last digits cost nothing, and someone may be checking them by hand.
   const double aim = problem.data.non_zeros() < 10'000 ? std::min(tolerance, 1e-12) : tolerance;
   AugmentedLagrangian method(problem, team);
+  if (start) method.start_at(*start);
   std::int64_t steps = 0;
   const auto conclude = [&](double goal, Status otherwise) {
     LinearSolution solution{.point = method.feasible_point(), .certificate = {}};

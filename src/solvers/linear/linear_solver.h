@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "certify/linear_problem.h"
 #include "karush/certificate.h"
@@ -19,6 +20,6 @@ struct LinearSolution {
 ///
 /// Ends when the relative duality gap is within the tolerance. A negative `max_steps` is no limit.
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            Team& team);
+                            Team& team, const std::optional<LinearPoint>& start = {});
 
 }  // namespace karush
