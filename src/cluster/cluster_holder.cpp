@@ -85,8 +85,8 @@ WorkingSet ClusterHolder::hand_over(std::span<const Index> variables) {
   return set;
 }
 
-void ClusterHolder::apply(std::span<const Index> variables, std::span<const double> beta,
-                          Pass pass) {
+void ClusterHolder::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
+  const std::vector<double>& beta = set.beta;
   RowReader reader(parcel_.rows.view());
   Expression change = blank_expression();
   for (Index i = 0; i < variables.size(); ++i) {

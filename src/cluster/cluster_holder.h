@@ -49,7 +49,7 @@ class ClusterHolder : public Holder {
   Proposal propose(std::size_t count, bool may_retire) override;
   std::vector<Index> in_play() override;
   WorkingSet hand_over(std::span<const Index> variables) override;
-  void apply(std::span<const Index> variables, std::span<const double> beta, Pass pass) override;
+  void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
   double recount() override;
 
   /// The support vectors and the two worst violators. They alone decide the bias and the violation.

@@ -89,7 +89,7 @@ void Shard::obey_holder(Command command, ByteReader& arguments, ByteWriter& repl
     holder.assign(variables, get<std::vector<double>>(arguments));
   } else if (command == Command::subtract) {
     const auto pass = get<Pass>(arguments);
-    with_terms(arguments, [&](const Terms& terms) { holder.active().subtract(pass, terms); });
+    with_terms(arguments, [&](const Terms& terms) { holder.active().subtract(pass, terms, {}); });
   } else if (command == Command::count) {
     const auto afresh = get<bool>(arguments);
     with_terms(arguments, [&](const Terms& terms) { holder.count(terms, afresh); });

@@ -130,7 +130,7 @@ class DeviceActiveSet : public ActiveSet {
     });
   }
 
-  void subtract(Pass pass, const Terms& terms) override {
+  void subtract(Pass pass, const Terms& terms, KnownSums /*known*/) override {
     store_.use([&] {
       subtract_sums(sum_terms(store_, pass, has_float32_, terms, raw(rows_), size_, monitor_),
                     size_, raw(active_));

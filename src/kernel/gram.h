@@ -91,26 +91,29 @@ Liberties liberties_for(const Kernel& kernel, GramUse use);
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, GramUse use, Team& team);
 
-/// Calls `use(i, sum)` with the terms' value at `items[i].row`. Neighbours of one row share the
-/// work.
+/// Calls `use(i, sum)` with the terms' value at `items[i].row`, or with 0 if that is `kNoIndex`.
+/// Neighbours of one row share the work.
 template <class Item, class Use>
 void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, std::span<Item> items,
                   Team& team, const Use& use) {
   if (terms.rows.empty()) return;
+  Index last = kNoIndex;
+  const auto is_new = [&](Index row) {
+    return (row != std::exchange(last, row)) & (row != kNoIndex);
+  };
   std::vector<Index> targets(items.size() + 1);
   std::size_t count = 0;
-  Index last = kNoIndex;
   for (const Item& item : items) {
     targets[count] = item.row;
-    count += item.row != std::exchange(last, item.row);
+    count += is_new(item.row);
   }
-  std::vector<double> sums(count);
-  gram.add_sums(pass, terms, {targets.data(), count}, sums, team);
+  std::vector<double> sums(count + 1);
+  if (count > 0) gram.add_sums(pass, terms, {targets.data(), count}, {&sums[1], count}, team);
   count = 0;
   last = kNoIndex;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    count += items[i].row != std::exchange(last, items[i].row);
-    use(i, sums[count - 1]);
+    count += is_new(items[i].row);
+    use(i, sums[count * (items[i].row != kNoIndex)]);
   }
 }
 

@@ -139,9 +139,19 @@ class HostActiveSet : public ActiveSet {
     }
   }
 
-  void subtract(Pass pass, const Terms& terms) override {
+  void subtract(Pass pass, const Terms& terms, KnownSums known) override {
+    const auto knowing = [&](std::size_t k) -> Active& {
+      return active_[place_[known.variables[k]]];
+    };
+    // For as long as a variable has no row, it is passed over.
+    std::vector<Index> rows(known.sums.size());
+    for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = std::exchange(knowing(k).row, kNoIndex);
     for_each_sum(gram_, pass, terms, std::span(active_), team_,
                  [&](std::size_t i, double sum) { active_[i].residual -= sum; });
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      knowing(k).row = rows[k];
+      knowing(k).residual -= known.sums[k];
+    }
   }
 
  private:

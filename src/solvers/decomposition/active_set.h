@@ -29,6 +29,12 @@ struct Active {
   }
 };
 
+/// The value of some terms at the first `sums.size()` of these variables, which may save work.
+struct KnownSums {
+  std::span<const Index> variables;
+  std::span<const double> sums;
+};
+
 /// The variables in play and their working residuals, in the memory where the rows are.
 class ActiveSet {
  public:
@@ -46,7 +52,7 @@ class ActiveSet {
   /// Takes over which way these variables can move, and nothing else.
   virtual void set_freedom(std::span<const Active> moved) = 0;
   /// Takes the terms' value at each variable's row from its residual.
-  virtual void subtract(Pass pass, const Terms& terms) = 0;
+  virtual void subtract(Pass pass, const Terms& terms, KnownSums known) = 0;
 };
 
 /// A Gram matrix whose rows are outside main memory is also one of these.

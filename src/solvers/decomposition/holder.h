@@ -17,7 +17,10 @@ struct WorkingSet {
   const Gram* gram = nullptr;
   std::vector<Variable> variables;
   std::vector<double> beta;
+  /// As they were when the set was handed over.
   std::vector<double> residuals;
+  /// Empty, or how far the changes to β since then have lowered each residual.
+  std::vector<double> drops{};
 
   [[nodiscard]] bool is_free(std::size_t i) const {
     return variables[i].lower < beta[i] && beta[i] < variables[i].upper;
@@ -52,8 +55,8 @@ class Holder {
   /// Requires variables in play, in rising order.
   virtual WorkingSet hand_over(std::span<const Index> variables) = 0;
 
-  /// Sets the variables, and updates the residuals of those in play.
-  virtual void apply(std::span<const Index> variables, std::span<const double> beta, Pass pass) = 0;
+  /// Gives the variables the solved set's β, and updates the residuals of those in play.
+  virtual void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) = 0;
 
   /// Puts every variable back in play, with a residual that owes nothing to float32. Returns
   /// about how far rounding may have moved one.

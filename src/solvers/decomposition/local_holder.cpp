@@ -38,8 +38,8 @@ WorkingSet LocalHolder::hand_over(std::span<const Index> variables) {
   return set;
 }
 
-void LocalHolder::apply(std::span<const Index> variables, std::span<const double> beta, Pass pass) {
-  active_->subtract(pass, assign(variables, beta));
+void LocalHolder::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
+  active_->subtract(pass, assign(variables, set.beta), {.variables = variables, .sums = set.drops});
 }
 
 double LocalHolder::recount() {

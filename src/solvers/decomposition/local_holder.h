@@ -25,7 +25,7 @@ class LocalHolder : public Holder {
   Proposal propose(std::size_t count, bool may_retire) override;
   std::vector<Index> in_play() override { return active_->variables(); }
   WorkingSet hand_over(std::span<const Index> variables) override;
-  void apply(std::span<const Index> variables, std::span<const double> beta, Pass pass) override;
+  void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
   double recount() override;
 
   /// Takes over another holder's recount, so that the next one adds only the differences.

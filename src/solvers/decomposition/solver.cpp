@@ -17,7 +17,8 @@ constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
 constexpr int kRoundsToStall = 200;
-/// Fewer steps on a tile move an equality by only about the rounding of its own sum.
+/// Over fewer steps on a tile, the equalities and the tile's own residuals gather only about as
+/// much rounding as a fresh sum would have.
 constexpr std::int64_t kStepsToDrift = 10'000;
 /// A larger tile would not stay in the last-level cache.
 constexpr std::size_t kLargestWorkingSet = 2048;
@@ -145,10 +146,13 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     const std::int64_t steps = pass_ == Pass::float32 && set.gram->has_float32()
                                    ? float32_solver_.solve(set, groups_, round_goal, allowed)
                                    : float64_solver_.solve(set, groups_, round_goal, allowed);
-    if (steps > kStepsToDrift) restore_sums(set, before);
+    if (steps > kStepsToDrift) {
+      restore_sums(set, before);
+      set.drops.clear();
+    }
     steps_ += steps;
     team_.monitor().record(steps, violation_, goal);
-    holder_.apply(chosen, set.beta, pass_);
+    holder_.apply(chosen, set, pass_);
     if (must_stop()) return Ending::stopped;
     if (set.beta == before) return Ending::stalled;
 

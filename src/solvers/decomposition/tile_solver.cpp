@@ -29,6 +29,7 @@ template <class Real>
 std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double goal,
                                      std::int64_t max_steps) {
   load(set, groups);
+  set.drops.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
   // The residuals drift by rounding as they fall, and a new round renews them.
   const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
   const auto burst = static_cast<std::int64_t>(tile_.width);
@@ -50,6 +51,8 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
     if (taken < allowed) break;
     credit += burst_nanoseconds;
   }
+  for (std::size_t i = 0; i < tile_.rows; ++i)
+    set.drops[i] = (set.drops[i] - residuals_[i]) * unit_;
   return steps;
 }
 

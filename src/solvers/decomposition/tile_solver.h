@@ -17,7 +17,7 @@ class TileSolver {
   explicit TileSolver(Team& team) : team_(team) {}
 
   /// Changes `set.beta` until its violation is at most `goal`, `max_steps` are taken, or the call
-  /// is stopped. Returns the number of two-variable steps.
+  /// is stopped, and fills in `set.drops`. Returns the number of two-variable steps.
   std::int64_t solve(WorkingSet& set, std::size_t groups, double goal, std::int64_t max_steps);
 
  private:
