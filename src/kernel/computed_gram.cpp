@@ -8,6 +8,7 @@
 #include "kernel/expansion.h"
 #include "kernel/kernel.h"
 #include "kernel/pack.h"
+#include "kernel/term_sums.h"
 
 namespace karush {
 namespace {
@@ -84,28 +85,6 @@ void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
   });
 }
 
-template <class Real>
-void add_expansion(const EncodedRows<Real>& source, const EncodedRows<Real>& encoded, Pass pass,
-                   const Terms& terms, std::span<const Index> targets, std::span<double> sums,
-                   Team& team) {
-  // Slices of the terms bound the memory, and so reuse pages that have been paid for.
-  const Encoding& encoding = *encoded.encoding();
-  const std::size_t slice = round_up(2'000'000 / (encoding.depth<Real>() + 1) + 1, 1024);
-  for (std::size_t first = 0; first < terms.rows.size(); first += slice) {
-    const std::size_t count = std::min(slice, terms.rows.size() - first);
-    const Expansion<Real> expansion(source, std::span(terms.rows).subspan(first, count),
-                                    std::span(terms.coefficients).subspan(first, count), 1, team);
-    const double cost =
-        static_cast<double>(count * targets.size()) * nanoseconds_per_value(encoding);
-    team.run_ranges(targets.size(), 4 * Pack<Real>::kBatchRows, cost,
-                    [&](std::size_t begin, std::size_t end) {
-                      expansion.add_to(encoded, targets.subspan(begin, end - begin),
-                                       sums.subspan(begin, end - begin),
-                                       [&] { return should_give_up(pass, team.monitor()); });
-                    });
-  }
-}
-
 }  // namespace
 
 ComputedGram::ComputedGram(EncodedRows<double> rows, Team& team)
@@ -137,12 +116,14 @@ void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile, T
 void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                             std::span<double> sums, Team& team) const {
   const std::optional<EncodedRows<double>> source = encode_source(terms, team);
-  if (pass != Pass::float32 || !rounded_) {
-    add_expansion(source ? *source : exact_, exact_, pass, terms, targets, sums, team);
+  if (pass == Pass::recount && !source) {
+    add_own_term_sums(exact_, pass, terms, targets, sums, team);
+  } else if (pass != Pass::float32 || !rounded_) {
+    add_term_sums(source ? *source : exact_, exact_, pass, terms, targets, sums, team);
   } else if (source) {
-    add_expansion(EncodedRows<float>(*source, team), *rounded_, pass, terms, targets, sums, team);
+    add_term_sums(EncodedRows<float>(*source, team), *rounded_, pass, terms, targets, sums, team);
   } else {
-    add_expansion(*rounded_, *rounded_, pass, terms, targets, sums, team);
+    add_term_sums(*rounded_, *rounded_, pass, terms, targets, sums, team);
   }
 }
 

@@ -28,10 +28,12 @@ Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index>
 
 template <class Real>
 void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Index> targets,
-                             std::span<double> sums, const std::function<bool()>& give_up) const {
+                             std::span<double> sums, const std::function<bool()>& give_up,
+                             Echo echo) const {
   constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
   constexpr std::size_t kLanes = simd::kMaxLanes<Real>;
-  const auto accumulate = simd::routines<Real>().accumulate;
+  const simd::Routines<Real>& routines = simd::routines<Real>();
+  std::size_t offset = 0;
   Buffer<Real> values;
   Buffer<Real> running;
   for (const Part& part : parts_) {
@@ -45,9 +47,14 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
       assign_zeros(running, functions_ * count * kLanes);
       for (std::size_t first = 0; first < width; first += strip) {
         part.pack.evaluate(batch, first, values.data(), strip);
+        const simd::Block<Real> block{
+            .values = values.data(), .rows = count, .width = strip, .stride = strip};
         for (std::size_t j = 0; j < functions_; ++j) {
-          accumulate({.values = values.data(), .rows = count, .width = strip, .stride = strip},
-                     &part.coefficients[j * width + first], &running[j * count * kLanes]);
+          routines.accumulate(block, &part.coefficients[j * width + first],
+                              &running[j * count * kLanes]);
+        }
+        if (echo.sums != nullptr) {
+          routines.add_rows(block, &echo.weights[begin], echo.sums + offset + first);
         }
       }
       for (std::size_t j = 0; j < functions_; ++j) {
@@ -57,6 +64,7 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
         }
       }
     }
+    offset += width;
   }
 }
 

@@ -116,4 +116,20 @@ void accumulate(Block<Real> block, const Real* weights, Real* sums) {
   }
 }
 
+template <class Real>
+void add_rows(Block<Real> block, const Real* weights, Real* sums) {
+  constexpr std::size_t kVectors = 4;
+  for (std::size_t c = 0; c < block.width; c += kVectors * kLanes<Real>) {
+    Vector<Real> sum[kVectors] = {};
+    for (std::size_t r = 0; r < block.rows; ++r) {
+      const Real* values = block.values + r * block.stride + c;
+      KARUSH_UNROLL
+      for (std::size_t v = 0; v < kVectors; ++v)
+        sum[v] += weights[r] * at(values + v * kLanes<Real>);
+    }
+    KARUSH_UNROLL
+    for (std::size_t v = 0; v < kVectors; ++v) at(sums + c + v * kLanes<Real>) += sum[v];
+  }
+}
+
 }  // namespace karush::simd::KARUSH_NAMESPACE

@@ -33,6 +33,7 @@ constexpr Routines<Real> kRoutines{
     .polynomial = polynomial<Real>,
     .sigmoid = sigmoid<Real>,
     .accumulate = accumulate<Real>,
+    .add_rows = add_rows<Real>,
     .step_and_find_riser = step_and_find_riser<Real>,
     .find_partner = find_partner<Real>,
 };

@@ -81,6 +81,8 @@ struct Routines {
 
   /// Adds Σ block[r][c]·weights[c] to running sum r, spread over its `kMaxLanes` numbers.
   void (*accumulate)(Block<Real> block, const Real* weights, Real* sums);
+  /// sums[c] += Σ weights[r]·block[r][c], where `sums` is aligned.
+  void (*add_rows)(Block<Real> block, const Real* weights, Real* sums);
 
   /// residuals ← residuals − step·(rising − falling). Returns the variable that may rise and has
   /// the largest residual, which is its score, or −∞ if there is none.

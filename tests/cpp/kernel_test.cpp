@@ -108,6 +108,19 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
   }
 }
 
+TEST_P(Encodings, ARecountBySymmetryMatchesThePlainSums) {
+  const Table many = draw(GetParam(), 1900);
+  const std::vector<Index> rows = all_indices(many.size());
+  const auto gram = make_gram(many.view(), rows, {.gamma = GetParam().gamma}, {}, team);
+  Terms terms;
+  for (Index i = 0; i < 1700; ++i) terms.add(7 * i % 1600, std::sin(i));  // Some rows come twice.
+  std::vector<double> plain(rows.size(), 1.0);
+  std::vector<double> recounted = plain;
+  gram->add_sums(Pass::float64, terms, rows, plain, team);
+  gram->add_sums(Pass::recount, terms, rows, recounted, team);
+  EXPECT_TRUE(near(recounted, plain, 1e-12));
+}
+
 TEST_P(Encodings, PredictionsMatchTheDefinitionAloneAndInABatch) {
   const Model model = train(data.dataset(), {.kernel = {.gamma = GetParam().gamma}});
   Table queries = data;

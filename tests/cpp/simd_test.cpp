@@ -174,6 +174,21 @@ TYPED_TEST(Simd, Accumulate) {
   }
 }
 
+TYPED_TEST(Simd, AddRows) {
+  auto values = this->uniform(this->kRows * this->kWidth, -1, 1);
+  const auto weights = this->uniform(this->kRows, -1, 1);
+  for (const simd::InstructionSet* set : simd::supported_sets()) {
+    Buffer<TypeParam> sums(this->kWidth, 1);
+    simd::routines<TypeParam>(*set).add_rows(this->block(values), weights.data(), sums.data());
+    for (std::size_t c = 0; c < this->kWidth; ++c) {
+      double sum = 1;
+      for (std::size_t r = 0; r < this->kRows; ++r)
+        sum += weights[r] * values[r * this->kWidth + c];
+      EXPECT_NEAR(sums[c], sum, 16 * this->kEpsilon);
+    }
+  }
+}
+
 TYPED_TEST(Simd, StepScans) {
   const std::size_t size = 3 * this->kWidth;
   const auto start = this->uniform(size, -1, 1);
