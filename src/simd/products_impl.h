@@ -37,6 +37,9 @@ KARUSH_INLINE void dense_patch(const Entries<Real>* rows, const Real* panel, Rea
     for (std::size_t v = 0; v < kDenseVectors; ++v) sums[r][v] = typename Comparison::Sum{};
   }
   const std::size_t depth = rows[0].size;
+#ifndef __AVX512F__  // There a step is long enough, and two would spill the integer sums.
+#pragma GCC unroll 2
+#endif
   for (std::size_t k = 0; k < depth; ++k, panel += kPanelWidth<Real>) {
     Vector<Real> z[kDenseVectors];
     KARUSH_UNROLL
@@ -59,23 +62,24 @@ KARUSH_INLINE void dense_patch(const Entries<Real>* rows, const Real* panel, Rea
   }
 }
 
-template <class Real, template <class> class Comparison>
-void dense(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
-  for (std::size_t c = 0; c < kPanelWidth<Real>; c += kDenseVectors * kLanes<Real>) {
-    Real* corner = out.values + c;
-    std::size_t r = 0;
-    for (; r + kDenseRows <= out.rows; r += kDenseRows) {
-      dense_patch<Real, Comparison<Real>, kDenseRows>(rows + r, panel + c, corner + r * out.stride,
-                                                      out.stride);
-    }
-    for (; r + 2 <= out.rows; r += 2) {
-      dense_patch<Real, Comparison<Real>, 2>(rows + r, panel + c, corner + r * out.stride,
-                                             out.stride);
-    }
-    if (r < out.rows) {
-      dense_patch<Real, Comparison<Real>, 1>(rows + r, panel + c, corner + r * out.stride, 0);
+/// A few rows cross the whole panel while they are in the nearest cache.
+template <class Real, class Comparison, std::size_t kRows>
+KARUSH_INLINE void dense_rows(const Entries<Real>* rows, const Real* panel, Block<Real> out,
+                              std::size_t& r) {
+  for (; r + kRows <= out.rows; r += kRows) {
+    for (std::size_t c = 0; c < kPanelWidth<Real>; c += kDenseVectors * kLanes<Real>) {
+      dense_patch<Real, Comparison, kRows>(rows + r, panel + c, out.values + r * out.stride + c,
+                                           out.stride);
     }
   }
+}
+
+template <class Real, template <class> class Comparison>
+void dense(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
+  std::size_t done = 0;
+  dense_rows<Real, Comparison<Real>, kDenseRows>(rows, panel, out, done);
+  dense_rows<Real, Comparison<Real>, 2>(rows, panel, out, done);
+  dense_rows<Real, Comparison<Real>, 1>(rows, panel, out, done);
 }
 
 template <class Real>
