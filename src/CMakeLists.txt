@@ -14,7 +14,7 @@ target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
 set_source_files_properties(data/row_products.cpp kernel/inverted_index.cpp kernel/caching_gram.cpp
-  solvers/linear/linear_solver.cpp PROPERTIES
+  solvers/linear/augmented_lagrangian.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.
 set_source_files_properties(cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

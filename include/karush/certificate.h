@@ -45,7 +45,7 @@ struct Certificate {
   double dual_objective = 0;
   double duality_gap = 0;
   KktResiduals residuals;
-  /// A kernel SVM's two-variable steps, or the other solvers' Newton steps.
+  /// A kernel SVM's two-variable steps, or the other solvers' Newton steps and passes.
   std::int64_t iterations = 0;
 };
 

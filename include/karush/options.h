@@ -52,7 +52,8 @@ struct SvmOptions {
   /// The largest KKT violation that counts as optimal. For `linear_svc` and `linear_svr`, the
   /// largest duality gap, relative to the objective.
   double tol = 1e-3;
-  /// The most steps for each machine: of two variables, or Newton's for the linear formulations.
+  /// The most steps for each machine: of two variables or, for the linear formulations, Newton
+  /// steps and passes over wide sparse rows.
   /// If negative, a kernel SVM still gives up after 10⁶ steps and 20,000 more for each variable.
   std::int64_t max_iter = -1;
   /// The most megabytes of stored kernel values for each pair of classes being solved.

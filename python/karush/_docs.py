@@ -34,7 +34,7 @@ tol : float, default=1e-4
 fit_intercept : bool, default=True
     Whether there is an intercept. It is never penalised.
 max_iter : int, default=1000
-    The most Newton steps for each binary problem, or -1 for no limit.
+    The most Newton steps, or passes over wide sparse rows, for each binary problem. -1 is no limit.
 dual, intercept_scaling, random_state
     For compatibility: one deterministic method solves both primal and dual, and
     `intercept_scaling` must be 1.""",

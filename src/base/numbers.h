@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -34,6 +35,13 @@ inline std::vector<Index> all_indices(std::size_t count) {
   std::vector<Index> indices(count);
   std::iota(indices.begin(), indices.end(), Index{0});
   return indices;
+}
+
+/// The upper one of an even count. Requires a value.
+inline double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
 }
 
 }  // namespace karush

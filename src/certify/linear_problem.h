@@ -38,6 +38,10 @@ struct LinearProblem {
     return classifies && targets[i] > 0 ? 0 : (squared ? -kInfinity : -1);
   }
 
+  [[nodiscard]] double within_bounds(std::size_t i, double beta) const {
+    return std::clamp(beta, costs[i] * lowest_pull(i), costs[i] * highest_pull(i));
+  }
+
   [[nodiscard]] double loss(std::size_t i, double error) const {
     const double excess =
         std::max(0.0, classifies ? targets[i] * error : std::abs(error) - epsilon);

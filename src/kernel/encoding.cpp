@@ -44,9 +44,7 @@ std::vector<Index> common_columns(const SparseMatrix& sample) {
 double median_among_zeros(std::vector<double> values, std::size_t count) {
   if (2 * values.size() <= count) return 0;
   values.resize(count, 0.0);
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(count / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
+  return median(std::move(values));
 }
 
 /// Switches to integers if the values are multiples of the least of them, and that is cheaper.

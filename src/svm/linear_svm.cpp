@@ -115,7 +115,7 @@ void train_linear(ModelData& model, const TrainingSet& set, const ModelData* ear
       start = point_of(*earlier, m, problem, model.w_columns);
     }
     const auto [point, certificate] =
-        solve_linear(problem, model.options.tol, model.options.max_iter, team, start);
+        solve_linear(problem, model.options.tol, model.options.max_iter, team, std::move(start));
     if (!std::isfinite(certificate.duality_gap)) refuse_overflow();
     std::ranges::copy(point.w, &model.w[m * width]);
     machine.bias = point.bias;

@@ -91,6 +91,42 @@ def test_the_intercept_is_not_penalised():
     assert_allclose([model.coef_[0, 0], model.intercept_[0]], [1, -100], rtol=1e-8)
 
 
+def word_counts(rows, words):
+    rng = np.random.default_rng(0)
+    lengths = rng.integers(0, 90, rows)  # Some rows are empty.
+    columns = (words ** rng.random(lengths.sum())).astype(int) - 1
+    places = np.arange(rows).repeat(lengths), columns
+    X = sp.csr_matrix((np.ones(len(columns)), places), shape=(rows, words))
+    return X, X @ rng.normal(size=words) + rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("shape", [(600, 4000), (4100, 1000)])
+@pytest.mark.parametrize("fit_intercept", [False, True])
+def test_word_counts_are_solved_alike_in_any_container(shape, fit_intercept):
+    X, score = word_counts(*shape)
+    for model, y in [
+        (karush.LinearSVC(loss="hinge"), score > 3),
+        (karush.LinearSVC(), score > 3),
+        (karush.LinearSVR(epsilon=0.5), score),
+        (karush.LinearSVR(epsilon=0.5, loss="squared_epsilon_insensitive"), score),
+    ]:
+        model.set_params(C=0.1, fit_intercept=fit_intercept).fit(X, y)
+        errors = (y if y is score else 2.0 * y - 1) - X @ model.coef_.ravel() - model.intercept_
+        excess = np.maximum(np.abs(errors) - 0.5 if y is score else (2 * y - 1) * errors, 0)
+        power = 2 if "squared" in model.loss else 1
+        primal = np.sum(model.coef_**2) / 2 + 0.1 * np.sum(excess**power)
+        assert model.certificate_.status == model.verify(X, y).status == "optimal"
+        assert model.certificate_.dual_objective == pytest.approx(primal, rel=1e-4)
+        assert_array_equal(model.coef_.copy(), model.fit(X.toarray(), y).coef_)
+
+
+def test_word_counts_reach_the_kernel_solvers_optimum():
+    X, score = word_counts(600, 4000)
+    optimum = karush.SVC(kernel="linear", tol=1e-8).fit(X, score > 3).certificate_.dual_objective
+    found = karush.LinearSVC(loss="hinge").fit(X, score > 3).certificate_
+    assert found.dual_objective <= optimum * (1 + 1e-9) <= found.primal_objective * (1 + 2e-9)
+
+
 @pytest.mark.parametrize("shape", [(400, 10), (60, 3000)])
 @pytest.mark.parametrize("C", [0.01, 100])
 def test_plain_losses_reach_the_kernel_solvers_optimum(shape, C):

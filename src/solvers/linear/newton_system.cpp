@@ -92,9 +92,7 @@ VectorXd precondition(const VectorXd& diagonal) {
   std::vector<double> used;
   std::ranges::copy_if(diagonal, std::back_inserter(used), [](double value) { return value > 1; });
   if (used.empty()) return VectorXd::Ones(diagonal.size());
-  const auto middle = used.begin() + std::ssize(used) / 2;
-  std::ranges::nth_element(used, middle);
-  return (1000 * *middle / diagonal.array()).min(1.0);
+  return (1000 * median(std::move(used)) / diagonal.array()).min(1.0);
 }
 
 VectorXd solve_iteratively(const Centred& system, VectorXd residual, double accuracy, Team& team) {
