@@ -55,8 +55,8 @@ TableFile::TableFile(const std::string& path, const TableFormat& format,
   find_header(expected);
   check_header();
   // Another separator speaks of another program, whose decimal mark may differ too.
-  const bool alike = separator_ == usual.separator;
-  cells_ = CellReader(format.decimal, alike ? usual.decimal : '\0', separator_);
+  const bool as_usual = format.decimal == 0 && separator_ == usual.separator;
+  cells_ = CellReader(as_usual ? usual.decimal : format.decimal, separator_);
   for (const Record& record : waiting_) {
     for (const std::string& cell : record.cells) cells_.observe(cell);
   }

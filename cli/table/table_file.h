@@ -22,8 +22,8 @@ bool is_named_as_table(const std::string& path);
 /// Throws `InputError`, with the name, the line and the cause.
 class TableFile {
  public:
-  /// The header is the early record that has the most of the `expected` names. Where neither
-  /// `format` nor the file shows a mark, it is the `usual` one.
+  /// The header is the early record that has the most of the `expected` names. The `usual`
+  /// marks hold unless `format` names others, or the file shows another separator.
   TableFile(const std::string& path, const TableFormat& format,
             const std::vector<std::string>& expected, const TableFormat& usual = {});
 
@@ -70,7 +70,7 @@ class TableFile {
   LineReader lines_;
   std::unique_ptr<RecordSplitter> splitter_;
   char separator_ = 0;
-  CellReader cells_{0, 0, 0};
+  CellReader cells_{0, 0};
   /// Records that were read ahead.
   std::deque<Record> waiting_;
   Record header_;

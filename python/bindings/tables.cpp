@@ -9,20 +9,20 @@
 namespace karush::python {
 namespace {
 
-/// A column's numbers, with NaN for an empty cell, or else its texts.
+/// A column's numbers, with NaN where a cell has none, and its texts if it has any.
 using Column = std::pair<Vector<double>, std::vector<std::string>>;
 
 /// The rows' CSR arrays, and the warnings.
 nb::object encode(const TableLayout& layout, const std::vector<Column>& columns) {
   TableEncoder encoder(layout);
-  CellReader reader(0, layout.format.decimal, ',');
+  CellReader reader(layout.format.decimal, ',');
   for (const auto& [numbers, texts] : columns) {
     for (const std::string& content : texts) reader.observe(content);
   }
-  const std::size_t rows = columns.at(0).first.size() + columns[0].second.size();
-  for (std::size_t i = 0; i < rows; ++i) {
+  for (std::size_t i = 0; i < columns.at(0).first.size(); ++i) {
     for (const auto& [numbers, texts] : columns) {
-      encoder.add(texts.empty() ? Cell{.number = numbers(i)} : reader.read(trimmed(texts.at(i))));
+      const bool is_number = texts.empty() || !std::isnan(numbers(i));
+      encoder.add(is_number ? Cell{.number = numbers(i)} : reader.read(trimmed(texts.at(i))));
     }
   }
   return nb::make_tuple(to_arrays(encoder.take_rows()), encoder.warnings());

@@ -1,6 +1,8 @@
 """Data frames for a model that the command trained on a table."""
 
 import warnings
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,11 +12,17 @@ from karush import _core
 from karush._arrays import Floats
 
 
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
+
+
 def _cells(column: Any) -> tuple[Floats, list[str]]:
+    """The numbers, NaN where there is none, and the texts if there are any."""
     values = np.asarray(column)
     if values.dtype.kind in "iuf":
         return np.ascontiguousarray(values, dtype=np.float64), []
-    return np.empty(0), ["" if value is None else str(value) for value in values]
+    numbers = np.array([value if _is_number(value) else np.nan for value in values], dtype=float)
+    return numbers, ["" if value is None or _is_number(value) else str(value) for value in values]
 
 
 def _find(frame: Any, name: str) -> Any:

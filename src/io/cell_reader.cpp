@@ -78,13 +78,12 @@ void CellReader::observe(std::string_view content) {
 }
 
 char CellReader::mark() const {
-  if (!is_settled()) return usual_;
-  if (given_ != 0) return given_;
+  if (given_ != 0 || points_ + commas_ == 0) return given_;
   return commas_ > points_ ? ',' : '.';
 }
 
 Cell CellReader::read(std::string_view content) {
-  if (!is_settled()) observe(content);
+  if (mark() == 0) observe(content);
   const Cell plain = read_cell(content);
   if (plain.is_empty() || (plain.word.empty() && mark() == '.')) return plain;
   const std::optional<double> number = parse_number(content, mark() == ',' ? ',' : '.');

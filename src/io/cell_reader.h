@@ -11,9 +11,8 @@ namespace karush {
 /// a percent sign.
 class CellReader {
  public:
-  /// `mark` is '.' or ',', or 0 to learn it from the cells. Until they show it, the `usual` holds.
-  CellReader(char mark, char usual, char separator)
-      : given_(mark), usual_(usual), separator_(separator) {}
+  /// `mark` is '.' or ',', or 0 to learn it from the cells.
+  CellReader(char mark, char separator) : given_(mark), separator_(separator) {}
 
   /// Counts the cell as evidence for a decimal mark, if it is a number with only one of the two.
   void observe(std::string_view content);
@@ -25,10 +24,7 @@ class CellReader {
   [[nodiscard]] char mark() const;
 
  private:
-  [[nodiscard]] bool is_settled() const { return given_ != 0 || points_ + commas_ > 0; }
-
   char given_;
-  char usual_;
   char separator_;
   std::size_t points_ = 0;
   std::size_t commas_ = 0;
