@@ -27,7 +27,7 @@ Fields split_at_blanks(std::string_view line) {
   return fields;
 }
 
-/// The fields that are not blank. Empty if anything stands between them.
+/// The fields that are not blank. Empty if anything stands between them, or the last runs over.
 Fields split_at_columns(std::string_view line) {
   constexpr std::array<std::pair<std::size_t, std::size_t>, 6> kFields{
       {{1, 3}, {4, 12}, {14, 22}, {24, 36}, {39, 47}, {49, 61}}};
@@ -40,7 +40,8 @@ Fields split_at_columns(std::string_view line) {
     if (!field.empty()) fields.push_back(field);
     done = end;
   }
-  return fields;
+  const bool runs_over = done < line.size() && !trimmed(line.substr(done, 1)).empty();
+  return runs_over ? Fields{} : fields;
 }
 
 class MpsParser {

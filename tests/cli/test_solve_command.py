@@ -129,6 +129,16 @@ def test_bad_files_are_refused_with_the_cause(karush_command, old, new, message)
     assert message in error
 
 
+def test_a_number_that_runs_past_its_fixed_column_is_not_cut(karush_command):
+    def problem(number):
+        entry = f"    {'x 1':10}{'c':10}{'1':15}{'r':10}{number}"
+        return f"ROWS\n N  c\n G  r\nCOLUMNS\n{entry}\nRHS\n    {'b':10}{'r':10}8\nENDATA\n"
+
+    assert solve(karush_command, problem("4.0000000000"))["objective"] == pytest.approx(2)
+    result = karush_command("solve", "-", input=problem("4.0000000000e-3"), code=2)
+    assert "line 5" in result.stderr
+
+
 def test_a_second_set_is_named(karush_command):
     content = "ROWS\n N c\n G r\nCOLUMNS\n x c 1 r 1\nRHS\n one r 2\n two r 5\nENDATA\n"
     result = karush_command("solve", "--json", "-", input=content)
