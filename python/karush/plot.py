@@ -28,7 +28,8 @@ def _literal(name: object) -> str:
 
 def _has_support_vectors(X: Any, model: Any) -> bool:
     rows = sp.csr_matrix(X, dtype=float)[model.support_]
-    return not (rows != sp.csr_matrix(model.support_vectors_)).nnz
+    vectors = sp.csr_matrix(model.support_vectors_)
+    return rows.shape == vectors.shape and not (rows != vectors).nnz
 
 
 def _alpha(model: Any, X: Any) -> Floats:

@@ -57,7 +57,8 @@ def test_tuning_outlines_the_best_cell():
     assert ax.images[0].get_array()[1, 1] == search.best_score_
 
 
-def test_rows_in_another_order_are_refused():
+@pytest.mark.parametrize("part", [np.s_[::-1], np.s_[:, :1]])
+def test_other_rows_than_the_training_rows_are_refused(part):
     X, y = np.arange(20.0).reshape(10, 2), np.arange(10) // 5
     with pytest.raises(ValueError, match="same order"):
-        karush.plot.complementarity(karush.SVC().fit(X, y), X[::-1], y[::-1])
+        karush.plot.complementarity(karush.SVC().fit(X, y), X[part], y)
