@@ -37,6 +37,13 @@ inline std::vector<Index> all_indices(std::size_t count) {
   return indices;
 }
 
+/// Unlike `std::shuffle`, gives the same order with any standard library.
+void shuffle_alike(std::vector<Index>& indices, auto& random) {
+  for (std::size_t left = indices.size(); left > 0; --left) {
+    std::swap(indices[random() % left], indices[left - 1]);
+  }
+}
+
 /// The upper one of an even count. Requires a value.
 inline double median(std::vector<double> values) {
   const auto middle = values.begin() + std::ssize(values) / 2;

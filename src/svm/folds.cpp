@@ -11,10 +11,9 @@ std::vector<Index> deal_folds(const TrainingSet& set, std::size_t folds, std::ui
   std::vector<Index> fold_of(set.data.rows.rows(), kNoIndex);
   std::size_t dealt = 0;
   for (std::vector<Index> rows : set.members) {
-    for (std::size_t left = rows.size(); left > 0; --left) {
-      std::swap(rows[random() % left], rows[left - 1]);
-      fold_of[rows[left - 1]] = static_cast<Index>(dealt++ % folds);
-    }
+    shuffle_alike(rows, random);
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row)
+      fold_of[*row] = static_cast<Index>(dealt++ % folds);
   }
   return fold_of;
 }

@@ -126,6 +126,19 @@ def test_a_linear_fit_advances_with_each_resumption(karush_command, options):
     assert last["primal_objective"] == pytest.approx(best["primal_objective"], rel=2e-4)
 
 
+def test_resuming_on_sparse_rows_takes_steps_only_if_there_is_a_gap(karush_command):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 2000)) * (rng.random((600, 2000)) < 0.01)
+    write("rows", X, np.sign(rng.normal(size=600)))
+    first = karush_command.json("train", "--formulation", "linear_svc", "rows", "model")
+    again = karush_command.json("train", "--resume", "rows", "model")["certificate"]
+    assert again["iterations"] == 0
+    assert again["primal_objective"] == pytest.approx(first["certificate"]["primal_objective"])
+    dearer = karush_command.json("train", "--resume", "--cost", 9, "rows", "model")["certificate"]
+    assert dearer["iterations"] > 0
+    assert dearer["duality_gap"] <= 1e-4 * dearer["primal_objective"]
+
+
 def test_a_libsvm_model_is_not_resumed_and_takes_wider_rows(karush_command, data):
     rows = data / "clean.svm"
     karush_command("svm-train", "-t", 0, rows, "model")

@@ -69,7 +69,7 @@ double CoordinateAscent::advance(double aim) {
 }
 
 CoordinateAscent::Sums CoordinateAscent::sweep(auto values, auto columns, auto offsets) {
-  std::ranges::shuffle(in_play_, random_);
+  shuffle_alike(in_play_, random_);
   double* w = point_.w.data();
   Sums sums;
   std::size_t kept = 0;

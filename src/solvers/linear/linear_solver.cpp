@@ -78,6 +78,12 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
   if (!problem.has_bias) point.bias = 0;
 
   if (const int passes = CoordinateAscent::passes_for(problem); passes > 0) {
+    if (start) {  // The ascent makes its w from β alone, which may be a step back.
+      const Monitor& monitor = team.monitor();
+      if (monitor.stopped()) return referee.conclude(point, tolerance, monitor.reason());
+      LinearSolution given = referee.conclude(point, aim, Status::not_optimal);
+      if (given.certificate.status == Status::optimal) return given;
+    }
     CoordinateAscent ascent(problem, std::move(point));
     double gap = kInfinity;
     for (int pass = 0; pass < passes; ++pass) {
