@@ -161,7 +161,8 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
                      "The most steps for each machine [1e6 + 20,000 a row]");
   command.add_option("--cache-size", options.cache_size, "The most MB of kernel values [200]");
   command.parse_complete_callback([&] {
-    if (!is_linear_formulation(options) || arguments.resumed) return;
+    const bool was_linear = arguments.resumed && is_linear_formulation(arguments.start->options());
+    if (!is_linear_formulation(options) || was_linear) return;
     if (command.count("--kernel") == 0) options.kernel.type = KernelType::linear;
     if (command.count("--tol") == 0) options.tol = 1e-4;
   });

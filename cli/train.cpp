@@ -19,7 +19,11 @@ namespace {
 /// A resumed fit reads its rows as before, unless an option bears on how they become numbers.
 bool reads_as_before(const TrainArguments& arguments, const Model& start) {
   const TableOptions& table = arguments.table;
-  return arguments.resumed && arguments.options.formulation == start.options().formulation &&
+  const std::string& target = start.annotations().table.target.name;
+  const bool same_target =
+      table.target.empty() || target.empty() || lower_case(table.target) == lower_case(target);
+  return arguments.resumed && same_target &&
+         arguments.options.formulation == start.options().formulation &&
          table == TableOptions{.format = table.format, .target = table.target};
 }
 

@@ -99,7 +99,12 @@ def test_a_model_remembers_the_marks_of_its_table(karush_command, train):
     rows = "x:y\n1.000:low\n2.000:low\n8.000:high\n9.000:high\n"
     train(rows, "--separator", ":", "--decimal", "comma")
     assert karush_command.json("predict", "t.csv", "model")["accuracy"] == 1
-    # What a file shows for itself comes first.
+    Path("noted.csv").write_text("x:y:version\n1.000:low:1.5\n9.000:high:2.5\n")
+    assert karush_command.json("predict", "noted.csv", "model")["accuracy"] == 1
+    mixed = pd.DataFrame({"x": [9.001, "9.001", 9001]})
+    values = karush.load("model").decision_function
+    assert_array_equal(values(mixed), values(pd.DataFrame({"x": [9.001, 9001, 9001]})))
+    # Another separator speaks of another program.
     Path("other.csv").write_text("x,y\n1000.5,low\n9000.5,high\n")
     assert karush_command.json("predict", "other.csv", "model")["accuracy"] == 1
 
@@ -111,6 +116,10 @@ def test_resuming_obeys_choices_about_the_table(karush_command, train):
     assert list(karush.load("model").feature_names_in_) == ["a"]
     train(rows, "--resume", "--formulation", "svr")
     assert isinstance(karush.load("model"), karush.SVR)
+    train(rows, "--resume", target="a")
+    assert list(karush.load("model").feature_names_in_) == ["b", "y"]
+    train(rows, "--resume", "--formulation", "linear_svc")
+    assert isinstance(karush.load("model"), karush.LinearSVC)
 
 
 def test_a_tube_that_holds_every_row_gets_a_warning(train):
