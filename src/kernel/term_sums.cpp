@@ -11,30 +11,30 @@ namespace {
 /// One thread takes this many targets at a time.
 constexpr std::size_t kRangeRows = 4 * Pack<double>::kBatchRows;
 /// Terms meet the others in bands. The square of a band with itself is computed whole.
-constexpr std::size_t kBandRows = 4 * kRangeRows;
+constexpr std::size_t kBandTerms = 4 * kRangeRows;
 
 /// The terms' value at each of their own rows.
 std::vector<double> mutual_sums(const EncodedRows<double>& encoded, Pass pass, const Terms& terms,
                                 Team& team) {
   std::vector<double> all_sums(terms.rows.size());
   Buffer<double> echoes;
-  for (std::size_t first = 0; first < terms.rows.size(); first += kBandRows) {
+  for (std::size_t first = 0; first < terms.rows.size(); first += kBandTerms) {
     const auto rows = std::span(terms.rows).subspan(first);
     const auto coefficients = std::span(terms.coefficients).subspan(first);
     const auto sums = std::span(all_sums).subspan(first);
-    const std::size_t count = std::min(kBandRows, rows.size());
+    const std::size_t count = std::min(kBandTerms, rows.size());
     const Expansion<double> band(encoded, rows.first(count), coefficients.first(count), 1, team);
     // Each range has an echo of its own, so that the threads cannot change the order of a sum.
-    assign_zeros(echoes, divide_up(rows.size(), kRangeRows) * kBandRows);
+    assign_zeros(echoes, divide_up(rows.size(), kRangeRows) * kBandTerms);
     const double cost =
         static_cast<double>(count * rows.size()) * nanoseconds_per_value(*encoded.encoding());
     team.run_ranges(rows.size(), kRangeRows, cost, [&](std::size_t begin, std::size_t end) {
       band.add_to(encoded, rows.subspan(begin, end - begin), sums.subspan(begin, end - begin),
                   [&] { return should_give_up(pass, team.monitor()); },
                   {.weights = coefficients.subspan(begin),
-                   .sums = begin < count ? nullptr : &echoes[begin / kRangeRows * kBandRows]});
+                   .sums = begin < count ? nullptr : &echoes[begin / kRangeRows * kBandTerms]});
     });
-    for (std::size_t start = 0; start < echoes.size(); start += kBandRows) {
+    for (std::size_t start = 0; start < echoes.size(); start += kBandTerms) {
       for (std::size_t i = 0; i < count; ++i) sums[i] += echoes[start + i];
     }
   }
@@ -71,7 +71,7 @@ template void add_term_sums(const EncodedRows<double>&, const EncodedRows<double
 void add_own_term_sums(const EncodedRows<double>& rows, Pass pass, const Terms& terms,
                        std::span<const Index> targets, std::span<double> sums, Team& team) {
   // Too few terms, or too small a share of the targets, would not repay the bookkeeping.
-  if (terms.rows.size() <= std::max(kBandRows, targets.size() / 4)) {
+  if (terms.rows.size() <= std::max(kBandTerms, targets.size() / 4)) {
     return add_term_sums(rows, rows, pass, terms, targets, sums, team);
   }
   // Each distinct row gets a number and a value: the terms' own, and then the other targets.
