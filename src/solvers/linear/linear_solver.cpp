@@ -40,18 +40,30 @@ class Referee {
   /// Gives the solution, or else allows one more step. `gap` estimates the relative duality gap.
   std::optional<LinearSolution> judge(const auto& method, double gap) {
     if (gap <= aim() && steps_ > 0) {
-      LinearSolution solution = conclude(method.point(), aim(), Status::not_optimal);
-      if (solution.certificate.status == Status::optimal) return solution;
+      if (auto solution = accept(method.point())) return solution;
     }
     Monitor& monitor = team_.monitor();
     monitor.record(1, gap, aim());
     monitor.poll();
-    if (monitor.stopped()) return conclude(method.point(), tolerance_, monitor.reason());
-    if (steps_ == max_steps_) return conclude(method.point(), tolerance_, Status::iteration_limit);
+    if (monitor.stopped()) return give_up(method.point(), monitor.reason());
+    if (steps_ == max_steps_) return give_up(method.point(), Status::iteration_limit);
     ++steps_;
     return std::nullopt;
   }
 
+  /// Gives the solution if the point meets the aim.
+  [[nodiscard]] std::optional<LinearSolution> accept(LinearPoint point) const {
+    LinearSolution solution = conclude(std::move(point), aim(), Status::not_optimal);
+    if (solution.certificate.status != Status::optimal) return std::nullopt;
+    return solution;
+  }
+
+  /// The point is optimal all the same if it meets the tolerance.
+  [[nodiscard]] LinearSolution give_up(LinearPoint point, Status reason) const {
+    return conclude(std::move(point), tolerance_, reason);
+  }
+
+ private:
   [[nodiscard]] LinearSolution conclude(LinearPoint point, double goal, Status otherwise) const {
     if (problem_.has_bias) balance(point.beta);
     Certificate certificate = certify(problem_, point, goal, otherwise, team_);
@@ -59,7 +71,6 @@ class Referee {
     return {.point = std::move(point), .certificate = certificate};
   }
 
- private:
   const LinearProblem& problem_;
   double tolerance_;
   std::int64_t max_steps_;
@@ -67,33 +78,18 @@ class Referee {
   std::int64_t steps_ = 0;
 };
 
-}  // namespace
-
-LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            Team& team, std::optional<LinearPoint> start) {
-  constexpr int kStepsToStall = 30;
-  Referee referee(problem, tolerance, max_steps, team);
-  const double aim = referee.aim();
-  LinearPoint point = start ? std::move(*start) : origin_of(problem);
-  if (!problem.has_bias) point.bias = 0;
-
-  if (const int passes = CoordinateAscent::passes_for(problem); passes > 0) {
-    if (start) {  // The ascent makes its w from β alone, which may be a step back.
-      const Monitor& monitor = team.monitor();
-      if (monitor.stopped()) return referee.conclude(point, tolerance, monitor.reason());
-      LinearSolution given = referee.conclude(point, aim, Status::not_optimal);
-      if (given.certificate.status == Status::optimal) return given;
-    }
-    CoordinateAscent ascent(problem, std::move(point));
-    double gap = kInfinity;
-    for (int pass = 0; pass < passes; ++pass) {
-      if (auto solution = referee.judge(ascent, gap)) return std::move(*solution);
-      gap = ascent.advance(aim);
-    }
-    point = ascent.point();
+std::optional<LinearSolution> solve_by(CoordinateAscent& ascent, int passes, Referee& referee) {
+  double gap = kInfinity;
+  for (int pass = 0; pass < passes; ++pass) {
+    if (auto solution = referee.judge(ascent, gap)) return solution;
+    gap = ascent.advance(referee.aim());
   }
+  return std::nullopt;
+}
 
-  AugmentedLagrangian method(problem, std::exchange(point, {}), team);
+LinearSolution solve_by(AugmentedLagrangian& method, Referee& referee) {
+  constexpr int kStepsToStall = 30;
+  const double aim = referee.aim();
   double decrement = kInfinity;
   double to_beat = kInfinity;
   for (int idle = 0; idle < kStepsToStall; ++idle) {
@@ -109,7 +105,29 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
     }
     decrement = method.newton_step();
   }
-  return referee.conclude(method.point(), tolerance, Status::precision_limit);
+  return referee.give_up(method.point(), Status::precision_limit);
+}
+
+}  // namespace
+
+LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
+                            Team& team, std::optional<LinearPoint> start) {
+  Referee referee(problem, tolerance, max_steps, team);
+  const bool resumes = start.has_value();
+  LinearPoint point = resumes ? std::move(*start) : origin_of(problem);
+  if (!problem.has_bias) point.bias = 0;
+
+  if (const int passes = CoordinateAscent::passes_for(problem); passes > 0) {
+    if (resumes) {  // The ascent makes its w from β alone, which may be a step back.
+      if (team.monitor().stopped()) return referee.give_up(point, team.monitor().reason());
+      if (auto solution = referee.accept(point)) return std::move(*solution);
+    }
+    CoordinateAscent ascent(problem, std::move(point));
+    if (auto solution = solve_by(ascent, passes, referee)) return std::move(*solution);
+    point = ascent.point();
+  }
+  AugmentedLagrangian method(problem, std::exchange(point, {}), team);
+  return solve_by(method, referee);
 }
 
 }  // namespace karush
