@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <numeric>
+#include <span>
 #include <vector>
 
 namespace karush {
@@ -42,6 +43,10 @@ void shuffle_alike(std::vector<Index>& indices, auto& random) {
   for (std::size_t left = indices.size(); left > 0; --left) {
     std::swap(indices[random() % left], indices[left - 1]);
   }
+}
+
+inline double sum_of_squares(std::span<const double> values) {
+  return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
 }
 
 /// The upper one of an even count. Requires a value.

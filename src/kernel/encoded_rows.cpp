@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 #include "kernel/kernel.h"
@@ -13,10 +12,6 @@ namespace {
 constexpr std::size_t kPieceRows = 256;
 /// γ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z loses too many digits.
 constexpr double kLargestSafeExponent = 4096;
-
-double sum_of_squares(std::span<const double> values) {
-  return std::transform_reduce(values.begin(), values.end(), values.begin(), 0.0);
-}
 
 /// Appends a row's common columns, given by slot, in each layout.
 struct Appender {

@@ -11,10 +11,6 @@ constexpr double kStiffness = 0.03;
 /// All rows come back into play when the gap has fallen to this share of what they last showed.
 constexpr double kReduction = 0.01;
 
-double squared_norm(const SparseRow& row) {
-  return std::inner_product(row.values.begin(), row.values.end(), row.values.begin(), 0.0);
-}
-
 /// The β that maximises the dual, given its slope `error` and its curvature at `beta`.
 double best_beta(const LinearProblem& problem, std::size_t i, double beta, double error,
                  double curvature) {
@@ -41,7 +37,7 @@ CoordinateAscent::CoordinateAscent(const LinearProblem& problem, LinearPoint sta
   point_.w.setZero();
   RowReader reader(problem.data.matrix());
   for (std::size_t i = 0; i < problem.size(); ++i) {
-    squared_norms_.push_back(squared_norm(reader.read(problem.rows[i])));
+    squared_norms_.push_back(sum_of_squares(reader.read(problem.rows[i]).values));
     double& beta = point_.beta[i];
     beta = problem.within_bounds(i, beta);
     sum_ += beta;
