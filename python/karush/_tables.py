@@ -12,17 +12,18 @@ from karush import _core
 from karush._arrays import Floats
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
-
-
 def _cells(column: Any) -> tuple[Floats, list[str]]:
     """The numbers, NaN where there is none, and the texts if there are any."""
     values = np.asarray(column)
     if values.dtype.kind in "iuf":
         return np.ascontiguousarray(values, dtype=np.float64), []
-    numbers = np.array([value if _is_number(value) else np.nan for value in values], dtype=float)
-    return numbers, ["" if value is None or _is_number(value) else str(value) for value in values]
+    numbers, texts = np.full(len(values), np.nan), [""] * len(values)
+    for i, value in enumerate(values):
+        if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+            numbers[i] = float(value)
+        elif value is not None:
+            texts[i] = str(value)
+    return numbers, texts
 
 
 def _find(frame: Any, name: str) -> Any:
