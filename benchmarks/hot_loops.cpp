@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "base/buffer.h"
-#include "kernel/gram.h"
+#include "kernel/gram/gram.h"
 #include "simd/dispatch.h"
 
 namespace karush {
@@ -81,10 +81,10 @@ struct DenseRows {
   explicit DenseRows(std::size_t columns)
       : values(random_numbers(rows.size() * columns)),
         matrix(MatrixView::dense(std::span<const float>(values), rows.size(), columns)),
-        gram(make_gram(matrix, rows, {.gamma = 1.0 / columns}, {}, team)) {}
+        gram(make_gram(matrix, rows, {.gamma = 1.0 / columns}, {}, pool)) {}
 
   Control control{.threads = 1};
-  Team team{control};
+  ThreadPool pool{control};
   std::vector<Index> rows = all_indices(16384);
   Buffer<float> values;
   MatrixView matrix;
@@ -96,7 +96,7 @@ void fused_update(benchmark::State& state) {
   DenseRows data(state.range(0));
   const Terms terms{.rows = all_indices(512), .coefficients = std::vector<double>(512, 1)};
   std::vector<double> sums(data.rows.size());
-  while (state.KeepRunning()) data.gram->add_sums(Pass::float32, terms, data.rows, sums, data.team);
+  while (state.KeepRunning()) data.gram->add_sums(Pass::float32, terms, data.rows, sums, data.pool);
   report(state, static_cast<double>(terms.rows.size() * data.values.size()));
 }
 BENCHMARK(fused_update)->Arg(8)->Arg(50)->Arg(784);
@@ -107,7 +107,7 @@ void tile(benchmark::State& state) {
   DenseRows data(state.range(0));
   Buffer<float> values(kSize * kSize);
   const simd::Block<float> block{values.data(), kSize, kSize, kSize};
-  while (state.KeepRunning()) data.gram->fill({data.rows.data(), kSize}, block, data.team);
+  while (state.KeepRunning()) data.gram->fill({data.rows.data(), kSize}, block, data.pool);
   report(state, static_cast<double>(values.size() * state.range(0)));
 }
 BENCHMARK(tile)->Arg(8)->Arg(50)->Arg(784);

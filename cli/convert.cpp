@@ -4,7 +4,7 @@
 #include "base/require.h"
 #include "commands.h"
 #include "input.h"
-#include "io/libsvm_model.h"
+#include "io/libsvm/libsvm_model.h"
 #include "report.h"
 
 namespace karush::cli {

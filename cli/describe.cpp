@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "base/require.h"
-#include "svm/model_data.h"
-#include "svm/options.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
 
 namespace karush::cli {
 namespace {

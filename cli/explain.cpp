@@ -3,13 +3,13 @@
 #include <cmath>
 #include <iostream>
 
+#include "base/text.h"
 #include "describe.h"
 #include "input.h"
-#include "io/text.h"
 #include "rows.h"
-#include "svm/model_data.h"
-#include "svm/options.h"
-#include "svm/voting.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
+#include "svm/model/voting.h"
 
 namespace karush::cli {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "base/files.h"
 #include "base/require.h"
-#include "io/envelope.h"
-#include "io/libsvm_model.h"
-#include "io/libsvm_reader.h"
+#include "io/libsvm/libsvm_model.h"
+#include "io/libsvm/libsvm_reader.h"
+#include "io/model/envelope.h"
 #include "table/table_file.h"
 
 namespace karush::cli {

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "io/table_encoder.h"
 #include "karush/model.h"
+#include "table/table_encoder.h"
 
 namespace karush::cli {
 

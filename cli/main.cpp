@@ -6,14 +6,14 @@
 #include <iostream>
 #include <new>
 
+#include "base/text.h"
 #include "commands.h"
 #include "input.h"
-#include "io/text.h"
 #include "libsvm/tools.h"
 #include "progress.h"
 #include "report.h"
-#include "svm/model_data.h"
-#include "svm/options.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
 
 namespace karush::cli {
 namespace {

@@ -1,13 +1,13 @@
 #include <iostream>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "input.h"
-#include "io/text.h"
 #include "rows.h"
 #include "scoreboard.h"
-#include "svm/model_data.h"
-#include "svm/options.h"
-#include "svm/voting.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
+#include "svm/model/voting.h"
 #include "table/records.h"
 
 namespace karush::cli {

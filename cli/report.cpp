@@ -4,8 +4,8 @@
 #include <iostream>
 
 #include "base/require.h"
+#include "base/text.h"
 #include "certify/conditions.h"
-#include "io/text.h"
 #include "labels.h"
 
 namespace karush::cli {

@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "data/row_reader.h"
-#include "io/libsvm_reader.h"
+#include "io/libsvm/libsvm_reader.h"
 #include "report.h"
-#include "svm/options.h"
+#include "svm/formulations/options.h"
 #include "table/table_file.h"
 
 namespace karush::cli {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/text.h"
+#include "base/text.h"
 #include "labels.h"
-#include "svm/options.h"
-#include "svm/scores.h"
+#include "svm/formulations/options.h"
+#include "svm/selection/scores.h"
 
 namespace karush::cli {
 namespace {

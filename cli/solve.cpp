@@ -4,8 +4,8 @@
 
 #include "base/files.h"
 #include "base/require.h"
+#include "base/text.h"
 #include "input.h"
-#include "io/text.h"
 #include "progress.h"
 #include "report.h"
 

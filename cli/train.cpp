@@ -4,12 +4,12 @@
 #include <iostream>
 
 #include "base/files.h"
+#include "base/text.h"
 #include "describe.h"
 #include "input.h"
-#include "io/text.h"
-#include "kernel/kernel.h"
+#include "kernel/functions/kernel.h"
 #include "progress.h"
-#include "svm/options.h"
+#include "svm/formulations/options.h"
 #include "table/table_file.h"
 #include "table/training_table.h"
 

@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "simd/routines.cpp$")
 if(KARUSH_CUDA)
-  list(FILTER sources EXCLUDE REGEX "cuda/absent.cpp$")
+  list(FILTER sources EXCLUDE REGEX "backends/cuda/absent.cpp$")
   list(APPEND sources $<TARGET_OBJECTS:karush_cuda>)
 endif()
 add_library(karush STATIC ${sources})
@@ -13,11 +13,11 @@ target_compile_features(karush PUBLIC cxx_std_20)
 target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
-set_source_files_properties(data/row_products.cpp kernel/inverted_index.cpp kernel/caching_gram.cpp
+set_source_files_properties(data/row_products.cpp kernel/encoding/inverted_index.cpp kernel/gram/caching_gram.cpp
   solvers/linear/augmented_lagrangian.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.
-set_source_files_properties(cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(backends/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS KARUSH_VERSION="${PROJECT_VERSION}")
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "data/row_reader.h"
-#include "io/libsvm_model.h"
-#include "svm/folds.h"
+#include "io/libsvm/libsvm_model.h"
+#include "svm/selection/folds.h"
 
 namespace karush::cli {
 

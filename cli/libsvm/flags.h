@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "io/text.h"
+#include "base/text.h"
 
 namespace karush::cli {
 

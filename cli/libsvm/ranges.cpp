@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "base/numbers.h"
-#include "io/text.h"
+#include "base/text.h"
 
 namespace karush::cli {
 namespace {

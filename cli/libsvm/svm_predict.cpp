@@ -2,14 +2,14 @@
 
 #include "base/files.h"
 #include "input.h"
-#include "io/libsvm_model.h"
+#include "io/libsvm/libsvm_model.h"
 #include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "rows.h"
 #include "scoreboard.h"
-#include "svm/model_data.h"
-#include "svm/options.h"
-#include "svm/voting.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
+#include "svm/model/voting.h"
 
 namespace karush::cli {
 namespace {

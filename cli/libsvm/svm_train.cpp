@@ -4,13 +4,13 @@
 
 #include "base/files.h"
 #include "input.h"
-#include "io/libsvm_model.h"
-#include "io/libsvm_pairs.h"
-#include "kernel/kernel.h"
+#include "io/libsvm/libsvm_model.h"
+#include "io/libsvm/libsvm_pairs.h"
+#include "kernel/functions/kernel.h"
 #include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "scoreboard.h"
-#include "svm/options.h"
+#include "svm/formulations/options.h"
 
 namespace karush::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include <map>
 #include <memory>
 
-#include "io/text.h"
+#include "base/text.h"
 
 namespace karush::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "io/table_encoder.h"
+#include "table/table_encoder.h"
 
 namespace karush::cli {
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <new>
 
-#include "io/text.h"
+#include "base/text.h"
 
 namespace karush::cli {
 

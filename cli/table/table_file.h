@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "commands.h"
 #include "input.h"
-#include "io/cell_reader.h"
-#include "io/text.h"
+#include "table/cell_reader.h"
 #include "table/records.h"
 
 namespace karush::cli {

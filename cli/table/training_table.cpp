@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "svm/options.h"
+#include "svm/formulations/options.h"
 #include "table/column_survey.h"
 #include "table/table_file.h"
 

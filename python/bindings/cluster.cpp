@@ -1,7 +1,7 @@
 #include <nanobind/stl/optional.h>
 
-#include "cluster/driver.h"
-#include "cluster/shard.h"
+#include "backends/cluster/driver.h"
+#include "backends/cluster/shard.h"
 #include "conversions.h"
 
 namespace karush::python {

@@ -7,7 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
-#include "svm/model_data.h"
+#include "svm/model/model_data.h"
 
 namespace karush::python {
 namespace {

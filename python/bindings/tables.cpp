@@ -2,9 +2,9 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "base/text.h"
 #include "conversions.h"
-#include "io/cell_reader.h"
-#include "io/text.h"
+#include "table/cell_reader.h"
 
 namespace karush::python {
 namespace {

@@ -5,7 +5,7 @@
 namespace karush {
 
 Certificate certify(const LinearProblem& problem, const LinearPoint& point, double tolerance,
-                    Status otherwise, Team& team) {
+                    Status otherwise, ThreadPool& pool) {
   constexpr std::size_t kPiece = 1 << 15;
   Certificate certificate;
   KktResiduals& residuals = certificate.residuals;
@@ -16,7 +16,7 @@ Certificate certify(const LinearProblem& problem, const LinearPoint& point, doub
   double doubt = 0;
   for (std::size_t begin = 0; begin < problem.size(); begin += kPiece) {
     const auto rows = problem.rows.subspan(begin, std::min(kPiece, problem.size() - begin));
-    problem.data.multiply(rows, point.w.data(), values.data(), team);
+    problem.data.multiply(rows, point.w.data(), values.data(), pool);
     problem.data.add_rows(rows, &point.beta[begin], combination.data());
     for (std::size_t i = begin; i < begin + rows.size(); ++i) {
       const double beta = point.beta[i];

@@ -48,7 +48,7 @@ Certificate ray_certificate(Status status, double objective, const KktResiduals&
 
 QpCheck check_point(const QpProblem& problem, const QpPoint& point, const QpOptions& options) {
   const auto& [x, v] = point;
-  const Place m = problem.inequalities();
+  const Eigen::Index m = problem.inequalities();
   const Vector curvature = problem.P * x;
   const Vector forces = problem.M.transpose() * v;
   const Vector values = problem.M * x;
@@ -74,7 +74,7 @@ QpCheck check_point(const QpProblem& problem, const QpPoint& point, const QpOpti
     return options.tol + options.rtol * std::max(terms);
   };
   // Each row answers for its own size, so that one huge bound excuses no other row.
-  for (Place i = 0; i < g.size(); ++i) {
+  for (Eigen::Index i = 0; i < g.size(); ++i) {
     const double violation = i < problem.equalities ? std::abs(g[i]) : std::max(g[i], 0.0);
     if (violation <= check.infeasibility * options.tol) continue;
     double size = std::abs(problem.d[i]);
@@ -105,7 +105,7 @@ std::optional<Certificate> check_unboundedness(const QpProblem& problem, Vector&
   if (!normalise(r, problem.q)) return {};
   const Vector curvature = problem.P * r;
   Vector drift = problem.M * r;
-  const Place m = problem.inequalities();
+  const Eigen::Index m = problem.inequalities();
   drift.tail(m) = drift.tail(m).cwiseMax(0);
   if (!vanishes(curvature, problem.P, r) || !vanishes(drift, problem.M, r)) return {};
   return ray_certificate(Status::unbounded, -kInfinity,

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "certify/qp_problem.h"
 #include "karush/certificate.h"
 #include "karush/qp.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 

@@ -2,8 +2,8 @@
 
 #include <Eigen/Core>
 
-#include "certify/qp_problem.h"
 #include "karush/certificate.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 
@@ -11,12 +11,12 @@ namespace karush {
 struct Linearisation {
   double f = 0;
   Vector c;
-  Place equalities = 0;
+  Eigen::Index equalities = 0;
   Vector gradient;
   /// One column for each constraint.
   Eigen::MatrixXd normals;
 
-  [[nodiscard]] Place inequalities() const { return c.size() - equalities; }
+  [[nodiscard]] Eigen::Index inequalities() const { return c.size() - equalities; }
 };
 
 /// The five conditions, for the multipliers v of the constraints c.

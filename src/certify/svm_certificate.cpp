@@ -56,7 +56,7 @@ void add_conditions(KktResiduals& residuals, const Variable& variable, double be
 
 }  // namespace
 
-PerGroup best_biases(const Dual& dual, const Recount& point) {
+PerGroup best_biases(const Dual& dual, const DualPoint& point) {
   PerGroup biases{};
   for (std::size_t group = 0; group < dual.groups; ++group) {
     Demands demands;
@@ -87,7 +87,7 @@ Certificate unchecked(Status status) {
           .residuals = {kNaN, kNaN, kNaN, kNaN, kNaN}};
 }
 
-Certificate certify(const Dual& dual, const Recount& point, const PerGroup& biases,
+Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& biases,
                     double tolerance, Status otherwise) {
   if (!point.complete) return unchecked(Status::cancelled);
   Certificate certificate;

@@ -2,21 +2,21 @@
 
 #include <span>
 
-#include "certify/dual.h"
 #include "karush/certificate.h"
+#include "problem/dual.h"
 
 namespace karush {
 
 /// Each equality's multiplier b: the mean residual of the variables that are strictly inside
 /// their bounds, or the middle of the feasible interval if there are none.
-PerGroup best_biases(const Dual& dual, const Recount& point);
+PerGroup best_biases(const Dual& dual, const DualPoint& point);
 
 /// A certificate with no figures.
 Certificate unchecked(Status status);
 
 /// Checks the five Kuhn-Tucker conditions of the dual. The status is `optimal` if the point is
 /// feasible and its violation is surely within the tolerance, and `otherwise` if not.
-Certificate certify(const Dual& dual, const Recount& point, const PerGroup& biases,
+Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& biases,
                     double tolerance, Status otherwise);
 
 /// The worst status and residuals of the parts, and the sums of their objectives.

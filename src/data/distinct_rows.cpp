@@ -23,10 +23,10 @@ std::uint64_t hash_row(const SparseRow& row) {
 }  // namespace
 
 DistinctRows find_distinct_rows(const MatrixView& matrix, std::span<const double> weights,
-                                Team& team) {
+                                ThreadPool& pool) {
   const std::size_t rows = matrix.rows();
   std::vector<std::uint64_t> hashes(rows);
-  team.run_ranges(rows, 512, static_cast<double>(rows) * nanoseconds_per_row(matrix),
+  pool.run_ranges(rows, 512, static_cast<double>(rows) * nanoseconds_per_row(matrix),
                   [&](std::size_t begin, std::size_t end) {
                     RowReader reader(matrix);
                     for (std::size_t i = begin; i < end; ++i) hashes[i] = hash_row(reader.read(i));

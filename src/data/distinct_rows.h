@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/numbers.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "karush/matrix.h"
 
 namespace karush {
@@ -19,6 +19,6 @@ struct DistinctRows {
 
 /// Reads, and so checks, every row. Requires one weight for each.
 DistinctRows find_distinct_rows(const MatrixView& matrix, std::span<const double> weights,
-                                Team& team);
+                                ThreadPool& pool);
 
 }  // namespace karush

@@ -39,9 +39,9 @@ void multiply_dense(const Value* values, std::size_t width, std::span<const Inde
 
 }  // namespace
 
-RowProducts::RowProducts(const MatrixView& matrix, Team& team) : matrix_(matrix) {
+RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool) : matrix_(matrix) {
   std::atomic<std::size_t> non_zeros = 0;
-  team.run_ranges(matrix.rows(), 4096,
+  pool.run_ranges(matrix.rows(), 4096,
                   static_cast<double>(matrix.rows()) * nanoseconds_per_row(matrix),
                   [&](std::size_t begin, std::size_t end) {
                     RowReader reader(matrix);
@@ -52,13 +52,13 @@ RowProducts::RowProducts(const MatrixView& matrix, Team& team) : matrix_(matrix)
   non_zeros_ = non_zeros;
   if (matrix.is_dense() ? 5 * non_zeros_ < matrix.rows() * matrix.columns()
                         : !is_in_order(matrix)) {
-    copy_ = copy_rows(matrix, all_indices(matrix.rows()), team);
+    copy_ = copy_rows(matrix, all_indices(matrix.rows()), pool);
     matrix_ = copy_.view();
   }
 }
 
 void RowProducts::multiply(std::span<const Index> rows, const double* v, double* out,
-                           Team& team) const {
+                           ThreadPool& pool) const {
   const auto multiply_piece = [&](std::size_t begin, std::size_t end) {
     const auto dense = [&](auto values) {
       multiply_dense(values.data(), matrix_.columns(), rows.subspan(begin, end - begin), v,
@@ -75,7 +75,7 @@ void RowProducts::multiply(std::span<const Index> rows, const double* v, double*
     matrix_.is_dense() ? std::visit(dense, matrix_.values())
                        : std::visit(sparse, matrix_.values(), matrix_.indices(), matrix_.offsets());
   };
-  team.run_ranges(rows.size(), 512,
+  pool.run_ranges(rows.size(), 512,
                   static_cast<double>(rows.size()) * nanoseconds_per_row(matrix_) / 2,
                   multiply_piece);
 }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "data/row_reader.h"
 
 namespace karush {
@@ -12,7 +12,7 @@ namespace karush {
 class RowProducts {
  public:
   /// Reads, and so checks, every row. The matrix must outlive this.
-  RowProducts(const MatrixView& matrix, Team& team);
+  RowProducts(const MatrixView& matrix, ThreadPool& pool);
   RowProducts(const RowProducts&) = delete;
   RowProducts& operator=(const RowProducts&) = delete;
 
@@ -20,7 +20,7 @@ class RowProducts {
   [[nodiscard]] std::size_t non_zeros() const { return non_zeros_; }
 
   /// out[k] = x·v for the row x numbered rows[k].
-  void multiply(std::span<const Index> rows, const double* v, double* out, Team& team) const;
+  void multiply(std::span<const Index> rows, const double* v, double* out, ThreadPool& pool) const;
 
   /// out += Σ factors[k] · (row rows[k]), with each value squared if asked.
   void add_rows(std::span<const Index> rows, const double* factors, double* out,

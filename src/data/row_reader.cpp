@@ -110,9 +110,9 @@ SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows) {
   return copy;
 }
 
-SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Team& team) {
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool) {
   const auto for_each_row = [&](const auto& use) {
-    team.run_ranges(rows.size(), 128,
+    pool.run_ranges(rows.size(), 128,
                     static_cast<double>(rows.size()) * nanoseconds_per_row(matrix),
                     [&](std::size_t begin, std::size_t end) {
                       RowReader reader(matrix);

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/numbers.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "karush/matrix.h"
 
 namespace karush {
@@ -53,6 +53,6 @@ void append_row(SparseMatrix& matrix, const SparseRow& row);
 SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows);
 
 /// The same for many rows: they are read twice, so that the copy is made in its place.
-SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Team& team);
+SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool);
 
 }  // namespace karush

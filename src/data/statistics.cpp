@@ -18,11 +18,11 @@ Moments moments_of(const SparseRow& row, double columns, double weight) {
 
 }  // namespace
 
-Moments moments_of(const MatrixView& matrix, std::span<const double> weights, Team& team) {
+Moments moments_of(const MatrixView& matrix, std::span<const double> weights, ThreadPool& pool) {
   constexpr std::size_t kPiece = 512;
   const auto columns = static_cast<double>(matrix.columns());
   std::vector<Moments> pieces(divide_up(matrix.rows(), kPiece));
-  team.run_ranges(matrix.rows(), kPiece,
+  pool.run_ranges(matrix.rows(), kPiece,
                   static_cast<double>(matrix.rows()) * nanoseconds_per_row(matrix),
                   [&](std::size_t begin, std::size_t end) {
                     RowReader reader(matrix);

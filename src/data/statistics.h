@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "karush/matrix.h"
 
 namespace karush {
@@ -25,7 +25,7 @@ struct Moments {
 };
 
 /// Of all the matrix's values, zeros included, with each row counted by its weight.
-Moments moments_of(const MatrixView& matrix, std::span<const double> weights, Team& team);
+Moments moments_of(const MatrixView& matrix, std::span<const double> weights, ThreadPool& pool);
 
 /// 0 if it is no more than the rounding of the means of rows this wide.
 double variance_of(const Moments& moments, std::size_t columns);

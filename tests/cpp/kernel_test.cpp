@@ -1,8 +1,8 @@
 // Tiles, sums and predictions in every encoding, against the kernel's definition.
 
 #include "base/buffer.h"
-#include "kernel/encoded_rows.h"
-#include "kernel/gram.h"
+#include "kernel/encoding/encoded_rows.h"
+#include "kernel/gram/gram.h"
 #include "simd/dispatch.h"
 #include "support.h"
 
@@ -46,13 +46,13 @@ Table draw(const Shape& shape, std::size_t rows) {
 }
 
 template <class Real>
-void check_tile(const Gram& gram, const Table& data, const Kernel& kernel, Team& team,
+void check_tile(const Gram& gram, const Table& data, const Kernel& kernel, ThreadPool& pool,
                 double tolerance) {
   const std::vector<Index> rows = all_indices(70);
   Buffer<Real> tile(rows.size() * 128);
   gram.fill(rows,
             simd::Block<Real>{tile.data(), rows.size(), round_up(70, simd::kPanelWidth<Real>), 128},
-            team);
+            pool);
   for (const Index i : rows) {
     for (const Index j : rows) {
       ASSERT_NEAR(tile[i * 128 + j], plain_kernel(kernel, data.row(i), data.row(j)),
@@ -64,7 +64,7 @@ void check_tile(const Gram& gram, const Table& data, const Kernel& kernel, Team&
 class Encodings : public ::testing::TestWithParam<Shape> {
  protected:
   Control control;
-  Team team{control};
+  ThreadPool pool{control};
   Table data = draw(GetParam(), 300);
   std::vector<Index> all = all_indices(300);
 };
@@ -78,20 +78,20 @@ TEST_P(Encodings, FollowTheValues) {
     GTEST_SKIP() << "this instruction set has no such products";
   }
   const Kernel kernel{.gamma = GetParam().gamma};
-  const auto rows = encode_rows(data.view(), all, kernel, {.centre = true, .integers = true}, team);
+  const auto rows = encode_rows(data.view(), all, kernel, {.centre = true, .integers = true}, pool);
   EXPECT_EQ(rows.encoding()->layout, expected);
 }
 
 TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
   for (const KernelType type : {KernelType::rbf, KernelType::poly, KernelType::linear}) {
     const Kernel kernel{.type = type, .gamma = GetParam().gamma, .coef0 = 1};
-    const auto gram = make_gram(data.view(), all, kernel, {}, team);
-    check_tile<double>(*gram, data, kernel, team, 1e-13);
+    const auto gram = make_gram(data.view(), all, kernel, {}, pool);
+    check_tile<double>(*gram, data, kernel, pool, 1e-13);
 
     Terms terms;
     for (Index i = 0; i < 100; ++i) terms.add(3 * i, std::sin(i));
     std::vector<double> sums(7);
-    gram->add_sums(Pass::recount, terms, std::span(all).first(7), sums, team);
+    gram->add_sums(Pass::recount, terms, std::span(all).first(7), sums, pool);
     for (Index t = 0; t < sums.size(); ++t) {
       double expected = 0;
       double scale = 0;
@@ -103,7 +103,7 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
       EXPECT_NEAR(sums[t], expected, 1e-13 * scale);
     }
     if (gram->has_float32() && GetParam().layout != Layout::differences) {
-      check_tile<float>(*gram, data, kernel, team, 1e-5);
+      check_tile<float>(*gram, data, kernel, pool, 1e-5);
     }
   }
 }
@@ -111,13 +111,13 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
 TEST_P(Encodings, ARecountBySymmetryMatchesThePlainSums) {
   const Table many = draw(GetParam(), 1900);
   const std::vector<Index> rows = all_indices(many.size());
-  const auto gram = make_gram(many.view(), rows, {.gamma = GetParam().gamma}, {}, team);
+  const auto gram = make_gram(many.view(), rows, {.gamma = GetParam().gamma}, {}, pool);
   Terms terms;
   for (Index i = 0; i < 1700; ++i) terms.add(7 * i % 1600, std::sin(i));  // Some rows come twice.
   std::vector<double> plain(rows.size(), 1.0);
   std::vector<double> recounted = plain;
-  gram->add_sums(Pass::float64, terms, rows, plain, team);
-  gram->add_sums(Pass::recount, terms, rows, recounted, team);
+  gram->add_sums(Pass::float64, terms, rows, plain, pool);
+  gram->add_sums(Pass::recount, terms, rows, recounted, pool);
   EXPECT_TRUE(near(recounted, plain, 1e-12));
 }
 

@@ -1,4 +1,4 @@
-# Each program brings its own src/cuda, so the linker leaves the library's alone.
+# Each program brings its own src/backends/cuda, so the linker leaves the library's alone.
 
 add_library(karush_device_test OBJECT device_test.cpp)
 target_link_libraries(karush_device_test PRIVATE karush_test_support)

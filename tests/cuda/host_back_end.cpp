@@ -3,7 +3,7 @@
 // Small blocks make small problems cross their edges.
 #define KARUSH_BLOCK_VALUES 20000
 
-#include "cuda/cuda.cu"  // NOLINT(bugprone-suspicious-include)
+#include "backends/cuda/cuda.cu"  // NOLINT(bugprone-suspicious-include)
 
 namespace karush::cuda {
 

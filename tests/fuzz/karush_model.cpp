@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "io/envelope.h"
+#include "io/model/envelope.h"
 
 /// The checksum is made right, or no change would get past it.
 void parse(const std::string& bytes) {

@@ -1,4 +1,4 @@
-#include "io/libsvm_model.h"
+#include "io/libsvm/libsvm_model.h"
 
 #include <sstream>
 

@@ -85,7 +85,7 @@ bool many_would_retire(std::span<const Active> active, const Cutoffs& cutoffs) {
 
 class HostActiveSet : public ActiveSet {
  public:
-  HostActiveSet(const Gram& gram, Team& team) : gram_(gram), team_(team) {}
+  HostActiveSet(const Gram& gram, ThreadPool& pool) : gram_(gram), pool_(pool) {}
 
   void reset(std::vector<Active> all) override {
     active_ = std::move(all);
@@ -97,7 +97,7 @@ class HostActiveSet : public ActiveSet {
   Proposal scan(std::size_t count) override {
     Proposal proposal{.groups = {}, .active = active_.size(), .free = free_};
     const std::size_t sides = 2 * groups_;
-    team_.run(sides, 1.5 * static_cast<double>(sides * active_.size()), [&](std::size_t s) {
+    pool_.run(sides, 1.5 * static_cast<double>(sides * active_.size()), [&](std::size_t s) {
       const Side side{.group = static_cast<std::uint8_t>(s / 2), .rising = s % 2 == 0};
       auto& [risers, fallers] = proposal.groups[side.group];
       (side.rising ? risers : fallers) = worst_of(active_, side, count);
@@ -146,7 +146,7 @@ class HostActiveSet : public ActiveSet {
     // For as long as a variable has no row, it is passed over.
     std::vector<Index> rows(known.sums.size());
     for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = std::exchange(knowing(k).row, kNoIndex);
-    for_each_sum(gram_, pass, terms, std::span(active_), team_,
+    for_each_sum(gram_, pass, terms, std::span(active_), pool_,
                  [&](std::size_t i, double sum) { active_[i].residual -= sum; });
     for (std::size_t k = 0; k < rows.size(); ++k) {
       knowing(k).row = rows[k];
@@ -156,7 +156,7 @@ class HostActiveSet : public ActiveSet {
 
  private:
   const Gram& gram_;
-  Team& team_;
+  ThreadPool& pool_;
   std::vector<Active> active_;
   /// Where each variable in play stands in `active_`.
   std::vector<Index> place_;
@@ -166,10 +166,10 @@ class HostActiveSet : public ActiveSet {
 
 }  // namespace
 
-std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, Team& team) {
+std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool) {
   const auto* keeper = dynamic_cast<const ActiveSetKeeper*>(&gram);
-  if (keeper != nullptr) return keeper->make_active_set(team);
-  return std::make_unique<HostActiveSet>(gram, team);
+  if (keeper != nullptr) return keeper->make_active_set(pool);
+  return std::make_unique<HostActiveSet>(gram, pool);
 }
 
 }  // namespace karush

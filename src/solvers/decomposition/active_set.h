@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "base/team.h"
-#include "kernel/gram.h"
+#include "base/thread_pool.h"
+#include "kernel/gram/gram.h"
 #include "solvers/decomposition/proposal.h"
 
 namespace karush {
@@ -59,10 +59,10 @@ class ActiveSet {
 class ActiveSetKeeper {
  public:
   virtual ~ActiveSetKeeper() = default;
-  [[nodiscard]] virtual std::unique_ptr<ActiveSet> make_active_set(Team& team) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<ActiveSet> make_active_set(ThreadPool& pool) const = 0;
 };
 
 /// An empty set beside the Gram matrix's rows. The arguments must outlive it.
-std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, Team& team);
+std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool);
 
 }  // namespace karush

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "certify/dual.h"
+#include "problem/dual.h"
 
 namespace karush {
 

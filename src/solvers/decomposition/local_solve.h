@@ -1,8 +1,8 @@
 #pragma once
 
-#include "kernel/caching_gram.h"
+#include "kernel/gram/caching_gram.h"
 #include "solvers/decomposition/feasible.h"
-#include "solvers/decomposition/local_holder.h"
+#include "solvers/decomposition/local_state.h"
 #include "solvers/decomposition/merged_dual.h"
 #include "solvers/decomposition/solver.h"
 
@@ -12,20 +12,20 @@ namespace karush {
 class LocalSolve {
  public:
   /// Starts at a feasible point near `start`, which may lack its outputs, or be empty for 0.
-  LocalSolve(const Dual& dual, const Gram& gram, const Recount& start, const SolverLimits& limits,
-             Team& team, Pass counting = Pass::recount)
+  LocalSolve(const Dual& dual, const Gram& gram, const DualPoint& start, const SolverLimits& limits,
+             ThreadPool& pool, Pass counting = Pass::recount)
       : merged_(dual),
         cache_(make_caching_gram(gram, rows_of(merged_.dual()), limits.bytes_beside_tile())),
-        holder_(merged_.dual(), make_feasible(merged_.dual(), merged_.merge(start).beta),
-                cache_ ? *cache_ : gram, team, counting),
-        solver_(holder_, dual.groups, limits, team) {
-    if (!start.outputs.empty()) holder_.adopt(merged_.merge(start));
+        state_(merged_.dual(), make_feasible(merged_.dual(), merged_.merge(start).beta),
+               cache_ ? *cache_ : gram, pool, counting),
+        solver_(state_, dual.groups, limits, pool) {
+    if (!start.outputs.empty()) state_.adopt(merged_.merge(start));
   }
 
   /// May be called again with a tighter tolerance.
   Status solve(double tolerance) { return solver_.solve(tolerance); }
 
-  [[nodiscard]] Recount point() const { return merged_.split(holder_.counted()); }
+  [[nodiscard]] DualPoint point() const { return merged_.split(state_.counted()); }
   [[nodiscard]] double violation() const { return solver_.violation(); }
   [[nodiscard]] std::int64_t steps() const { return solver_.steps(); }
 
@@ -40,7 +40,7 @@ class LocalSolve {
 
   MergedDual merged_;
   std::unique_ptr<Gram> cache_;
-  LocalHolder holder_;
+  LocalState state_;
   DecompositionSolver solver_;
 };
 

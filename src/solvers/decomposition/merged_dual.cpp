@@ -28,9 +28,9 @@ MergedDual::MergedDual(const Dual& original)
   }
 }
 
-Recount MergedDual::merge(const Recount& point) const {
+DualPoint MergedDual::merge(const DualPoint& point) const {
   const std::vector<double> zeros(merged_.variables.size());
-  Recount merged{.beta = zeros, .outputs = zeros};
+  DualPoint merged{.beta = zeros, .outputs = zeros};
   // The sums run in the order that the boxes' did, so copies at their bounds add up to the bound.
   for (std::size_t i = 0; i < point.beta.size(); ++i) merged.beta[merged_of_[i]] += point.beta[i];
   for (std::size_t i = 0; i < point.outputs.size(); ++i) {
@@ -39,11 +39,11 @@ Recount MergedDual::merge(const Recount& point) const {
   return merged;
 }
 
-Recount MergedDual::split(const Recount& point) const {
-  Recount whole{.beta = std::vector<double>(merged_of_.size()),
-                .outputs = std::vector<double>(merged_of_.size()),
-                .rounding = point.rounding,
-                .complete = point.complete};
+DualPoint MergedDual::split(const DualPoint& point) const {
+  DualPoint whole{.beta = std::vector<double>(merged_of_.size()),
+                  .outputs = std::vector<double>(merged_of_.size()),
+                  .rounding = point.rounding,
+                  .complete = point.complete};
   std::vector<double> left = point.beta;
   for (std::size_t i = 0; i < merged_of_.size(); ++i) {
     const Index m = merged_of_[i];

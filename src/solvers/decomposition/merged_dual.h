@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "certify/dual.h"
+#include "problem/dual.h"
 
 namespace karush {
 
@@ -17,10 +17,10 @@ class MergedDual {
   [[nodiscard]] const Dual& dual() const { return merged_; }
 
   /// An empty β or empty outputs give zeros.
-  [[nodiscard]] Recount merge(const Recount& point) const;
+  [[nodiscard]] DualPoint merge(const DualPoint& point) const;
 
   /// Fills each variable's first copies to their bounds, which leaves the fewest support vectors.
-  [[nodiscard]] Recount split(const Recount& point) const;
+  [[nodiscard]] DualPoint split(const DualPoint& point) const;
 
  private:
   const Dual& original_;

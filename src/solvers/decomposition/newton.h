@@ -4,7 +4,7 @@
 #include <span>
 
 #include "simd/routines.h"
-#include "solvers/decomposition/holder.h"
+#include "solvers/decomposition/dual_state.h"
 
 namespace karush {
 

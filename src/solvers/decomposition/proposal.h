@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "certify/dual.h"
+#include "problem/dual.h"
 
 namespace karush {
 

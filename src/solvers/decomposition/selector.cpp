@@ -19,14 +19,14 @@ constexpr std::size_t kMostChoice = 8;
 
 }  // namespace
 
-Selector::Selector(Holder& holder, std::size_t groups, std::size_t largest, bool may_retire)
-    : holder_(holder), groups_(groups), largest_(largest), may_retire_(may_retire) {}
+Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool may_retire)
+    : state_(state), groups_(groups), largest_(largest), may_retire_(may_retire) {}
 
 const Proposal& Selector::propose() {
   const std::size_t places = size() / (2 * groups_);
   std::size_t wanted = places;
   for (const auto list : lists()) wanted = std::max(wanted, 2 * count_within_reach(list));
-  proposal_ = holder_.propose(std::min(wanted, kMostChoice * places), may_retire_);
+  proposal_ = state_.propose(std::min(wanted, kMostChoice * places), may_retire_);
   return proposal_;
 }
 
@@ -35,7 +35,7 @@ std::size_t Selector::size() const {
   const auto newcomers = static_cast<std::size_t>(3 * std::sqrt(proposal_.active));
   const std::size_t wanted = proposal_.free + std::clamp<std::size_t>(newcomers, 128, 1024);
   // Where kernel values are cheap, the time goes to the steps, and each one scans the whole set.
-  const std::size_t quarters = holder_.nanoseconds_per_value() < 0.5 ? 2 : 3;
+  const std::size_t quarters = state_.nanoseconds_per_value() < 0.5 ? 2 : 3;
   return std::min(round_up(wanted, 64), largest_ * quarters / 4);
 }
 
@@ -56,7 +56,7 @@ std::size_t Selector::count_within_reach(std::span<const Candidate> list) const 
 }
 
 std::vector<Index> Selector::choose() const {
-  if (all_fit()) return holder_.in_play();
+  if (all_fit()) return state_.in_play();
   const std::size_t room = size();
   std::vector<Index> chosen;
   ColumnTable taken(2 * room);

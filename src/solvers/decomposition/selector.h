@@ -4,17 +4,17 @@
 #include <span>
 #include <vector>
 
-#include "solvers/decomposition/holder.h"
+#include "solvers/decomposition/dual_state.h"
 
 namespace karush {
 
 /// Picks each round's working set from the violators and the last round's free variables.
 class Selector {
  public:
-  /// The holder must outlive it. No set has more than `largest` variables.
-  Selector(Holder& holder, std::size_t groups, std::size_t largest, bool may_retire);
+  /// The state must outlive it. No set has more than `largest` variables.
+  Selector(DualState& state, std::size_t groups, std::size_t largest, bool may_retire);
 
-  /// Asks the holder for violators at its current point.
+  /// Asks the state for violators at its current point.
   const Proposal& propose();
 
   /// Whether the next set holds everything in play, and so can be solved to the end.
@@ -31,7 +31,7 @@ class Selector {
   [[nodiscard]] std::vector<std::span<const Candidate>> lists() const;
   [[nodiscard]] std::size_t count_within_reach(std::span<const Candidate> list) const;
 
-  Holder& holder_;
+  DualState& state_;
   std::size_t groups_;
   std::size_t largest_;
   bool may_retire_;

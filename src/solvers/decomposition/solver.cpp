@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "kernel/kernel.h"
+#include "kernel/functions/kernel.h"
 
 namespace karush {
 namespace {
@@ -77,28 +77,28 @@ double SolverLimits::bytes_beside_tile() const {
          static_cast<double>(largest_working_set() * largest_working_set() * sizeof(double));
 }
 
-DecompositionSolver::DecompositionSolver(Holder& holder, std::size_t groups,
-                                         const SolverLimits& limits, Team& team)
-    : holder_(holder),
+DecompositionSolver::DecompositionSolver(DualState& state, std::size_t groups,
+                                         const SolverLimits& limits, ThreadPool& pool)
+    : state_(state),
       groups_(groups),
       limits_(limits),
-      team_(team),
-      pass_(holder.has_float32() ? Pass::float32 : Pass::float64),
-      selector_(holder, groups, limits.largest_working_set(), limits.may_retire),
-      float32_solver_(team),
-      float64_solver_(team) {}
+      pool_(pool),
+      pass_(state.has_float32() ? Pass::float32 : Pass::float64),
+      selector_(state, groups, limits.largest_working_set(), limits.may_retire),
+      float32_solver_(pool),
+      float64_solver_(pool) {}
 
 Status DecompositionSolver::solve(double tolerance) {
   Ending ending = Ending::converged;
   double best = kInfinity;
   for (int setbacks = 0;;) {
-    rounding_ = holder_.recount();
-    if (team_.monitor().abandoned()) return Status::cancelled;
+    rounding_ = state_.recount();
+    if (pool_.monitor().abandoned()) return Status::cancelled;
     if (!std::isfinite(rounding_)) refuse_overflow();
     propose();
     if (violation_ + rounding_ <= tolerance) return Status::optimal;
     if (steps_left() <= 0) return Status::iteration_limit;
-    if (must_stop()) return team_.monitor().reason();
+    if (must_stop()) return pool_.monitor().reason();
 
     // Variables that were retired too soon can undo a recount's progress at any precision, so
     // it takes several setbacks, or one near the rounding, to show that precision is the cause.
@@ -128,8 +128,8 @@ std::int64_t DecompositionSolver::steps_left() const {
 }
 
 bool DecompositionSolver::must_stop() const {
-  team_.monitor().poll();
-  return team_.monitor().stopped() || steps_left() <= 0;
+  pool_.monitor().poll();
+  return pool_.monitor().stopped() || steps_left() <= 0;
 }
 
 DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
@@ -138,7 +138,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
   double gain_at_best = 0;
   for (int idle_rounds = 0; idle_rounds < kRoundsToStall; ++idle_rounds) {
     const std::vector<Index> chosen = selector_.choose();
-    WorkingSet set = holder_.hand_over(chosen);
+    WorkingSet set = state_.hand_over(chosen);
     const std::vector<double> before = set.beta;
     const double round_goal =
         std::max(kTileAim * goal, selector_.all_fit() ? 0 : kRoundReduction * violation_);
@@ -151,8 +151,8 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
       set.drops.clear();
     }
     steps_ += steps;
-    team_.monitor().record(steps, violation_, goal);
-    holder_.apply(chosen, set, pass_);
+    pool_.monitor().record(steps, violation_, goal);
+    state_.apply(chosen, set, pass_);
     if (must_stop()) return Ending::stopped;
     if (set.beta == before) return Ending::stalled;
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "karush/certificate.h"
-#include "solvers/decomposition/holder.h"
+#include "solvers/decomposition/dual_state.h"
 #include "solvers/decomposition/selector.h"
 #include "solvers/decomposition/tile_solver.h"
 
@@ -24,14 +24,15 @@ struct SolverLimits {
   [[nodiscard]] double bytes_beside_tile() const;
 };
 
-/// Solves a dual in rounds. Each picks a working set, solves its tile roughly, and has the holder
+/// Solves a dual in rounds. Each picks a working set, solves its tile roughly, and has the state
 /// apply what changed. Rounds run in float32 for as long as the float64 recounts between them show
 /// that this works.
 class DecompositionSolver {
  public:
-  DecompositionSolver(Holder& holder, std::size_t groups, const SolverLimits& limits, Team& team);
+  DecompositionSolver(DualState& state, std::size_t groups, const SolverLimits& limits,
+                      ThreadPool& pool);
 
-  /// Goes on from the holder's point, and always ends on a recount. Returns `optimal` if that is
+  /// Goes on from the state's point, and always ends on a recount. Returns `optimal` if that is
   /// within the tolerance, and the reason for stopping if not.
   Status solve(double tolerance);
 
@@ -49,10 +50,10 @@ class DecompositionSolver {
   [[nodiscard]] std::int64_t steps_left() const;
   [[nodiscard]] bool must_stop() const;
 
-  Holder& holder_;
+  DualState& state_;
   std::size_t groups_;
   SolverLimits limits_;
-  Team& team_;
+  ThreadPool& pool_;
   Pass pass_;
   Selector selector_;
   TileSolver<float> float32_solver_;

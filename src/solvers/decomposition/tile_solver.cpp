@@ -42,8 +42,8 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
   double credit = 0;
   for (int bursts = 0; bursts * burst_nanoseconds < kMostNanoseconds && steps < max_steps;
        ++bursts) {
-    team_.monitor().poll();
-    if (team_.monitor().stopped()) break;
+    pool_.monitor().poll();
+    if (pool_.monitor().stopped()) break;
     if (credit > 0 && try_newton(set, std::min(credit, kMostNewtonNanoseconds))) credit = 0;
     const std::int64_t allowed = std::min(burst, max_steps - steps);
     const std::int64_t taken = take_steps(set, scaled_goal, allowed);
@@ -68,7 +68,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
   tile_ = {.values = storage_.data(), .rows = size, .width = width, .stride = stride};
   std::vector<Index> rows(size);
   std::ranges::transform(set.variables, rows.begin(), &Variable::row);
-  set.gram->fill(rows, tile_, team_);
+  set.gram->fill(rows, tile_, pool_);
 
   groups_ = groups;
   exact_steps_left_ = std::max<std::int64_t>(std::ssize(rows) / 2, 128);
@@ -86,7 +86,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
 
   half_diagonal_.assign(width, Real{0});
   residuals_.assign(width, Real{0});
-  if (team_.monitor().stopped()) return;  // The tile may be unfinished.
+  if (pool_.monitor().stopped()) return;  // The tile may be unfinished.
   for (std::size_t i = 0; i < size; ++i) {
     const std::size_t g = set.variables[i].group;
     const double middle = highest[g] / 2 + lowest[g] / 2;

@@ -4,9 +4,9 @@
 #include <cstdint>
 
 #include "base/buffer.h"
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "simd/routines.h"
-#include "solvers/decomposition/holder.h"
+#include "solvers/decomposition/dual_state.h"
 
 namespace karush {
 
@@ -14,7 +14,7 @@ namespace karush {
 template <class Real>
 class TileSolver {
  public:
-  explicit TileSolver(Team& team) : team_(team) {}
+  explicit TileSolver(ThreadPool& pool) : pool_(pool) {}
 
   /// Changes `set.beta` until its violation is at most `goal`, `max_steps` are taken, or the call
   /// is stopped, and fills in `set.drops`. Returns the number of two-variable steps.
@@ -31,7 +31,7 @@ class TileSolver {
   /// Returns false, having done nothing, if Newton steps would cost more than `nanoseconds`.
   bool try_newton(WorkingSet& set, double nanoseconds);
 
-  Team& team_;
+  ThreadPool& pool_;
   std::size_t groups_ = 1;
   /// After these, steps are over-relaxed.
   std::int64_t exact_steps_left_ = 0;

@@ -14,15 +14,15 @@ constexpr double kSteepest = 1e7;
 }  // namespace
 
 AugmentedLagrangian::AugmentedLagrangian(const LinearProblem& problem, const LinearPoint& start,
-                                         Team& team)
+                                         ThreadPool& pool)
     : problem_(problem),
-      team_(team),
+      pool_(pool),
       weights_(problem.columns() + 1),
       errors_(problem.size()),
       anchors_(problem.size()),
       changes_(problem.size()) {
   weights_ << start.w, start.bias;
-  if (!start.w.isZero(0)) problem.data.multiply(problem.rows, start.w.data(), errors_.data(), team);
+  if (!start.w.isZero(0)) problem.data.multiply(problem.rows, start.w.data(), errors_.data(), pool);
   for (std::size_t i = 0; i < problem.size(); ++i) {
     errors_[i] = problem.targets[i] - errors_[i] - start.bias;
     anchors_[i] = start.beta[i] / problem.costs[i];
@@ -71,10 +71,10 @@ AugmentedLagrangian::Survey AugmentedLagrangian::survey() {
 
 double AugmentedLagrangian::newton_step() {
   const Eigen::Index d = problem_.columns();
-  const VectorXd step = solve_newton_system(problem_, curved_, descent_, 0.1, team_);
+  const VectorXd step = solve_newton_system(problem_, curved_, descent_, 0.1, pool_);
   const double promise = descent_.dot(step);
   if (!(promise > 0 && std::isfinite(promise))) return 0;
-  problem_.data.multiply(problem_.rows, step.data(), changes_.data(), team_);
+  problem_.data.multiply(problem_.rows, step.data(), changes_.data(), pool_);
   for (double& change : changes_) change += step[d];
   const double length = search_line(step, promise);
   weights_ += length * step;
@@ -114,7 +114,7 @@ void AugmentedLagrangian::set_steepness(double steepness) {
 
 Eigen::Vector2d AugmentedLagrangian::loss_derivatives(double length) {
   std::vector<Eigen::Vector2d> pieces(divide_up(problem_.size(), kPiece));
-  team_.run_ranges(problem_.size(), kPiece, 3.0 * problem_.size(),
+  pool_.run_ranges(problem_.size(), kPiece, 3.0 * problem_.size(),
                    [&](std::size_t begin, std::size_t end) {
                      double first = 0;
                      double second = 0;

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "certify/linear_problem.h"
+#include "problem/linear_problem.h"
 #include "solvers/linear/newton_system.h"
 
 namespace karush {
@@ -13,7 +13,7 @@ namespace karush {
 /// slows down as C grows, and an unpenalised bias costs it nothing.
 class AugmentedLagrangian {
  public:
-  AugmentedLagrangian(const LinearProblem& problem, const LinearPoint& start, Team& team);
+  AugmentedLagrangian(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool);
 
   /// The gap's two parts: one that moving the pulls closes, and one that Newton steps close.
   struct Survey {
@@ -53,7 +53,7 @@ class AugmentedLagrangian {
   double search_line(const Eigen::VectorXd& step, double promise);
 
   const LinearProblem& problem_;
-  Team& team_;
+  ThreadPool& pool_;
   /// w, then the bias.
   Eigen::VectorXd weights_;
   std::vector<double> errors_;

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "certify/linear_problem.h"
+#include "problem/linear_problem.h"
 
 namespace karush {
 

@@ -27,10 +27,11 @@ LinearPoint origin_of(const LinearProblem& problem) {
 }
 
 /// Counts the steps of both methods, and says when they are over.
-class Referee {
+class StoppingRule {
  public:
-  Referee(const LinearProblem& problem, double tolerance, std::int64_t max_steps, Team& team)
-      : problem_(problem), tolerance_(tolerance), max_steps_(max_steps), team_(team) {}
+  StoppingRule(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
+               ThreadPool& pool)
+      : problem_(problem), tolerance_(tolerance), max_steps_(max_steps), pool_(pool) {}
 
   /// A small problem's last digits cost nothing, and someone may be checking them by hand.
   [[nodiscard]] double aim() const {
@@ -42,7 +43,7 @@ class Referee {
     if (gap <= aim() && steps_ > 0) {
       if (auto solution = accept(method.point())) return solution;
     }
-    Monitor& monitor = team_.monitor();
+    Monitor& monitor = pool_.monitor();
     monitor.record(1, gap, aim());
     monitor.poll();
     if (monitor.stopped()) return give_up(method.point(), monitor.reason());
@@ -66,7 +67,7 @@ class Referee {
  private:
   [[nodiscard]] LinearSolution conclude(LinearPoint point, double goal, Status otherwise) const {
     if (problem_.has_bias) balance(point.beta);
-    Certificate certificate = certify(problem_, point, goal, otherwise, team_);
+    Certificate certificate = certify(problem_, point, goal, otherwise, pool_);
     certificate.iterations = steps_;
     return {.point = std::move(point), .certificate = certificate};
   }
@@ -74,28 +75,29 @@ class Referee {
   const LinearProblem& problem_;
   double tolerance_;
   std::int64_t max_steps_;
-  Team& team_;
+  ThreadPool& pool_;
   std::int64_t steps_ = 0;
 };
 
-std::optional<LinearSolution> solve_by(CoordinateAscent& ascent, int passes, Referee& referee) {
+std::optional<LinearSolution> solve_by(CoordinateAscent& ascent, int passes,
+                                       StoppingRule& stopping_rule) {
   double gap = kInfinity;
   for (int pass = 0; pass < passes; ++pass) {
-    if (auto solution = referee.judge(ascent, gap)) return solution;
-    gap = ascent.advance(referee.aim());
+    if (auto solution = stopping_rule.judge(ascent, gap)) return solution;
+    gap = ascent.advance(stopping_rule.aim());
   }
   return std::nullopt;
 }
 
-LinearSolution solve_by(AugmentedLagrangian& method, Referee& referee) {
+LinearSolution solve_by(AugmentedLagrangian& method, StoppingRule& stopping_rule) {
   constexpr int kStepsToStall = 30;
-  const double aim = referee.aim();
+  const double aim = stopping_rule.aim();
   double decrement = kInfinity;
   double to_beat = kInfinity;
   for (int idle = 0; idle < kStepsToStall; ++idle) {
     auto [primal, outer_gap, inner_gap] = method.survey();
     const double gap = primal == 0 ? 0 : (outer_gap + inner_gap) / primal;
-    if (auto solution = referee.judge(method, gap)) return std::move(*solution);
+    if (auto solution = stopping_rule.judge(method, gap)) return std::move(*solution);
     if (gap < to_beat || decrement > 1e-12 * primal) idle = 0;
     to_beat = std::min(to_beat, gap / 2);
 
@@ -105,29 +107,29 @@ LinearSolution solve_by(AugmentedLagrangian& method, Referee& referee) {
     }
     decrement = method.newton_step();
   }
-  return referee.give_up(method.point(), Status::precision_limit);
+  return stopping_rule.give_up(method.point(), Status::precision_limit);
 }
 
 }  // namespace
 
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            Team& team, std::optional<LinearPoint> start) {
-  Referee referee(problem, tolerance, max_steps, team);
+                            ThreadPool& pool, std::optional<LinearPoint> start) {
+  StoppingRule stopping_rule(problem, tolerance, max_steps, pool);
   const bool resumes = start.has_value();
   LinearPoint point = resumes ? std::move(*start) : origin_of(problem);
   if (!problem.has_bias) point.bias = 0;
 
   if (const int passes = CoordinateAscent::passes_for(problem); passes > 0) {
     if (resumes) {  // The ascent makes its w from β alone, which may be a step back.
-      if (team.monitor().stopped()) return referee.give_up(point, team.monitor().reason());
-      if (auto solution = referee.accept(point)) return std::move(*solution);
+      if (pool.monitor().stopped()) return stopping_rule.give_up(point, pool.monitor().reason());
+      if (auto solution = stopping_rule.accept(point)) return std::move(*solution);
     }
     CoordinateAscent ascent(problem, std::move(point));
-    if (auto solution = solve_by(ascent, passes, referee)) return std::move(*solution);
+    if (auto solution = solve_by(ascent, passes, stopping_rule)) return std::move(*solution);
     point = ascent.point();
   }
-  AugmentedLagrangian method(problem, std::exchange(point, {}), team);
-  return solve_by(method, referee);
+  AugmentedLagrangian method(problem, std::exchange(point, {}), pool);
+  return solve_by(method, stopping_rule);
 }
 
 }  // namespace karush

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "certify/linear_problem.h"
 #include "karush/certificate.h"
+#include "problem/linear_problem.h"
 
 namespace karush {
 
@@ -16,6 +16,6 @@ struct LinearSolution {
 /// Solves by Newton's method, after some coordinate ascent if the rows are wide and sparse.
 /// Ends when the relative duality gap is within the tolerance. A negative `max_steps` is no limit.
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            Team& team, std::optional<LinearPoint> start = {});
+                            ThreadPool& pool, std::optional<LinearPoint> start = {});
 
 }  // namespace karush

@@ -22,10 +22,10 @@ struct Centred {
   double total;
   VectorXd mean;
 
-  [[nodiscard]] VectorXd multiply(const VectorXd& v, Team& team) const {
+  [[nodiscard]] VectorXd multiply(const VectorXd& v, ThreadPool& pool) const {
     const auto size = std::ssize(curved.rows);
     VectorXd values(size);
-    data.multiply(curved.rows, v.data(), values.data(), team);
+    data.multiply(curved.rows, v.data(), values.data(), pool);
     values = (values.array() - mean.dot(v)) * VectorXd::Map(curved.curvatures.data(), size).array();
     VectorXd product = v - values.sum() * mean;
     data.add_rows(curved.rows, values.data(), product.data());
@@ -67,13 +67,13 @@ struct Centred {
 };
 
 std::optional<VectorXd> solve_directly(const Centred& system, const VectorXd& right, double work,
-                                       Team& team) {
+                                       ThreadPool& pool) {
   // The pieces are fixed by the data alone, so that the threads cannot change the sum.
   const Eigen::Index d = right.size();
   const std::size_t count = system.curved.rows.size();
   const auto pieces = static_cast<std::size_t>(std::clamp(work / (2e5 + 20.0 * d * d), 1.0, 16.0));
   std::vector<MatrixXd> sums(pieces);
-  team.run(pieces, work, [&](std::size_t p) {
+  pool.run(pieces, work, [&](std::size_t p) {
     sums[p].setZero(d, d);
     system.add_squares(count * p / pieces, count * (p + 1) / pieces, sums[p]);
   });
@@ -95,15 +95,16 @@ VectorXd precondition(const VectorXd& diagonal) {
   return (1000 * median(std::move(used)) / diagonal.array()).min(1.0);
 }
 
-VectorXd solve_iteratively(const Centred& system, VectorXd residual, double accuracy, Team& team) {
+VectorXd solve_iteratively(const Centred& system, VectorXd residual, double accuracy,
+                           ThreadPool& pool) {
   constexpr int kMostSteps = 500;
   const VectorXd scales = precondition(system.diagonal());
   VectorXd solution = VectorXd::Zero(residual.size());
   VectorXd direction = scales.cwiseProduct(residual);
   double size = residual.dot(direction);
   const double goal = accuracy * accuracy * size;
-  for (int step = 0; step < kMostSteps && size > goal && !team.monitor().stopped(); ++step) {
-    const VectorXd product = system.multiply(direction, team);
+  for (int step = 0; step < kMostSteps && size > goal && !pool.monitor().stopped(); ++step) {
+    const VectorXd product = system.multiply(direction, pool);
     const double length = size / direction.dot(product);
     if (!(length > 0)) break;
     solution += length * direction;
@@ -116,22 +117,23 @@ VectorXd solve_iteratively(const Centred& system, VectorXd residual, double accu
 }
 
 /// H is the identity on the columns that no curved row has, so the steps can leave them out.
-VectorXd solve_on_used_columns(const Centred& system, VectorXd right, double accuracy, Team& team) {
+VectorXd solve_on_used_columns(const Centred& system, VectorXd right, double accuracy,
+                               ThreadPool& pool) {
   SparseMatrix rows = copy_rows(system.data.matrix(), system.curved.rows);
   const std::vector<Index> used = used_columns(rows.view());
   rows = narrowed(std::move(rows), used);
-  const RowProducts data(rows.view(), team);
+  const RowProducts data(rows.view(), pool);
   const CurvedRows curved{.rows = all_indices(rows.rows()), .curvatures = system.curved.curvatures};
   const Centred narrow{
       .data = data, .curved = curved, .total = system.total, .mean = system.mean(used)};
-  right(used) = solve_iteratively(narrow, right(used), accuracy, team);
+  right(used) = solve_iteratively(narrow, right(used), accuracy, pool);
   return right;
 }
 
 }  // namespace
 
 VectorXd solve_newton_system(const LinearProblem& problem, const CurvedRows& curved,
-                             const VectorXd& right, double accuracy, Team& team) {
+                             const VectorXd& right, double accuracy, ThreadPool& pool) {
   constexpr Eigen::Index kWidestDirect = 2000;
   constexpr double kUsualSteps = 60;
   const Eigen::Index d = problem.columns();
@@ -150,10 +152,10 @@ VectorXd solve_newton_system(const LinearProblem& problem, const CurvedRows& cur
   const bool direct = d <= kWidestDirect && forming + std::pow(d, 3) / 24 <
                                                 1e6 + kUsualSteps * 4 * (count * entries + 3 * d);
   std::optional<VectorXd> w =
-      direct ? solve_directly(system, reduced, forming, team) : std::nullopt;
+      direct ? solve_directly(system, reduced, forming, pool) : std::nullopt;
   const bool few_rows = count * entries < 4.0 * d;
   if (!w)
-    w = (few_rows ? solve_on_used_columns : solve_iteratively)(system, reduced, accuracy, team);
+    w = (few_rows ? solve_on_used_columns : solve_iteratively)(system, reduced, accuracy, pool);
 
   // With no curved row the loss is linear in the bias, and the line search sets the length.
   VectorXd step(d + 1);

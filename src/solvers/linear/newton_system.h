@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <span>
 
-#include "certify/linear_problem.h"
+#include "problem/linear_problem.h"
 
 namespace karush {
 
@@ -17,6 +17,7 @@ struct CurvedRows {
 /// and that entry has no part in I. Tall data gets a Cholesky factorisation of the matrix, and wide
 /// data conjugate gradients, to a relative error of `accuracy`.
 Eigen::VectorXd solve_newton_system(const LinearProblem& problem, const CurvedRows& curved,
-                                    const Eigen::VectorXd& right, double accuracy, Team& team);
+                                    const Eigen::VectorXd& right, double accuracy,
+                                    ThreadPool& pool);
 
 }  // namespace karush

@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include "base/place.h"
-
 namespace karush {
 namespace {
 
@@ -14,15 +12,15 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
 struct Pair {
-  Place positive;
-  Place negative;
+  Eigen::Index positive;
+  Eigen::Index negative;
   double multiplier;
 };
 
 class ActivePairs {
  public:
   /// A normal counts as a combination of the active ones if less than `dependence` of it is left.
-  ActivePairs(const MatrixXd& points, Place positives, double dependence)
+  ActivePairs(const MatrixXd& points, Eigen::Index positives, double dependence)
       : points_(points),
         positives_(positives),
         dependence_(dependence),
@@ -55,7 +53,7 @@ class ActivePairs {
   }
 
  private:
-  [[nodiscard]] Place count() const { return std::ssize(pairs_); }
+  [[nodiscard]] Eigen::Index count() const { return std::ssize(pairs_); }
   [[nodiscard]] VectorXd normal_of(const Pair& pair) const {
     return points_.col(pair.positive) - points_.col(pair.negative);
   }
@@ -74,19 +72,19 @@ class ActivePairs {
       const double outside = parts.tail(parts.size() - count()).squaredNorm();
       const bool independent = outside > dependence_ * dependence_ * normal.squaredNorm();
       double step = independent ? shortfall / outside : kInfinity;
-      Place blocker = -1;
+      Eigen::Index blocker = -1;
       const double least_rate = independent ? 0 : dependence_;
-      for (Place k = 0; k < count(); ++k) {
+      for (Eigen::Index k = 0; k < count(); ++k) {
         if (rates[k] <= least_rate || pairs_[k].multiplier / rates[k] >= step) continue;
         step = pairs_[k].multiplier / rates[k];
         blocker = k;
       }
       if (step == kInfinity) {
-        for (Place k = 0; k < count(); ++k) pairs_[k].multiplier = std::max(0.0, -rates[k]);
+        for (Eigen::Index k = 0; k < count(); ++k) pairs_[k].multiplier = std::max(0.0, -rates[k]);
         pairs_.push_back({.positive = pair.positive, .negative = pair.negative, .multiplier = 1});
         return false;
       }
-      for (Place k = 0; k < count(); ++k) {
+      for (Eigen::Index k = 0; k < count(); ++k) {
         pairs_[k].multiplier = std::max(0.0, pairs_[k].multiplier - step * rates[k]);
       }
       pair.multiplier += step;
@@ -102,7 +100,7 @@ class ActivePairs {
   // The active normals are basis · triangle.
 
   void append(const Pair& pair, VectorXd parts) {
-    for (Place j = parts.size() - 1; j > count(); --j) {
+    for (Eigen::Index j = parts.size() - 1; j > count(); --j) {
       Eigen::JacobiRotation<double> rotation;
       rotation.makeGivens(double{parts[j - 1]}, parts[j], &parts[j - 1]);
       basis_.applyOnTheRight(j - 1, j, rotation);
@@ -111,11 +109,11 @@ class ActivePairs {
     pairs_.push_back(pair);
   }
 
-  void remove(Place k) {
+  void remove(Eigen::Index k) {
     pairs_.erase(pairs_.begin() + k);
-    for (Place j = k; j < count(); ++j)
+    for (Eigen::Index j = k; j < count(); ++j)
       triangle_.col(j).head(j + 2) = triangle_.col(j + 1).head(j + 2);
-    for (Place j = k; j < count(); ++j) {
+    for (Eigen::Index j = k; j < count(); ++j) {
       Eigen::JacobiRotation<double> rotation;
       rotation.makeGivens(triangle_(j, j), triangle_(j + 1, j));
       triangle_.middleCols(j, count() - j).applyOnTheLeft(j, j + 1, rotation.adjoint());
@@ -132,11 +130,11 @@ class ActivePairs {
     VectorXd parts = lift(VectorXd::Constant(count(), 2));
     w_ = basis_.leftCols(count()) * parts;
     VectorXd shortfalls(count());
-    for (Place k = 0; k < count(); ++k) shortfalls[k] = 2 - normal_of(pairs_[k]).dot(w_);
+    for (Eigen::Index k = 0; k < count(); ++k) shortfalls[k] = 2 - normal_of(pairs_[k]).dot(w_);
     const VectorXd correction = lift(shortfalls);
     w_ += basis_.leftCols(count()) * correction;
     const VectorXd multipliers = triangle().solve(parts + correction);
-    for (Place k = 0; k < count(); ++k) pairs_[k].multiplier = std::max(0.0, multipliers[k]);
+    for (Eigen::Index k = 0; k < count(); ++k) pairs_[k].multiplier = std::max(0.0, multipliers[k]);
   }
 
   [[nodiscard]] WidestMargin result(Status status) const {
@@ -156,7 +154,7 @@ class ActivePairs {
   }
 
   const MatrixXd& points_;
-  Place positives_;
+  Eigen::Index positives_;
   double dependence_;
   MatrixXd basis_;
   MatrixXd triangle_;
@@ -166,14 +164,14 @@ class ActivePairs {
 };
 
 /// Whether the weighted means agree in every coordinate, to within rounding.
-bool means_coincide(const MatrixXd& points, Place positives, VectorXd weights) {
+bool means_coincide(const MatrixXd& points, Eigen::Index positives, VectorXd weights) {
   weights.head(positives) *= -1;
   return (points * weights).lpNorm<Eigen::Infinity>() <= 1e-12;
 }
 
 }  // namespace
 
-WidestMargin find_widest_margin(MatrixXd points, Place positives, std::int64_t max_steps,
+WidestMargin find_widest_margin(MatrixXd points, Eigen::Index positives, std::int64_t max_steps,
                                 Monitor& monitor) {
   // Rotations keep a small coordinate's digits if the large ones come first.
   const VectorXd sizes = points.cwiseAbs().rowwise().maxCoeff();

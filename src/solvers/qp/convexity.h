@@ -1,6 +1,6 @@
 #pragma once
 
-#include "certify/qp_problem.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 

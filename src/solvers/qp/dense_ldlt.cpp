@@ -11,25 +11,26 @@ namespace {
 
 using Eigen::MatrixXd;
 
-constexpr Place kPanel = simd::kPanelWidth<double>;
-constexpr Place kStrip = 48;
+constexpr Eigen::Index kPanel = simd::kPanelWidth<double>;
+constexpr Eigen::Index kStrip = 48;
 
 /// Takes the finished columns [first, middle) out of the columns [middle, last). Nearly all the
 /// work is here, so it uses the run-time instruction set, where Eigen's is fixed when compiling.
-void eliminate(MatrixXd& a, Place first, Place middle, Place last, Team& team) {
-  const Place depth = middle - first;
-  const Place height = a.rows() - middle;
+void eliminate(MatrixXd& a, Eigen::Index first, Eigen::Index middle, Eigen::Index last,
+               ThreadPool& pool) {
+  const Eigen::Index depth = middle - first;
+  const Eigen::Index height = a.rows() - middle;
   const auto finished = a.block(middle, first, height, depth);
   Buffer<double> panels;
   assign_zeros(panels, round_up(height, kPanel) * depth);
-  for (Place top = 0; top < height; top += kPanel) {
-    const Place count = std::min(kPanel, height - top);
+  for (Eigen::Index top = 0; top < height; top += kPanel) {
+    const Eigen::Index count = std::min(kPanel, height - top);
     MatrixXd::Map(&panels[top * depth], kPanel, depth).topRows(count) =
         finished.middleRows(top, count);
   }
 
   const auto products = simd::routines<double>().dense_products;
-  const auto update = [&](Place begin, Place end) {
+  const auto update = [&](Eigen::Index begin, Eigen::Index end) {
     const MatrixXd weighted = a.diagonal().segment(first, depth).asDiagonal() *
                               finished.middleRows(begin, end - begin).transpose();
     std::vector<simd::Entries<double>> rows;
@@ -37,31 +38,31 @@ void eliminate(MatrixXd& a, Place first, Place middle, Place last, Team& team) {
       rows.push_back({.values = column.data(), .slots = nullptr, .size = std::size_t(depth)});
     }
     Buffer<double> block(rows.size() * kPanel);
-    for (Place top = begin / kPanel * kPanel; top < height; top += kPanel) {
+    for (Eigen::Index top = begin / kPanel * kPanel; top < height; top += kPanel) {
       products(rows.data(), &panels[top * depth],
                {.values = block.data(), .rows = rows.size(), .width = kPanel, .stride = kPanel});
-      const Place count = std::min(kPanel, height - top);
+      const Eigen::Index count = std::min(kPanel, height - top);
       a.block(middle + top, middle + begin, count, end - begin) -=
           MatrixXd::Map(block.data(), kPanel, end - begin).topRows(count);
     }
   };
-  team.run_ranges(last - middle, kStrip, static_cast<double>(height * (last - middle) * depth) / 30,
+  pool.run_ranges(last - middle, kStrip, static_cast<double>(height * (last - middle) * depth) / 30,
                   update);
 }
 
 /// Factorises the columns [first, last), from which all earlier ones have been taken out.
-void factorise_columns(MatrixXd& a, Place first, Place last, Team& team) {
-  constexpr Place kNarrow = 12;
-  constexpr Place kWidest = 192;
-  while (last - first > kNarrow && !team.monitor().stopped()) {
-    const Place middle = first + std::min((last - first) / 2, kWidest);
-    factorise_columns(a, first, middle, team);
-    eliminate(a, first, middle, last, team);
+void factorise_columns(MatrixXd& a, Eigen::Index first, Eigen::Index last, ThreadPool& pool) {
+  constexpr Eigen::Index kNarrow = 12;
+  constexpr Eigen::Index kWidest = 192;
+  while (last - first > kNarrow && !pool.monitor().stopped()) {
+    const Eigen::Index middle = first + std::min((last - first) / 2, kWidest);
+    factorise_columns(a, first, middle, pool);
+    eliminate(a, first, middle, last, pool);
     first = middle;
   }
-  for (Place j = first; j < std::min(last, first + kNarrow); ++j) {
-    const Place below = a.rows() - j;
-    for (Place k = first; k < j; ++k)
+  for (Eigen::Index j = first; j < std::min(last, first + kNarrow); ++j) {
+    const Eigen::Index below = a.rows() - j;
+    for (Eigen::Index k = first; k < j; ++k)
       a.col(j).tail(below) -= a(j, k) * a(k, k) * a.col(k).tail(below);
     a.col(j).tail(below - 1) /= a(j, j);
   }
@@ -69,8 +70,8 @@ void factorise_columns(MatrixXd& a, Place first, Place last, Team& team) {
 
 }  // namespace
 
-void factorise_ldlt(MatrixXd& matrix, Team& team) {
-  factorise_columns(matrix, 0, matrix.cols(), team);
+void factorise_ldlt(MatrixXd& matrix, ThreadPool& pool) {
+  factorise_columns(matrix, 0, matrix.cols(), pool);
 }
 
 void solve_ldlt(const MatrixXd& factor, Eigen::Ref<Eigen::VectorXd> values) {

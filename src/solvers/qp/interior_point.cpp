@@ -18,9 +18,9 @@ double longest_step(const Eigen::Ref<const Vector>& values,
 
 }  // namespace
 
-InteriorPoint::InteriorPoint(const QpProblem& problem, Team& team)
+InteriorPoint::InteriorPoint(const QpProblem& problem, ThreadPool& pool)
     : problem_(problem),
-      system_(problem, team),
+      system_(problem, pool),
       point_{.x = Vector::Zero(problem.variables()), .v = Vector::Zero(problem.rows())},
       regularisation_(1e-6),
       least_regularisation_(1e-11) {
@@ -30,8 +30,8 @@ InteriorPoint::InteriorPoint(const QpProblem& problem, Team& team)
 /// Treats the inequalities as least-squares terms, and then shifts to the interior as Mehrotra
 /// does.
 void InteriorPoint::start() {
-  const Place n = problem_.variables();
-  const Place m = problem_.inequalities();
+  const Eigen::Index n = problem_.variables();
+  const Eigen::Index m = problem_.inequalities();
   Vector diagonal = Vector::Ones(problem_.rows());
   diagonal.head(problem_.equalities).setConstant(1e-4);
   // A far-off bound would drag the point half-way to itself.
@@ -77,7 +77,7 @@ Accuracy InteriorPoint::accuracy_for(const Vector& residuals, double complementa
 }
 
 InteriorPoint::Direction InteriorPoint::direction(const Vector& right, const Vector& excess) {
-  const Place m = problem_.inequalities();
+  const Eigen::Index m = problem_.inequalities();
   Vector whole = right;
   whole.tail(m) += excess.cwiseQuotient(z()) - slack_;
   const Vector solution = system_.solve(whole, accuracy_);
@@ -96,7 +96,7 @@ Vector InteriorPoint::products_after(const Direction& d, double reach) const {
 }
 
 std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {
-  const Place m = problem_.inequalities();
+  const Eigen::Index m = problem_.inequalities();
   Vector diagonal = Vector::Zero(problem_.rows());
   diagonal.tail(m) = slack_.cwiseQuotient(z());
   if (!system_.factorise(diagonal, regularisation_)) return {};
@@ -164,8 +164,8 @@ QpPoint InteriorPoint::trim() const {
 
 std::optional<QpPoint> InteriorPoint::polish() {
   constexpr double kSwitchedOff = 1e40;
-  const Place n = problem_.variables();
-  const Place m = problem_.inequalities();
+  const Eigen::Index n = problem_.variables();
+  const Eigen::Index m = problem_.inequalities();
   const Vector active = looks_active();
   const double regularisation = std::max(1e-9, least_regularisation_);
   if (!system_.factorise(kSwitchedOff * (1 - active.array()), regularisation)) return {};

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "certify/qp_problem.h"
+#include "problem/qp_problem.h"
 #include "solvers/qp/kkt_system.h"
 
 namespace karush {
@@ -13,7 +13,7 @@ namespace karush {
 class InteriorPoint {
  public:
   /// The problem must outlive this.
-  InteriorPoint(const QpProblem& problem, Team& team);
+  InteriorPoint(const QpProblem& problem, ThreadPool& pool);
 
   /// False if no step could be computed.
   bool step();

@@ -11,10 +11,10 @@ constexpr std::size_t kMostRefinements = 12;
 
 /// The upper triangle, with every diagonal entry stored.
 Sparse assemble(const QpProblem& problem) {
-  const Place n = problem.variables();
+  const Eigen::Index n = problem.variables();
   Sparse matrix(n + problem.rows(), n + problem.rows());
   matrix.reserve(problem.P.nonZeros() + problem.M.nonZeros() + matrix.cols());
-  for (Place j = 0; j < matrix.cols(); ++j) {
+  for (Eigen::Index j = 0; j < matrix.cols(); ++j) {
     matrix.startVec(j);
     if (j < n) {
       for (Sparse::InnerIterator entry(problem.P, j); entry && entry.row() < j; ++entry) {
@@ -33,11 +33,11 @@ Sparse assemble(const QpProblem& problem) {
 
 }  // namespace
 
-KktSystem::KktSystem(const QpProblem& problem, Team& team)
+KktSystem::KktSystem(const QpProblem& problem, ThreadPool& pool)
     : curvatures_(problem.P.diagonal()),
       ordering_(choose_ordering(assemble(problem))),
       matrix_(ordering_.apply(assemble(problem))),
-      factor_(matrix_, ordering_.split, team) {}
+      factor_(matrix_, ordering_.split, pool) {}
 
 bool KktSystem::factorise(const Vector& diagonal, double rho) {
   Vector entries(matrix_.cols());
@@ -45,7 +45,7 @@ bool KktSystem::factorise(const Vector& diagonal, double rho) {
   entries << curvatures_, -diagonal;
   added << Vector::Constant(curvatures_.size(), rho), Vector::Constant(diagonal.size(), -rho);
   entries = ordering_.permutation * (entries + added).eval();
-  for (Place j = 0; j < matrix_.cols(); ++j) {
+  for (Eigen::Index j = 0; j < matrix_.cols(); ++j) {
     matrix_.valuePtr()[matrix_.outerIndexPtr()[j + 1] - 1] = entries[j];
   }
   // A trace stays, so that even a singular system has one solution.
@@ -56,7 +56,7 @@ bool KktSystem::factorise(const Vector& diagonal, double rho) {
 /// Refines by generalised conjugate residuals (Eisenstat, Elman and Schultz, 1983). Plain
 /// refinement would crawl along each direction in which the system is weaker than ρ.
 Vector KktSystem::solve(const Vector& right, const Accuracy& accuracy) {
-  const Place n = curvatures_.size();
+  const Eigen::Index n = curvatures_.size();
   Vector weights(right.size());
   weights << Vector::Constant(n, accuracy.upper_weight),
       Vector::Constant(right.size() - n, accuracy.lower_weight);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "certify/qp_problem.h"
+#include "problem/qp_problem.h"
 #include "solvers/qp/ordering.h"
 #include "solvers/qp/split_ldlt.h"
 
@@ -24,7 +24,7 @@ struct Accuracy {
 /// step.
 class KktSystem {
  public:
-  KktSystem(const QpProblem& problem, Team& team);
+  KktSystem(const QpProblem& problem, ThreadPool& pool);
 
   /// False if rounding has spoilt the pivots, which a larger ρ cures.
   [[nodiscard]] bool factorise(const Vector& diagonal, double rho);

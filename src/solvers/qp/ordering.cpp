@@ -25,13 +25,13 @@ struct Fill {
 /// (Liu, 1990).
 Fill count_fill(const Sparse& upper) {
   std::vector<double> counts(upper.cols());
-  std::vector<Place> parent(upper.cols(), -1);
-  std::vector<Place> reached_by(upper.cols());
+  std::vector<Eigen::Index> parent(upper.cols(), -1);
+  std::vector<Eigen::Index> reached_by(upper.cols());
   double total = 0;
-  for (Place k = 0; k < upper.cols(); ++k) {
+  for (Eigen::Index k = 0; k < upper.cols(); ++k) {
     reached_by[k] = k;
     for (Sparse::InnerIterator entry(upper, k); entry; ++entry) {
-      for (Place j = entry.row(); reached_by[j] != k; j = parent[j]) {
+      for (Eigen::Index j = entry.row(); reached_by[j] != k; j = parent[j]) {
         if (parent[j] < 0) parent[j] = k;
         reached_by[j] = k;
         ++counts[j];
@@ -43,7 +43,7 @@ Fill count_fill(const Sparse& upper) {
             kMostEntries);
   }
   std::vector<double> peaks = counts;
-  for (Place j = 0; j < upper.cols(); ++j) {
+  for (Eigen::Index j = 0; j < upper.cols(); ++j) {
     if (parent[j] >= 0) peaks[parent[j]] = std::max(peaks[parent[j]], peaks[j]);
   }
   return {.counts = std::move(counts), .peaks = std::move(peaks)};
@@ -77,7 +77,7 @@ Ordering choose_ordering(const Sparse& upper) {
   // Any order with children before parents has the same fill, and the order by peak is one.
   std::vector<Index> columns = all_indices(upper.cols());
   if (worthwhile > 0) std::ranges::stable_sort(columns, {}, [&](Index j) { return fill.peaks[j]; });
-  for (Place split = upper.cols() - 1; split >= 0 && worthwhile > 0; --split) {
+  for (Eigen::Index split = upper.cols() - 1; split >= 0 && worthwhile > 0; --split) {
     sparse_work -= fill.counts[columns[split]] * fill.counts[columns[split]];
     const auto size = static_cast<double>(upper.cols() - split);
     const double work = sparse_work + size * size * (size / 3 / kDenseSpeed + 10);

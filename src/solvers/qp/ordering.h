@@ -1,6 +1,6 @@
 #pragma once
 
-#include "certify/qp_problem.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 
@@ -9,7 +9,7 @@ namespace karush {
 /// them for a banded problem, and all for a dense one.
 struct Ordering {
   Eigen::PermutationMatrix<Eigen::Dynamic> permutation;
-  Place split = 0;
+  Eigen::Index split = 0;
   /// The cost of a factorisation, in solves.
   double relative_cost = 1;
 

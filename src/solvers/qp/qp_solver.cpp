@@ -16,12 +16,12 @@ constexpr double kNearEnoughToPolish = 1e6;
 /// Runs the interior-point method, checks each point on the unscaled problem, and keeps the best.
 class Search {
  public:
-  Search(const QpProblem& problem, const QpOptions& options, Team& team)
+  Search(const QpProblem& problem, const QpOptions& options, ThreadPool& pool)
       : problem_(problem),
         options_(options),
-        monitor_(team.monitor()),
+        monitor_(pool.monitor()),
         scaled_(problem),
-        method_(scaled_.problem, team),
+        method_(scaled_.problem, pool),
         best_(scaled_.unscale(method_.point())),
         best_check_(check_point(problem, best_, options)) {}
 
@@ -96,9 +96,9 @@ constexpr QpOptions kRayAccuracy{.tol = 1e-12, .rtol = 1e-12};
 /// A ray from the iterates would be only as exact as they have diverged, so each kind comes from
 /// a problem of its own that always has an optimum.
 std::optional<QpOutcome> find_ray(const QpProblem& problem, const Search& search,
-                                  const QpOptions& options, Team& team) {
+                                  const QpOptions& options, ThreadPool& pool) {
   const auto least_violation = [&] {
-    const QpPoint point = search_optimum(least_violation_problem(problem), kRayAccuracy, team);
+    const QpPoint point = search_optimum(least_violation_problem(problem), kRayAccuracy, pool);
     return QpPoint{.x = point.x.head(problem.variables()), .v = point.v.head(problem.rows())};
   };
   std::optional<QpPoint> point;
@@ -108,7 +108,7 @@ std::optional<QpOutcome> find_ray(const QpProblem& problem, const Search& search
       return QpOutcome{.point = {.x = {}, .v = point->v}, .ray = {}, .certificate = *proof};
     }
   }
-  Vector ray = search_optimum(steepest_ray_problem(problem), kRayAccuracy, team).x;
+  Vector ray = search_optimum(steepest_ray_problem(problem), kRayAccuracy, pool).x;
   const auto proof = check_unboundedness(problem, ray);
   if (!proof) return {};
   if (!point) point = least_violation();  // The search's own points are far down the ray.
@@ -119,16 +119,16 @@ std::optional<QpOutcome> find_ray(const QpProblem& problem, const Search& search
 
 }  // namespace
 
-QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, Team& team) {
-  Search search(problem, options, team);
+QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
+  Search search(problem, options, pool);
   return search.outcome(search.run(kStepsToSuspect)).point;
 }
 
-QpOutcome solve(const QpProblem& problem, const QpOptions& options, Team& team) {
-  Search search(problem, options, team);
+QpOutcome solve(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
+  Search search(problem, options, pool);
   Status status = search.run(kStepsToSuspect);
   if (status == Status::precision_limit) {
-    if (std::optional<QpOutcome> proof = find_ray(problem, search, options, team)) {
+    if (std::optional<QpOutcome> proof = find_ray(problem, search, options, pool)) {
       proof->certificate.iterations = search.outcome(status).certificate.iterations;
       return *proof;
     }

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/team.h"
-#include "certify/qp_problem.h"
+#include "base/thread_pool.h"
 #include "karush/qp.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 
@@ -15,10 +15,10 @@ struct QpOutcome {
 };
 
 /// Requires a convex problem, or nearly so.
-QpOutcome solve(const QpProblem& problem, const QpOptions& options, Team& team);
+QpOutcome solve(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
 
 /// The best point that the method finds, with no search for a ray. For a caller that judges the
 /// point for itself, and may so ask for more digits than there are.
-QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, Team& team);
+QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
 
 }  // namespace karush

@@ -6,33 +6,33 @@ namespace karush {
 
 QpProblem least_violation_problem(const QpProblem& problem) {
   RowBuilder rows;
-  Place variables = problem.variables();
-  for (Place i = 0; i < problem.rows(); ++i) {
+  Eigen::Index variables = problem.variables();
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
     rows.add_line(problem.M, i);
     rows.add(variables++, -1);
     if (i < problem.equalities) rows.add(variables++, 1);
     rows.end_row(problem.d[i]);
   }
-  for (Place j = problem.variables(); j < variables; ++j) rows.add_bound(j, -1, 0);
+  for (Eigen::Index j = problem.variables(); j < variables; ++j) rows.add_bound(j, -1, 0);
   Vector q = Vector::Ones(variables);
   q.head(problem.variables()).setZero();
   return rows.finish(Sparse(variables, variables), q, problem.equalities);
 }
 
 QpProblem steepest_ray_problem(const QpProblem& problem) {
-  const Place n = problem.variables();
+  const Eigen::Index n = problem.variables();
   RowBuilder rows;
-  for (Place j = 0; j < n; ++j) {
+  for (Eigen::Index j = 0; j < n; ++j) {
     if (problem.P.col(j).nonZeros() == 0) continue;
     rows.add_line(problem.P, j);
     rows.end_row(0);
   }
-  const Place equalities = rows.rows() + problem.equalities;
-  for (Place i = 0; i < problem.rows(); ++i) {
+  const Eigen::Index equalities = rows.rows() + problem.equalities;
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
     rows.add_line(problem.M, i);
     rows.end_row(0);
   }
-  for (Place j = 0; j < n; ++j) {
+  for (Eigen::Index j = 0; j < n; ++j) {
     rows.add_bound(j, 1, 1);
     rows.add_bound(j, -1, 1);
   }

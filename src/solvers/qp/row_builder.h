@@ -2,21 +2,21 @@
 
 #include <vector>
 
-#include "certify/qp_problem.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 
 /// Collects constraints row by row, each with its entries in rising order of column.
 class RowBuilder {
  public:
-  void add(Place column, double value) {
+  void add(Eigen::Index column, double value) {
     columns_.push_back(static_cast<int>(column));
     values_.push_back(value);
   }
 
   /// Adds one row of a row-major matrix, or one column of a symmetric one.
   template <class Matrix>
-  void add_line(const Matrix& matrix, Place line) {
+  void add_line(const Matrix& matrix, Eigen::Index line) {
     for (typename Matrix::InnerIterator entry(matrix, line); entry; ++entry) {
       add(entry.index(), entry.value());
     }
@@ -28,20 +28,20 @@ class RowBuilder {
   }
 
   /// A whole row of one entry.
-  void add_bound(Place column, double sign, double limit) {
+  void add_bound(Eigen::Index column, double sign, double limit) {
     add(column, sign);
     end_row(limit);
   }
 
-  [[nodiscard]] Place rows() const { return std::ssize(limits_); }
+  [[nodiscard]] Eigen::Index rows() const { return std::ssize(limits_); }
   [[nodiscard]] Vector limits() const { return Vector::Map(limits_.data(), rows()); }
-  [[nodiscard]] SparseRows matrix(Place columns) const {
+  [[nodiscard]] SparseRows matrix(Eigen::Index columns) const {
     return Eigen::Map<const SparseRows>(rows(), columns, std::ssize(values_), starts_.data(),
                                         columns_.data(), values_.data());
   }
 
   /// The problem with these rows.
-  [[nodiscard]] QpProblem finish(const Sparse& P, const Vector& q, Place equalities) const {
+  [[nodiscard]] QpProblem finish(const Sparse& P, const Vector& q, Eigen::Index equalities) const {
     return {.P = P, .q = q, .M = matrix(q.size()), .d = limits(), .equalities = equalities};
   }
 

@@ -12,14 +12,14 @@ double power_of_two_near(double value) {
   return std::isnormal(value) ? std::ldexp(1.0, std::clamp(std::ilogb(value * 1.4), -100, 100)) : 1;
 }
 
-bool is_bound(const SparseRows& matrix, Place row) {
+bool is_bound(const SparseRows& matrix, Eigen::Index row) {
   return matrix.outerIndexPtr()[row + 1] - matrix.outerIndexPtr()[row] == 1;
 }
 
 /// Calls `visit(row, column, value)` for each entry, with a value that may be changed.
 template <class Matrix, class Visit>
 void for_each_entry(Matrix& matrix, const Visit& visit) {
-  for (Place outer = 0; outer < matrix.outerSize(); ++outer) {
+  for (Eigen::Index outer = 0; outer < matrix.outerSize(); ++outer) {
     for (typename Matrix::InnerIterator entry(matrix, outer); entry; ++entry) {
       visit(entry.row(), entry.col(), entry.valueRef());
     }

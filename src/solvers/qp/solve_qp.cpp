@@ -90,7 +90,7 @@ class Translation {
     for (std::size_t j = 0; j < n; ++j) {
       if (lower(j) == upper(j)) add_bound(j, 1, upper(j), solution);
     }
-    const Place equalities = rows_.rows();
+    const Eigen::Index equalities = rows_.rows();
     if (qp.G) add_rows("G", *qp.G, qp.h, solution.z);
     for (std::size_t j = 0; j < n; ++j) {
       if (lower(j) == upper(j)) continue;
@@ -103,7 +103,7 @@ class Translation {
   [[nodiscard]] const QpProblem& problem() const { return problem_; }
 
   void write_multipliers(const Vector& v) const {
-    for (Place i = 0; i < v.size(); ++i) *outlets_[i].multiplier += outlets_[i].sign * v[i];
+    for (Eigen::Index i = 0; i < v.size(); ++i) *outlets_[i].multiplier += outlets_[i].sign * v[i];
   }
 
  private:
@@ -153,13 +153,13 @@ std::vector<Index> find_active(const Qp& qp, std::span<const double> x, const Qp
 }  // namespace
 
 QpSolution solve_qp(const Qp& problem, const QpOptions& options, const Control& control) {
-  Team team(control);
+  ThreadPool pool(control);
   check_arguments(problem, options);
   QpSolution solution;
   const Translation translation(problem, solution);
   const bool convex = check_convexity(translation.problem().P);
 
-  const QpOutcome outcome = solve(translation.problem(), options, team);
+  const QpOutcome outcome = solve(translation.problem(), options, pool);
   translation.write_multipliers(outcome.point.v);
   solution.x.assign(outcome.point.x.begin(), outcome.point.x.end());
   solution.ray.assign(outcome.ray.begin(), outcome.ray.end());

@@ -15,13 +15,13 @@ Sparse solve_lower(const Sparse& lower, const Sparse& right) {
   Sparse result(right.rows(), right.cols());
   result.reserve(right.nonZeros());
   Vector values = Vector::Zero(right.rows());
-  std::vector<Place> reached_by(right.rows(), -1);
-  std::vector<Place> pattern;
-  for (Place k = 0; k < right.cols(); ++k) {
+  std::vector<Eigen::Index> reached_by(right.rows(), -1);
+  std::vector<Eigen::Index> pattern;
+  for (Eigen::Index k = 0; k < right.cols(); ++k) {
     pattern.clear();
     for (Sparse::InnerIterator entry(right, k); entry; ++entry) {
       values[entry.row()] = entry.value();
-      for (Place j = entry.row(); reached_by[j] != k;) {
+      for (Eigen::Index j = entry.row(); reached_by[j] != k;) {
         reached_by[j] = k;
         pattern.push_back(j);
         if (const Sparse::InnerIterator parent(lower, j); parent) j = parent.row();
@@ -29,7 +29,7 @@ Sparse solve_lower(const Sparse& lower, const Sparse& right) {
     }
     std::ranges::sort(pattern);
     result.startVec(k);
-    for (const Place j : pattern) {
+    for (const Eigen::Index j : pattern) {
       const double value = result.insertBack(j, k) = std::exchange(values[j], 0);
       for (Sparse::InnerIterator below(lower, j); below; ++below) {
         values[below.row()] -= below.value() * value;
@@ -42,12 +42,13 @@ Sparse solve_lower(const Sparse& lower, const Sparse& right) {
 
 }  // namespace
 
-SplitLdlt::SplitLdlt(const Sparse& upper, Place split, Team& team) : team_(team), split_(split) {
+SplitLdlt::SplitLdlt(const Sparse& upper, Eigen::Index split, ThreadPool& pool)
+    : pool_(pool), split_(split) {
   if (split_ > 0) head_.analyzePattern(upper.topLeftCorner(split_, split_));
 }
 
 bool SplitLdlt::factorise(const Sparse& upper) {
-  const Place dense = upper.cols() - split_;
+  const Eigen::Index dense = upper.cols() - split_;
   if (split_ > 0) {
     dense == 0 ? head_.factorize(upper) : head_.factorize(upper.topLeftCorner(split_, split_));
     if (head_.info() != Eigen::Success || !head_.vectorD().allFinite()) return false;
@@ -61,7 +62,7 @@ bool SplitLdlt::factorise(const Sparse& upper) {
     const Sparse solved =
         solve_lower(head_.matrixL().nestedExpression(), upper.topRightCorner(split_, dense));
     border_ = solved.transpose() * pivots.cwiseInverse().asDiagonal();
-    team_.run(dense, static_cast<double>(solved.nonZeros()) * 10, [&](Place j) {
+    pool_.run(dense, static_cast<double>(solved.nonZeros()) * 10, [&](Eigen::Index j) {
       double* column = &tail_(0, j);
       for (Sparse::InnerIterator entry(solved, j); entry; ++entry) {
         const double weight = entry.value();
@@ -72,8 +73,8 @@ bool SplitLdlt::factorise(const Sparse& upper) {
       }
     });
   }
-  factorise_ldlt(tail_, team_);
-  return !team_.monitor().stopped() && tail_.diagonal().cwiseInverse().allFinite() &&
+  factorise_ldlt(tail_, pool_);
+  return !pool_.monitor().stopped() && tail_.diagonal().cwiseInverse().allFinite() &&
          tail_.diagonal().allFinite();
 }
 

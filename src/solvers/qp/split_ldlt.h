@@ -2,8 +2,8 @@
 
 #include <Eigen/SparseCholesky>
 
-#include "base/team.h"
-#include "certify/qp_problem.h"
+#include "base/thread_pool.h"
+#include "problem/qp_problem.h"
 
 namespace karush {
 
@@ -11,7 +11,7 @@ namespace karush {
 class SplitLdlt {
  public:
   /// Every matrix given later must be an upper triangle with this one's pattern.
-  SplitLdlt(const Sparse& upper, Place split, Team& team);
+  SplitLdlt(const Sparse& upper, Eigen::Index split, ThreadPool& pool);
 
   /// False for a pivot that is zero or not finite, or if the call was stopped.
   [[nodiscard]] bool factorise(const Sparse& upper);
@@ -19,8 +19,8 @@ class SplitLdlt {
   [[nodiscard]] Vector solve(Vector values) const;
 
  private:
-  Team& team_;
-  Place split_;
+  ThreadPool& pool_;
+  Eigen::Index split_;
   Eigen::SimplicialLDLT<Sparse, Eigen::Upper, Eigen::NaturalOrdering<int>> head_;
   /// L's dense rows in its sparse columns.
   Sparse border_;

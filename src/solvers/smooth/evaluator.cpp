@@ -23,7 +23,7 @@ Evaluator::Evaluator(const SmoothProblem& problem, std::span<const double> start
   require(static_cast<bool>(problem.values), "the problem has no functions");
   require(!start.empty() && start.size() <= kMaxVariables,
           "there must be from 1 to {} variables, not {}", kMaxVariables, start.size());
-  for (Place j = 0; j < lower_.size(); ++j) {
+  for (Eigen::Index j = 0; j < lower_.size(); ++j) {
     require(std::isfinite(start[j]), "entry {} of the start is {}", j, start[j]);
     require(lower_[j] <= upper_[j] && lower_[j] < kInfinity && upper_[j] > -kInfinity,
             "no value lies between lb[{}] = {} and ub[{}] = {}", j, lower_[j], j, upper_[j]);
@@ -52,7 +52,7 @@ Values Evaluator::values(const Vector& x) {
 Eigen::MatrixXd Evaluator::differences(const Vector& x, const Values& values) {
   const Vector here = stack(values).head(1 + values.h.size() + values.g.size() - bounds_.size());
   Eigen::MatrixXd slopes = Eigen::MatrixXd::Zero(x.size(), here.size());
-  for (Place j = 0; j < x.size(); ++j) {
+  for (Eigen::Index j = 0; j < x.size(); ++j) {
     const auto shifted = [&](double step) {
       return stack(own_values(clip(x + step * Vector::Unit(x.size(), j))));
     };
@@ -93,7 +93,7 @@ Linearisation Evaluator::linearise_at(const Vector& x, const Values& values) {
 
 std::vector<double> Evaluator::box_multipliers(const Vector& v) const {
   std::vector<double> z_box(lower_.size());
-  for (Place k = 0; k < bounds(); ++k) {
+  for (Eigen::Index k = 0; k < bounds(); ++k) {
     z_box[bounds_[k].variable] += bounds_[k].sign * v[v.size() - bounds() + k];
   }
   return z_box;

@@ -19,7 +19,7 @@ class Evaluator {
   /// Requires the values at x.
   Linearisation linearise_at(const Vector& x, const Values& values);
 
-  [[nodiscard]] Place bounds() const { return std::ssize(bounds_); }
+  [[nodiscard]] Eigen::Index bounds() const { return std::ssize(bounds_); }
 
   /// z_box, from multipliers that end with the bounds'.
   [[nodiscard]] std::vector<double> box_multipliers(const Vector& v) const;
@@ -27,7 +27,7 @@ class Evaluator {
  private:
   /// sign · x[variable] ≤ limit.
   struct Bound {
-    Place variable;
+    Eigen::Index variable;
     double sign;
     double limit;
   };

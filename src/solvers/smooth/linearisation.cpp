@@ -13,18 +13,19 @@ auto as_vector(const std::vector<double>& values) {
 
 /// Minimises ‖∇f + normals · v‖² + Σ (αg)² over the multipliers of the given constraints. The first
 /// term's residual is a variable of its own, so that the normals are not squared.
-Vector fit_multipliers(const Linearisation& at, const std::vector<Place>& used, Team& team) {
-  const Place n = at.gradient.size();
+Vector fit_multipliers(const Linearisation& at, const std::vector<Eigen::Index>& used,
+                       ThreadPool& pool) {
+  const Eigen::Index n = at.gradient.size();
   const auto count = std::ssize(used);
   Vector curvatures = Vector::Ones(count + n);
   RowBuilder rows;
-  for (Place j = 0; j < n; ++j) {
-    for (Place k = 0; k < count; ++k) {
+  for (Eigen::Index j = 0; j < n; ++j) {
+    for (Eigen::Index k = 0; k < count; ++k) {
       if (at.normals(j, used[k]) != 0) rows.add(k, at.normals(j, used[k]));
     }
     rows.add_bound(count + j, -1, -at.gradient[j]);
   }
-  for (Place k = 0; k < count; ++k) {
+  for (Eigen::Index k = 0; k < count; ++k) {
     const bool inequality = used[k] >= at.equalities;
     curvatures[k] = inequality ? at.c[used[k]] * at.c[used[k]] : 0;
     if (inequality) rows.add_bound(k, -1, 0);
@@ -32,7 +33,7 @@ Vector fit_multipliers(const Linearisation& at, const std::vector<Place>& used, 
   const QpProblem problem =
       rows.finish(Sparse(curvatures.asDiagonal()), Vector::Zero(count + n), n);
   Vector v = Vector::Zero(at.c.size());
-  v(used) = search_optimum(problem, {.tol = 1e-18, .rtol = 1e-12}, team).x.head(count);
+  v(used) = search_optimum(problem, {.tol = 1e-18, .rtol = 1e-12}, pool).x.head(count);
   v.tail(at.inequalities()) = v.tail(at.inequalities()).cwiseMax(0);
   return v;
 }
@@ -70,20 +71,20 @@ Linearisation linearise(const Values& values, const Gradients& gradients) {
   return at;
 }
 
-Vector best_multipliers(const Linearisation& at, double tolerance, Team& team) {
+Vector best_multipliers(const Linearisation& at, double tolerance, ThreadPool& pool) {
   // The active constraints alone come first, so that the others' multipliers are exactly zero.
-  std::vector<Place> all(at.c.size());
+  std::vector<Eigen::Index> all(at.c.size());
   std::iota(all.begin(), all.end(), 0);
-  std::vector<Place> active = all;
-  std::erase_if(active, [&](Place i) { return i >= at.equalities && at.c[i] < -tolerance; });
-  Vector v = fit_multipliers(at, active, team);
+  std::vector<Eigen::Index> active = all;
+  std::erase_if(active, [&](Eigen::Index i) { return i >= at.equalities && at.c[i] < -tolerance; });
+  Vector v = fit_multipliers(at, active, pool);
   const Certificate certificate = certify(at, v, tolerance);
   if (certificate.status == Status::optimal || active == all) return v;
-  Vector wider = fit_multipliers(at, all, team);
+  Vector wider = fit_multipliers(at, all, pool);
   return certify(at, wider, tolerance).kkt_violation < certificate.kkt_violation ? wider : v;
 }
 
-KktReport make_report(const Linearisation& at, const Vector& v, Place inequalities,
+KktReport make_report(const Linearisation& at, const Vector& v, Eigen::Index inequalities,
                       double tolerance) {
   const auto first = v.begin() + at.equalities;
   KktReport report{
@@ -102,8 +103,8 @@ KktReport check_kkt(const Values& values, const Gradients& gradients,
   const Linearisation at = linearise(values, gradients);
   if (!multipliers) {
     const Control control;
-    Team team(control);
-    return make_report(at, best_multipliers(at, tol, team), at.inequalities(), tol);
+    ThreadPool pool(control);
+    return make_report(at, best_multipliers(at, tol, pool), at.inequalities(), tol);
   }
   const auto& [alpha, beta] = *multipliers;
   require(alpha.size() == values.g.size(), "alpha has {} entries, and g has {}", alpha.size(),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/team.h"
+#include "base/thread_pool.h"
 #include "certify/smooth_certificate.h"
 #include "karush/smooth.h"
 
@@ -13,10 +13,10 @@ Vector stack(const Values& values);
 Linearisation linearise(const Values& values, const Gradients& gradients);
 
 /// The multipliers with α ≥ 0 that come closest to meeting the conditions.
-Vector best_multipliers(const Linearisation& at, double tolerance, Team& team);
+Vector best_multipliers(const Linearisation& at, double tolerance, ThreadPool& pool);
 
 /// The public form, for the first `inequalities` of them.
-KktReport make_report(const Linearisation& at, const Vector& v, Place inequalities,
+KktReport make_report(const Linearisation& at, const Vector& v, Eigen::Index inequalities,
                       double tolerance);
 
 }  // namespace karush

@@ -12,14 +12,14 @@
 namespace karush {
 namespace {
 
-double violation_of(const Vector& c, Place equalities) {
+double violation_of(const Vector& c, Eigen::Index equalities) {
   return c.head(equalities).lpNorm<1>() + c.tail(c.size() - equalities).cwiseMax(0).sum();
 }
 
 class Sqp {
  public:
-  Sqp(const SmoothProblem& problem, std::span<const double> start, Team& team)
-      : team_(team),
+  Sqp(const SmoothProblem& problem, std::span<const double> start, ThreadPool& pool)
+      : pool_(pool),
         evaluator_(problem, start),
         x_(evaluator_.clip(Vector::Map(start.data(), start.size()))),
         at_(evaluator_.linearise_at(x_, evaluator_.values(x_))) {
@@ -27,7 +27,7 @@ class Sqp {
   }
 
   Minimum run(const MinimizeOptions& options) {
-    Monitor& monitor = team_.monitor();
+    Monitor& monitor = pool_.monitor();
     for (std::int64_t steps = 0;; ++steps) {
       const QpPoint step = plan(at_.c);
       const Certificate certificate = certify(at_, step.v, options.tol);
@@ -58,30 +58,30 @@ class Sqp {
   /// constraints contradict each other, each may be broken at a high price.
   QpPoint plan(const Vector& c) {
     const QpOptions exact{.tol = 1e-14, .rtol = 1e-10};
-    const Place n = x_.size();
+    const Eigen::Index n = x_.size();
     const auto model = [&](bool elastic) {
       RowBuilder rows;
-      Place variables = n;
-      for (Place i = 0; i < c.size(); ++i) {
-        for (Place j = 0; j < n; ++j) {
+      Eigen::Index variables = n;
+      for (Eigen::Index i = 0; i < c.size(); ++i) {
+        for (Eigen::Index j = 0; j < n; ++j) {
           if (at_.normals(j, i) != 0) rows.add(j, at_.normals(j, i));
         }
         if (elastic && i < c.size() - evaluator_.bounds()) rows.add(variables++, -1);
         if (elastic && i < at_.equalities) rows.add(variables++, 1);
         rows.end_row(-c[i]);
       }
-      for (Place j = n; j < variables; ++j) rows.add_bound(j, -1, 0);
+      for (Eigen::Index j = n; j < variables; ++j) rows.add_bound(j, -1, 0);
       Sparse P = hessian_.sparseView();
       P.conservativeResize(variables, variables);
       Vector q = Vector::Constant(variables, 100 * (1 + largest(at_.gradient)));
       q.head(n) = at_.gradient;
       return rows.finish(P, q, at_.equalities);
     };
-    QpPoint step = search_optimum(model(false), exact, team_);
+    QpPoint step = search_optimum(model(false), exact, pool_);
     const double left = violation_of(c + at_.normals.transpose() * step.x, at_.equalities);
     const bool consistent = left <= 1e-8 * (1 + violation_of(c, at_.equalities)) &&
                             largest(step.v) <= 1e8 * (1 + largest(at_.gradient));
-    if (!consistent) step = search_optimum(model(true), exact, team_);
+    if (!consistent) step = search_optimum(model(true), exact, pool_);
     return {.x = step.x.head(n), .v = step.v.head(c.size())};
   }
 
@@ -139,7 +139,7 @@ class Sqp {
   Minimum conclude(Vector v, double tolerance) {
     const double violation = certify(at_, v, tolerance).kkt_violation;
     if (!(violation <= tolerance)) {
-      const Vector best = best_multipliers(at_, tolerance, team_);
+      const Vector best = best_multipliers(at_, tolerance, pool_);
       if (!(violation <= certify(at_, best, tolerance).kkt_violation)) v = best;
     }
     return {.x = {x_.begin(), x_.end()},
@@ -147,7 +147,7 @@ class Sqp {
             .report = make_report(at_, v, at_.inequalities() - evaluator_.bounds(), tolerance)};
   }
 
-  Team& team_;
+  ThreadPool& pool_;
   Evaluator evaluator_;
   Vector x_;
   Linearisation at_;
@@ -163,8 +163,8 @@ Minimum minimize(const SmoothProblem& problem, std::span<const double> start,
                  const MinimizeOptions& options, const Control& control) {
   require(options.tol > 0, "tol must be more than 0, not {}", options.tol);
   require(options.max_iter >= 0, "max_iter must be 0 or more, not {}", options.max_iter);
-  Team team(control);
-  return Sqp(problem, start, team).run(options);
+  ThreadPool pool(control);
+  return Sqp(problem, start, pool).run(options);
 }
 
 }  // namespace karush

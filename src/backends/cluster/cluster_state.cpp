@@ -1,0 +1,209 @@
+#include "backends/cluster/cluster_state.h"
+
+#include <algorithm>
+
+#include "karush/error.h"
+
+namespace karush::cluster {
+namespace {
+
+/// A recount's terms travel in pieces, so that no worker holds many rows of the others'.
+constexpr std::size_t kTermsPerMessage = 4096;
+
+template <class T>
+void append(std::vector<T>& list, const std::vector<T>& more) {
+  list.insert(list.end(), more.begin(), more.end());
+}
+
+std::vector<Index> variables_of(const Support& support) {
+  std::vector<Index> variables;
+  for (const auto& [variable, moved] : support) variables.push_back(variable);
+  return variables;
+}
+
+}  // namespace
+
+ClusterState::ClusterState(Link& link, const Machine& machine, const SvmOptions& options,
+                           double nanoseconds, Support& support, ThreadPool& pool)
+    : link_(link), options_(options), nanoseconds_(nanoseconds), support_(support), pool_(pool) {
+  link_.tell_all(Command::begin, machine.positive_class, machine.negative_class);
+  for (const Index count : link_.collect<Index>()) starts_.push_back(starts_.back() + count);
+  resume();
+}
+
+void ClusterState::resume() {
+  const auto expect = [](bool same) {
+    if (same) return;
+    throw Error("the rows of a lost worker cannot be rebuilt: they came out differently this time");
+  };
+  const std::vector<Index> variables = variables_of(support_);
+  expect(variables.empty() || variables.back() < starts_.back());
+  fetch(variables);
+  RowReader reader(parcel_.rows.view());
+  std::vector<double> beta;
+  for (auto& [variable, moved] : support_) {
+    const std::size_t i = beta.size();
+    expect(reader.read(i) == moved.row.view() && parcel_.labels[i] == moved.row.label);
+    moved.entry.counted = 0;
+    beta.push_back(moved.entry.beta);
+  }
+  assign(variables, beta);
+}
+
+Proposal ClusterState::propose(std::size_t count, bool may_retire) {
+  link_.tell_all(Command::scan, count);
+  std::vector<Proposal> parts = link_.collect<Proposal>();
+  Proposal proposal;
+  for (std::size_t s = 0; s < parts.size(); ++s)
+    proposal.merge(std::move(parts[s]), starts_[s], count);
+  link_.tell_all(Command::retire, proposal.trim(may_retire));
+  return proposal;
+}
+
+std::vector<Index> ClusterState::in_play() {
+  link_.tell_all(Command::list);
+  const auto parts = link_.collect<std::vector<Index>>();
+  std::vector<Index> variables;
+  for (std::size_t s = 0; s < parts.size(); ++s) {
+    for (const Index variable : parts[s]) variables.push_back(starts_[s] + variable);
+  }
+  return variables;
+}
+
+WorkingSet ClusterState::hand_over(std::span<const Index> variables) {
+  fetch(variables);
+  gram_ = make_gram(parcel_.rows.view(), all_indices(variables.size()), options_.kernel, {}, pool_);
+  WorkingSet set{.gram = gram_.get(),
+                 .variables = parcel_.variables,
+                 .beta = {},
+                 .residuals = parcel_.residuals};
+  for (Index i = 0; i < variables.size(); ++i) {
+    set.variables[i].row = i;
+    const auto known = support_.find(variables[i]);
+    set.beta.push_back(known == support_.end() ? 0 : known->second.entry.beta);
+  }
+  return set;
+}
+
+void ClusterState::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
+  const std::vector<double>& beta = set.beta;
+  RowReader reader(parcel_.rows.view());
+  Expression change = blank_expression();
+  for (Index i = 0; i < variables.size(); ++i) {
+    auto known = support_.find(variables[i]);
+    const double before = known == support_.end() ? 0 : known->second.entry.beta;
+    if (beta[i] == before) continue;
+    if (known == support_.end()) {
+      const Ledger::Entry entry{.row = parcel_.variables[i].row,
+                                .beta = 0,
+                                .counted = 0,
+                                .target = parcel_.variables[i].target,
+                                .magnitude = gram_->magnitude(i)};
+      const Moved moved{.entry = entry, .row = RowCopy(reader.read(i), parcel_.labels[i])};
+      known = support_.emplace(variables[i], moved).first;
+    }
+    append_row(change.rows, known->second.row.view());
+    change.coefficients.push_back(beta[i] - before);
+    known->second.entry.beta = beta[i];
+    if (beta[i] == 0 && known->second.entry.counted == 0) support_.erase(known);
+  }
+  assign(variables, beta);
+  link_.tell_all(Command::subtract, pass, change);
+}
+
+double ClusterState::recount() {
+  std::vector<Ledger::Entry> entries;
+  std::vector<const RowCopy*> rows;
+  for (const auto& [variable, moved] : support_) {
+    entries.push_back(moved.entry);
+    entries.back().row = static_cast<Index>(rows.size());
+    rows.push_back(&moved.row);
+  }
+  const auto [terms, afresh, rounding] = ledger_.settle(entries);
+  if (afresh) link_.tell_all(Command::count, true, blank_expression());
+  for (std::size_t begin = 0; begin < terms.rows.size(); begin += kTermsPerMessage) {
+    Expression piece = blank_expression();
+    for (std::size_t i = begin; i < std::min(begin + kTermsPerMessage, terms.rows.size()); ++i) {
+      append_row(piece.rows, rows[terms.rows[i]]->view());
+      piece.coefficients.push_back(terms.coefficients[i]);
+    }
+    link_.tell_all(Command::count, false, piece);
+    link_.exchange();
+    pool_.monitor().poll();
+  }
+  link_.tell_all(Command::reactivate);
+  std::erase_if(support_, [](const auto& item) { return item.second.entry.beta == 0; });
+  for (auto& [variable, moved] : support_) moved.entry.counted = moved.entry.beta;
+  return rounding;
+}
+
+ClusterState::Notables ClusterState::notables() {
+  link_.tell_all(Command::reactivate);
+  const Violators worst = propose(1, /*may_retire=*/false).groups[0];
+  std::vector<Index> variables = variables_of(support_);
+  for (const auto* side : {&worst.risers, &worst.fallers}) {
+    for (const Candidate& candidate : *side) {
+      const auto place = std::ranges::lower_bound(variables, candidate.variable);
+      if (place == variables.end() || *place != candidate.variable)
+        variables.insert(place, candidate.variable);
+    }
+  }
+  const WorkingSet set = hand_over(variables);
+  Notables notables{.variables = variables,
+                    .task = {.dual = {.variables = set.variables}, .rows = {}},
+                    .point = {.beta = set.beta},
+                    .gram = set.gram};
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    notables.task.rows.push_back(parcel_.variables[i].row);
+    notables.point.outputs.push_back(set.variables[i].target - set.residuals[i]);
+  }
+  return notables;
+}
+
+std::vector<Certificate> ClusterState::certify_others(const Notables& notables,
+                                                      const Solution& solution) {
+  const auto shares = split(notables.variables);
+  for (std::size_t s = 0; s < shares.size(); ++s) {
+    link_.tell(s, Command::certify, shares[s], solution.biases, solution.ending);
+  }
+  return link_.collect<Certificate>();
+}
+
+std::vector<std::vector<Index>> ClusterState::split(std::span<const Index> variables) const {
+  std::vector<std::vector<Index>> shares(link_.shards());
+  std::size_t s = 0;
+  for (const Index variable : variables) {
+    while (variable >= starts_[s + 1]) ++s;
+    shares[s].push_back(variable - starts_[s]);
+  }
+  return shares;
+}
+
+void ClusterState::fetch(std::span<const Index> variables) {
+  const auto shares = split(variables);
+  for (std::size_t s = 0; s < shares.size(); ++s) link_.tell(s, Command::fetch, shares[s]);
+  parcel_ = {};
+  for (const Parcel& part : link_.collect<Parcel>()) {
+    append(parcel_.variables, part.variables);
+    append(parcel_.residuals, part.residuals);
+    append(parcel_.labels, part.labels);
+    parcel_.rows.columns = part.rows.columns;
+    RowReader reader(part.rows.view());
+    for (std::size_t i = 0; i < part.rows.rows(); ++i) append_row(parcel_.rows, reader.read(i));
+  }
+}
+
+void ClusterState::assign(std::span<const Index> variables, std::span<const double> beta) {
+  const auto shares = split(variables);
+  for (std::size_t s = 0; s < shares.size(); ++s) {
+    const auto own = beta.first(shares[s].size());
+    link_.tell(s, Command::assign, shares[s], std::vector(own.begin(), own.end()));
+    beta = beta.subspan(own.size());
+  }
+}
+
+Expression ClusterState::blank_expression() const {
+  return {.rows = empty_rows(0, parcel_.rows.columns), .coefficients = {}};
+}
+
+}  // namespace karush::cluster

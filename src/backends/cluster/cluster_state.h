@@ -1,0 +1,90 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "backends/cluster/link.h"
+#include "data/row_reader.h"
+#include "solvers/decomposition/dual_state.h"
+#include "solvers/decomposition/reconstruction.h"
+#include "svm/train/solution.h"
+
+namespace karush::cluster {
+
+/// The driver's copy of a training row.
+struct RowCopy {
+  RowCopy(const SparseRow& row, double its_label)
+      : columns(row.columns.begin(), row.columns.end()),
+        values(row.values.begin(), row.values.end()),
+        label(its_label) {}
+
+  [[nodiscard]] SparseRow view() const { return {.columns = columns, .values = values}; }
+
+  std::vector<Index> columns;
+  std::vector<double> values;
+  double label;
+};
+
+/// A variable that has moved from 0. The entry's `row` is its training row's number.
+struct Moved {
+  Ledger::Entry entry;
+  RowCopy row;
+};
+
+/// All that the driver knows of a dual, by variable. It is enough to go on from with new shards.
+using Support = std::map<Index, Moved>;
+
+/// Holds one machine's dual on the shards, numbering their variables one shard after another.
+class ClusterState : public DualState {
+ public:
+  /// Starts the shards at the support's β, which it then keeps up to date. The references must
+  /// outlive the state. Throws `Error` if the shards' rows are not the support's.
+  ClusterState(Link& link, const Machine& machine, const SvmOptions& options, double nanoseconds,
+               Support& support, ThreadPool& pool);
+
+  /// A shard whose values do not suit float32 uses float64 by itself.
+  [[nodiscard]] bool has_float32() const override { return true; }
+  [[nodiscard]] double nanoseconds_per_value() const override { return nanoseconds_; }
+  Proposal propose(std::size_t count, bool may_retire) override;
+  std::vector<Index> in_play() override;
+  WorkingSet hand_over(std::span<const Index> variables) override;
+  void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
+  double recount() override;
+
+  /// The support vectors and the two worst violators. They alone decide the bias and the violation.
+  struct Notables {
+    std::vector<Index> variables;
+    Task task;
+    DualPoint point;
+    /// Valid until the state is next used.
+    const Gram* gram;
+  };
+
+  /// Both require that a recount was the last change.
+  Notables notables();
+  /// The certificates of all the other variables, one for each shard.
+  std::vector<Certificate> certify_others(const Notables& notables, const Solution& solution);
+
+ private:
+  /// For each shard, its own numbers for its share of these rising variables.
+  [[nodiscard]] std::vector<std::vector<Index>> split(std::span<const Index> variables) const;
+  void fetch(std::span<const Index> variables);
+  void assign(std::span<const Index> variables, std::span<const double> beta);
+  [[nodiscard]] Expression blank_expression() const;
+  void resume();
+
+  Link& link_;
+  const SvmOptions& options_;
+  double nanoseconds_;
+  Support& support_;
+  ThreadPool& pool_;
+  /// Each shard's first variable, and then the number of them all.
+  std::vector<Index> starts_{0};
+  Ledger ledger_;
+  /// The last variables fetched, and their Gram matrix.
+  Parcel parcel_;
+  std::unique_ptr<Gram> gram_;
+};
+
+}  // namespace karush::cluster

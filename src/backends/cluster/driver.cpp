@@ -1,0 +1,161 @@
+#include "backends/cluster/driver.h"
+
+#include <algorithm>
+#include <map>
+#include <memory>
+
+#include "backends/cluster/cluster_state.h"
+#include "certify/svm_certificate.h"
+#include "kernel/functions/kernel.h"
+#include "svm/formulations/options.h"
+#include "svm/train/assembly.h"
+#include "svm/train/kernel_space.h"
+#include "svm/train/solve_task.h"
+
+namespace karush::cluster {
+namespace {
+
+void check_for_cluster(const SvmOptions& options, const Control& control) {
+  check_options(options);
+  require(!is_hard_margin(options), "C must be finite on a cluster");
+  require(!options.probability, "probability is not available on a cluster");
+  require(options.kernel.type != KernelType::precomputed,
+          "the kernel cannot be precomputed or callable on a cluster");
+  require(control.device == Device::cpu, "device must be cpu on a cluster");
+}
+
+class Driver {
+ public:
+  Driver(const Transport& transport, ThreadPool& pool) : transport_(transport), pool_(pool) {}
+
+  Model train(SvmOptions options) {
+    // One empty row for each class of each shard, with the weight of them all, stands in for the
+    // rows wherever only classes and weights matter.
+    const Survey whole = survey(is_classifier(options));
+    const SparseMatrix stand_ins = empty_rows(whole.labels.size(), whole.columns);
+    const TrainingSet summary({stand_ins.view(), whole.labels, whole.weights}, options);
+    if (has_gamma(options.kernel) && !options.kernel.gamma) {
+      options.kernel.gamma = default_gamma(whole.moments, whole.columns);
+    }
+    model_ = blank_model(summary, options);
+
+    pool_.monitor().expect_problems(model_.machines.size());
+    for (std::size_t m = 0; m < model_.machines.size(); ++m) {
+      if (!is_one_sided(model_.machines[m], summary)) train_machine(m);
+      pool_.monitor().finish_problem();
+    }
+    record_one_sided_machines(model_, summary);
+    gather();
+    return Model(std::move(model_));
+  }
+
+ private:
+  /// Runs the action until it ends without losing a shard. The transport says when to give up.
+  template <class Action>
+  auto persist(const Action& action) {
+    for (;;) {
+      try {
+        if (!link_) link_ = std::make_unique<Link>(transport_);
+        return action();
+      } catch (const ShardLost&) {
+        link_.reset();
+        nanoseconds_ = 0;
+      }
+    }
+  }
+
+  Survey survey(bool classify) {
+    const std::vector<Survey> parts = persist([&] {
+      link_->tell_all(Command::survey, classify);
+      return link_->collect<Survey>();
+    });
+    Survey whole;
+    for (const Survey& part : parts) {
+      whole.columns = part.columns;
+      whole.moments.add(part.moments);
+      whole.labels.insert(whole.labels.end(), part.labels.begin(), part.labels.end());
+      whole.weights.insert(whole.weights.end(), part.weights.begin(), part.weights.end());
+    }
+    return whole;
+  }
+
+  void prepare() {
+    const SvmOptions& options = model_.options;
+    const Setting setting{.formulation = options.formulation,
+                          .kernel = options.kernel,
+                          .C = options.C,
+                          .epsilon = options.epsilon,
+                          .tol = options.tol};
+    link_->tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
+    nanoseconds_ = std::ranges::max(link_->collect<double>());
+  }
+
+  void train_machine(std::size_t m) {
+    Support support;
+    const std::int64_t steps_before = pool_.monitor().iterations();
+    persist([&] {
+      if (nanoseconds_ == 0) prepare();
+      solve(m, support, pool_.monitor().iterations() - steps_before);
+    });
+    for (auto& [variable, moved] : support)
+      support_rows_.emplace(moved.entry.row, std::move(moved.row));
+  }
+
+  void solve(std::size_t m, Support& support, std::int64_t earlier_steps) {
+    const SvmOptions& options = model_.options;
+    ClusterState state(*link_, model_.machines[m], options, nanoseconds_, support, pool_);
+    SolverLimits limits = limits_of(options);
+    if (limits.max_steps) *limits.max_steps -= earlier_steps;
+    DecompositionSolver solver(state, 1, limits, pool_);
+    const Status ending = solver.solve(options.tol);
+
+    const ClusterState::Notables notables = state.notables();
+    Solution solution{.point = notables.point,
+                      .biases = best_biases(notables.task.dual, notables.point),
+                      .ending = ending,
+                      .steps = earlier_steps + solver.steps()};
+    solution.point.rounding = solver.rounding();
+    std::vector<Certificate> parts = state.certify_others(notables, solution);
+    record_machine(model_, m, notables.task, solution, *notables.gram);
+    parts.push_back(model_.machines[m].certificate);
+    model_.machines[m].certificate = combine(parts);
+  }
+
+  /// Gathers the support vectors as from a training set of them alone, and restores their numbers.
+  void gather() {
+    SparseMatrix rows = empty_rows(0, model_.columns);
+    std::vector<double> labels;
+    std::vector<Index> numbers;
+    for (const auto& [number, row] : std::exchange(support_rows_, {})) {
+      append_row(rows, row.view());
+      labels.push_back(row.label);
+      numbers.push_back(number);
+    }
+    for (Machine& machine : model_.machines) {
+      for (Index& row : machine.support)
+        row = std::ranges::lower_bound(numbers, row) - numbers.begin();
+    }
+    gather_support_vectors(
+        model_, TrainingSet({rows.view(), labels}, model_.classes, model_.class_weights), pool_);
+    for (Index& row : model_.support_rows) row = numbers[row];
+  }
+
+  const Transport& transport_;
+  ThreadPool& pool_;
+  std::unique_ptr<Link> link_;
+  /// The cost of one kernel value, or 0 until the shards are prepared.
+  double nanoseconds_ = 0;
+  ModelData model_;
+  /// Those of the finished machines, by their number.
+  std::map<Index, RowCopy> support_rows_;
+};
+
+}  // namespace
+
+Model train(const Transport& transport, const SvmOptions& options, const Control& control) {
+  check_for_cluster(options, control);
+  ThreadPool pool(control);
+  return Driver(transport, pool).train(options);
+}
+
+}  // namespace karush::cluster

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backends/cluster/link.h"
+#include "karush/model.h"
+
+namespace karush::cluster {
+
+/// Like `karush::train`, on rows that stay with the shards. A lost shard costs a new deal and a
+/// recount. Requires `svc` or `svr`, and a callback that never abandons the call.
+Model train(const Transport& transport, const SvmOptions& options, const Control& control);
+
+}  // namespace karush::cluster

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "backends/cluster/messages.h"
+
+namespace karush::cluster {
+
+/// Whoever moves the messages. Shards hold consecutive runs of the rows, in order.
+struct Transport {
+  /// Deals the rows into new shards, and returns their number.
+  std::function<std::size_t()> deal;
+  /// Gives each shard its request, and returns the replies: none at all if a shard was lost.
+  std::function<std::vector<std::string>(const std::vector<std::string>&)> exchange;
+};
+
+/// The rows must be dealt again.
+class ShardLost : public std::exception {};
+
+/// The driver's end of one deal. Commands wait for the next exchange, so most cost no round trip.
+class Link {
+ public:
+  explicit Link(const Transport& transport) : transport_(transport), requests_(transport.deal()) {}
+
+  [[nodiscard]] std::size_t shards() const { return requests_.size(); }
+
+  template <class... Arguments>
+  void tell(std::size_t shard, Command command, const Arguments&... arguments) {
+    put(requests_[shard], command, arguments...);
+  }
+
+  template <class... Arguments>
+  void tell_all(Command command, const Arguments&... arguments) {
+    for (ByteWriter& request : requests_) put(request, command, arguments...);
+  }
+
+  /// Sends what has been told, and returns the replies. Throws `ShardLost`.
+  std::vector<std::string> exchange() {
+    std::vector<std::string> requests;
+    requests.reserve(shards());
+    for (ByteWriter& request : requests_) requests.push_back(request.take());
+    std::vector<std::string> replies = transport_.exchange(requests);
+    if (replies.empty()) throw ShardLost();
+    return replies;
+  }
+
+  /// An exchange in which each shard has one answer to give.
+  template <class Answer>
+  std::vector<Answer> collect() {
+    std::vector<Answer> answers;
+    for (const std::string& reply : exchange()) {
+      ByteReader reader(reply);
+      answers.push_back(get<Answer>(reader));
+    }
+    return answers;
+  }
+
+ private:
+  const Transport& transport_;
+  std::vector<ByteWriter> requests_;
+};
+
+}  // namespace karush::cluster

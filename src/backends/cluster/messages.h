@@ -1,0 +1,110 @@
+#pragma once
+
+// What the driver and the shards say to each other. A request is a run of commands, each followed
+// by its arguments, and the reply is the run of their answers. Both ends are the same build.
+
+#include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <vector>
+
+#include "base/bytes.h"
+#include "data/statistics.h"
+#include "karush/options.h"
+#include "solvers/decomposition/proposal.h"
+
+namespace karush::cluster {
+
+/// Variables have the shard's own numbers, from 0.
+enum class Command : std::uint8_t {
+  survey,      ///< (whether to classify) → `Survey`
+  prepare,     ///< (`Setting`, classes, class weights) → nanoseconds for one kernel value
+  begin,       ///< (positive class, negative class) → the number of variables, which are all 0
+  assign,      ///< (variables, β)
+  subtract,    ///< (pass, `Expression`)
+  count,       ///< (afresh, `Expression`)
+  reactivate,  ///< ()
+  scan,        ///< (count) → `Proposal`
+  retire,      ///< (`Cutoffs`)
+  list,        ///< () → the variables in play
+  fetch,       ///< (variables) → `Parcel`
+  certify,     ///< (variables to leave out, biases, ending) → the others' `Certificate`
+};
+
+/// The options that a shard reads.
+struct Setting {
+  Formulation formulation;
+  Kernel kernel;
+  double C;
+  double epsilon;
+  double tol;
+};
+
+// Each of these lists its members for `transfer`.
+
+struct Survey {
+  std::size_t columns = 0;
+  Moments moments;
+  /// Each distinct label, or 0 in a regression, and the weight of its rows.
+  std::vector<double> labels;
+  std::vector<double> weights;
+
+  static auto members(auto& self) {
+    return std::tie(self.columns, self.moments, self.labels, self.weights);
+  }
+};
+
+/// Σ coefficients[i] · K(row i, ·).
+struct Expression {
+  SparseMatrix rows;
+  std::vector<double> coefficients;
+
+  static auto members(auto& self) { return std::tie(self.rows, self.coefficients); }
+};
+
+/// Some variables with all that belongs to them. Each one's `row` is its training row's number.
+struct Parcel {
+  std::vector<Variable> variables;
+  std::vector<double> residuals;
+  std::vector<double> labels;
+  SparseMatrix rows;
+
+  static auto members(auto& self) {
+    return std::tie(self.variables, self.residuals, self.labels, self.rows);
+  }
+};
+
+/// Writes the items to a `ByteWriter`, or reads them from a `ByteReader`.
+template <class Archive, class... Items>
+void transfer(Archive& archive, Items&... items) {
+  [[maybe_unused]] const auto one = [&]<class Item>(Item& item) {
+    using Plain = std::remove_const_t<Item>;
+    if constexpr (std::is_trivially_copyable_v<Plain>) {
+      archive.value(item);
+    } else if constexpr (requires { item.data(); }) {
+      archive.array(item);
+    } else if constexpr (std::is_same_v<Plain, SparseMatrix>) {
+      transfer(archive, item.values, item.indices, item.offsets, item.columns);
+    } else if constexpr (std::is_same_v<Plain, Proposal>) {
+      for (auto& group : item.groups) transfer(archive, group.risers, group.fallers);
+      transfer(archive, item.active, item.free);
+    } else {
+      std::apply([&](auto&... members) { transfer(archive, members...); }, Plain::members(item));
+    }
+  };
+  (one(items), ...);
+}
+
+template <class... Items>
+void put(ByteWriter& writer, const Items&... items) {
+  transfer(writer, items...);
+}
+
+template <class Item>
+Item get(ByteReader& reader) {
+  Item item{};
+  transfer(reader, item);
+  return item;
+}
+
+}  // namespace karush::cluster

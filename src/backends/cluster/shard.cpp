@@ -1,0 +1,153 @@
+#include "backends/cluster/shard.h"
+
+#include <algorithm>
+#include <map>
+
+#include "data/row_reader.h"
+#include "svm/train/solution.h"
+
+namespace karush::cluster {
+namespace {
+
+SvmOptions options_of(const Setting& setting) {
+  return {.formulation = setting.formulation,
+          .kernel = setting.kernel,
+          .C = setting.C,
+          .epsilon = setting.epsilon,
+          .tol = setting.tol};
+}
+
+TrainingSet read_classes(const Dataset& data, ByteReader& arguments) {
+  auto classes = get<std::vector<double>>(arguments);
+  return {data, std::move(classes), get<std::vector<double>>(arguments)};
+}
+
+/// Reads an expression, and calls `use` with its terms.
+template <class Use>
+void with_terms(ByteReader& arguments, const Use& use) {
+  auto expression = get<Expression>(arguments);
+  const MatrixView rows = expression.rows.view();
+  use(Terms{.rows = all_indices(rows.rows()),
+            .coefficients = std::move(expression.coefficients),
+            .source = &rows});
+}
+
+}  // namespace
+
+Shard::Prepared::Prepared(const Dataset& data, ByteReader& arguments, ThreadPool& pool)
+    : options(options_of(get<Setting>(arguments))),
+      set(read_classes(data, arguments)),
+      space(set, options, pool, /*portable=*/true) {}
+
+// Equal rows are not merged, so a variable keeps its number however the rows are dealt.
+Shard::Begun::Begun(const Machine& machine, const Prepared& prepared, ThreadPool& pool)
+    : task(make_task(machine, prepared.set, prepared.space.points.point_of, prepared.options)),
+      state(task.dual, std::vector<double>(task.rows.size()), *prepared.space.gram, pool) {
+  state.reactivate();
+}
+
+Shard::Shard(const Dataset& data, Index first_row, int threads)
+    : data_(data), first_row_(first_row), control_{.threads = threads}, pool_(control_) {}
+
+std::string Shard::answer(std::string_view request) {
+  return blaming(text("counting from row {}", first_row_), [&] {
+    ByteReader arguments(request);
+    ByteWriter reply;
+    while (!arguments.at_end()) obey(get<Command>(arguments), arguments, reply);
+    return reply.take();
+  });
+}
+
+void Shard::obey(Command command, ByteReader& arguments, ByteWriter& reply) {
+  switch (command) {
+    case Command::survey:
+      return put(reply, survey(get<bool>(arguments)));
+    case Command::prepare:
+      begun_.reset();
+      prepared_ = std::make_unique<Prepared>(data_, arguments, pool_);
+      return put(reply, prepared_->space.gram->nanoseconds_per_value());
+    case Command::begin: {
+      Machine machine;
+      transfer(arguments, machine.positive_class, machine.negative_class);
+      begun_.reset();
+      begun_ = std::make_unique<Begun>(machine, *prepared_, pool_);
+      return put(reply, static_cast<Index>(begun_->task.rows.size()));
+    }
+    case Command::fetch:
+      return put(reply, fetch(get<std::vector<Index>>(arguments)));
+    case Command::certify:
+      return put(reply, certify_others(arguments));
+    default:
+      return obey_holder(command, arguments, reply);
+  }
+}
+
+void Shard::obey_holder(Command command, ByteReader& arguments, ByteWriter& reply) {
+  LocalState& state = begun_->state;
+  if (command == Command::assign) {
+    const auto variables = get<std::vector<Index>>(arguments);
+    state.assign(variables, get<std::vector<double>>(arguments));
+  } else if (command == Command::subtract) {
+    const auto pass = get<Pass>(arguments);
+    with_terms(arguments, [&](const Terms& terms) { state.active().subtract(pass, terms, {}); });
+  } else if (command == Command::count) {
+    const auto afresh = get<bool>(arguments);
+    with_terms(arguments, [&](const Terms& terms) { state.count(terms, afresh); });
+  } else if (command == Command::reactivate) {
+    state.reactivate();
+  } else if (command == Command::scan) {
+    put(reply, state.active().scan(get<std::size_t>(arguments)));
+  } else if (command == Command::retire) {
+    state.active().retire(get<Cutoffs>(arguments));
+  } else {
+    put(reply, state.in_play());
+  }
+}
+
+Survey Shard::survey(bool classify) {
+  std::vector<double> weights(data_.weights.begin(), data_.weights.end());
+  weights.resize(data_.rows.rows(), 1.0);
+  std::map<double, double> totals;
+  for (std::size_t i = 0; i < weights.size(); ++i)
+    totals[classify ? data_.labels[i] : 0] += weights[i];
+  Survey found;
+  found.columns = data_.rows.columns();
+  found.moments = moments_of(data_.rows, weights, pool_);
+  for (const auto& [label, weight] : totals) {
+    found.labels.push_back(label);
+    found.weights.push_back(weight);
+  }
+  return found;
+}
+
+Parcel Shard::fetch(const std::vector<Index>& variables) {
+  Parcel parcel;
+  std::vector<Index> rows;
+  for (const Index variable : variables) {
+    rows.push_back(begun_->task.rows[variable]);
+    parcel.variables.push_back(begun_->task.dual.variables[variable]);
+    parcel.variables.back().row = first_row_ + rows.back();
+    parcel.labels.push_back(data_.labels[rows.back()]);
+  }
+  parcel.residuals = begun_->state.active().residuals(variables);
+  parcel.rows = copy_rows(data_.rows, rows);
+  return parcel;
+}
+
+/// The others are all 0, so they meet the equality by themselves.
+Certificate Shard::certify_others(ByteReader& arguments) {
+  const auto left_out = get<std::vector<Index>>(arguments);
+  Solution solution;
+  transfer(arguments, solution.biases, solution.ending);
+  const DualPoint& counted = begun_->state.counted();
+  Task others;
+  for (Index i = 0; i < counted.beta.size(); ++i) {
+    if (std::ranges::binary_search(left_out, i)) continue;
+    others.dual.variables.push_back(begun_->task.dual.variables[i]);
+    solution.point.beta.push_back(counted.beta[i]);
+    solution.point.outputs.push_back(counted.outputs[i]);
+  }
+  return certify(others, solution, prepared_->options);
+}
+
+}  // namespace karush::cluster

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "backends/cluster/messages.h"
+#include "solvers/decomposition/local_state.h"
+#include "svm/formulations/task.h"
+#include "svm/train/kernel_space.h"
+
+namespace karush::cluster {
+
+/// A run of the training rows, with their share of the dual. It does what the driver asks.
+class Shard {
+ public:
+  /// The data must outlive the shard, and have finite labels and weights that are not negative.
+  Shard(const Dataset& data, Index first_row, int threads);
+
+  std::string answer(std::string_view request);
+
+ private:
+  /// What `prepare` makes.
+  struct Prepared {
+    Prepared(const Dataset& data, ByteReader& arguments, ThreadPool& pool);
+
+    SvmOptions options;
+    TrainingSet set;
+    KernelSpace space;
+  };
+
+  /// What `begin` makes.
+  struct Begun {
+    Begun(const Machine& machine, const Prepared& prepared, ThreadPool& pool);
+
+    Task task;
+    LocalState state;
+  };
+
+  void obey(Command command, ByteReader& arguments, ByteWriter& reply);
+  void obey_holder(Command command, ByteReader& arguments, ByteWriter& reply);
+  Survey survey(bool classify);
+  Parcel fetch(const std::vector<Index>& variables);
+  Certificate certify_others(ByteReader& arguments);
+
+  Dataset data_;
+  Index first_row_;
+  Control control_;
+  ThreadPool pool_;
+  std::unique_ptr<Prepared> prepared_;
+  std::unique_ptr<Begun> begun_;
+};
+
+}  // namespace karush::cluster

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <thrust/fill.h>
+#include <thrust/scan.h>
+
+#include <cmath>
+
+#include "backends/cuda/device_rows.h"
+#include "backends/cuda/products.h"
+
+namespace karush::cuda {
+
+/// Computes K(left rows, right rows) as a matrix product, in scratch memory of its own.
+template <class Real>
+class BlockMaker {
+ public:
+  BlockMaker(const Encoding& encoding, std::size_t rare_columns, Products& products)
+      : encoding_(encoding),
+        depth_(encoding.columns.size()),
+        rare_columns_(rare_columns),
+        products_(products) {}
+
+  /// One line for each left row. Valid until the next call.
+  const Real* kernel_values(const Selection& left, const Selection& right) {
+    Real* block = room_for(block_, left.size * right.size);
+    if (encoding_.layout == Layout::differences || depth_ == 0) {
+      set_distances(left, right, block);
+    } else {
+      products_.multiply(gather_common(left, left_), gather_common(right, right_), block);
+    }
+    if (rare_columns_ > 0) {
+      const Sparse<Real> rare = gather_rare(left);
+      if (rare.entries > 0) products_.add_product(rare, spread_rare(right), block);
+    }
+    apply_kernel(left, right, block);
+    return block;
+  }
+
+  // The steps are public because nvcc allows no device lambda in a private function.
+
+  /// −‖x − z‖²/2 over the common columns, which stands in for x·z as it does on the host.
+  void set_distances(Selection left, Selection right, Real* block) const {
+    const std::size_t depth = depth_;
+    for_each_index(left.size * right.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      const double* x = left.common + left.rows[i / right.size] * depth;
+      const double* z = right.common + right.rows[i % right.size] * depth;
+      double sum = 0;
+      for (std::size_t k = 0; k < depth; ++k) sum += (x[k] - z[k]) * (x[k] - z[k]);
+      block[i] = static_cast<Real>(-sum / 2);
+    });
+  }
+
+  Dense<Real> gather_common(Selection chosen, Array<Real>& scratch) const {
+    const std::size_t depth = depth_;
+    Real* values = room_for(scratch, chosen.size * depth);
+    for_each_index(chosen.size * depth, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      values[i] = static_cast<Real>(chosen.common[chosen.rows[i / depth] * depth + i % depth]);
+    });
+    return {values, chosen.size, depth};
+  }
+
+  Sparse<Real> gather_rare(Selection chosen) {
+    std::int32_t* offsets = room_for(offsets_, chosen.size + 1);
+    for_each_index(chosen.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      const std::size_t* start = chosen.rare_starts + chosen.rows[i];
+      offsets[i] = static_cast<std::int32_t>(start[1] - start[0]);
+    });
+    offsets_[chosen.size] = 0;
+    thrust::exclusive_scan(thrust::device, offsets, offsets + chosen.size + 1, offsets);
+    const auto entries = static_cast<std::size_t>(download(offsets + chosen.size, 1)[0]);
+    Real* values = room_for(left_, entries);
+    std::int32_t* numbers = room_for(numbers_, entries);
+    for_each_index(chosen.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      std::size_t from = chosen.rare_starts[chosen.rows[i]];
+      for (std::int32_t to = offsets[i]; to < offsets[i + 1]; ++to, ++from) {
+        values[to] = static_cast<Real>(chosen.rare_values[from]);
+        numbers[to] = chosen.rare_numbers[from];
+      }
+    });
+    return {values, numbers, offsets, chosen.size, entries};
+  }
+
+  /// One line for each rare column.
+  Dense<Real> spread_rare(Selection chosen) {
+    Real* values = room_for(right_, rare_columns_ * chosen.size);
+    thrust::fill_n(thrust::device, values, rare_columns_ * chosen.size, Real{0});
+    for_each_index(chosen.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      const std::size_t* start = chosen.rare_starts + chosen.rows[i];
+      for (std::size_t k = start[0]; k < start[1]; ++k) {
+        values[chosen.rare_numbers[k] * chosen.size + i] = static_cast<Real>(chosen.rare_values[k]);
+      }
+    });
+    return {values, rare_columns_, chosen.size};
+  }
+
+  void apply_kernel(Selection left, Selection right, Real* block) const {
+    const KernelType type = encoding_.kernel.type;
+    if (type == KernelType::linear) return;
+    const auto gamma = static_cast<Real>(encoding_.gamma);
+    const auto coef0 = static_cast<Real>(encoding_.kernel.coef0);
+    const auto degree = static_cast<Real>(encoding_.kernel.degree);
+    for_each_index(left.size * right.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      if (type == KernelType::rbf) {
+        const auto norms = static_cast<Real>(left.squared_norms[left.rows[i / right.size]] +
+                                             right.squared_norms[right.rows[i % right.size]]);
+        block[i] = std::exp(gamma * std::fmin(2 * block[i] - norms, Real{0}));
+      } else {
+        const Real argument = gamma * block[i] + coef0;
+        block[i] = type == KernelType::poly ? std::pow(argument, degree) : std::tanh(argument);
+      }
+    });
+  }
+
+ private:
+  const Encoding& encoding_;
+  std::size_t depth_;
+  std::size_t rare_columns_;
+  Products& products_;
+  Array<Real> block_;
+  Array<Real> left_;
+  Array<Real> right_;
+  Array<std::int32_t> offsets_;
+  Array<std::int32_t> numbers_;
+};
+
+}  // namespace karush::cuda

@@ -1,0 +1,26 @@
+#pragma once
+
+// What the rest of the library sees of the GPU. Each function throws `Error` if the device fails
+// or runs out of memory, and so does everything that they make.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "kernel/gram/decision_functions.h"
+#include "kernel/gram/gram.h"
+
+namespace karush::cuda {
+
+/// Throws `Error` unless this build has CUDA and finds a GPU.
+void require_device();
+
+/// Like `karush::make_gram`, with the rows on the device. It keeps its active sets there too.
+std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
+                                const Kernel& kernel, GramUse use, ThreadPool& pool);
+
+/// Requires an encoding without integers.
+std::unique_ptr<DecisionFunctions> make_decision_functions(
+    const EncodedRows<double>& rows, const std::vector<FunctionGroup>& groups);
+
+}  // namespace karush::cuda

@@ -1,0 +1,30 @@
+#pragma once
+
+// The outer form of a model file: a line that names the format, one line of JSON, raw arrays, and
+// a checksum. docs/model-format.md describes it.
+
+#include <string>
+#include <string_view>
+
+#include "base/bytes.h"
+
+namespace karush {
+
+/// A writer for the arrays. Requires a header without line breaks.
+ByteWriter begin_envelope(std::string_view header);
+
+/// The whole file.
+std::string seal_envelope(ByteWriter writer);
+
+struct Envelope {
+  std::string_view header;
+  ByteReader arrays;
+};
+
+/// Whether a file that starts with these bytes is meant as a karush model.
+bool is_envelope(std::string_view start);
+
+/// Throws `InputError` for anything but a whole file of a known version.
+Envelope open_envelope(std::string_view bytes);
+
+}  // namespace karush

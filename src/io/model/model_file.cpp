@@ -1,0 +1,249 @@
+#include <nlohmann/json.hpp>
+#include <sstream>
+#include <utility>
+
+#include "base/files.h"
+#include "certify/conditions.h"
+#include "io/libsvm/libsvm_model.h"
+#include "io/model/envelope.h"
+#include "svm/model/model_data.h"
+
+namespace karush {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// JSON has no infinity.
+Json unbounded(double value) { return value == kInfinity ? Json("inf") : Json(value); }
+double unbounded(const Json& value) { return value == "inf" ? kInfinity : value.get<double>(); }
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+std::optional<double> or_null(const Json& value) {
+  return value.is_null() ? std::nullopt : std::optional(value.get<double>());
+}
+
+/// The JSON library would convert any number, whether or not it fits.
+template <class Integer>
+void read_integer(const Json& value, Integer& integer) {
+  const bool fits =
+      value.is_number_unsigned()
+          ? std::in_range<Integer>(value.get<std::uint64_t>())
+          : value.is_number_integer() && std::in_range<Integer>(value.get<std::int64_t>());
+  require(fits, "the model's header is damaged: a count is out of range");
+  value.get_to(integer);
+}
+
+/// Copying a deeply nested value would overflow the stack.
+Json parse_header(std::string_view json) {
+  return Json::parse(json, [](int depth, Json::parse_event_t, const Json&) {
+    require(depth <= 8, "the model's header is damaged: it is nested too deeply");
+    return true;
+  });
+}
+
+Json describe(const TableColumn& column) {
+  return {{"name", column.name},
+          {"categories", column.categories},
+          {"centre", column.centre},
+          {"scale", column.scale},
+          {"fill", column.fill}};
+}
+
+TableColumn read_column(const Json& json) {
+  return {.name = json.at("name"),
+          .categories = json.at("categories"),
+          .centre = json.at("centre"),
+          .scale = json.at("scale"),
+          .fill = json.at("fill")};
+}
+
+std::string describe_mark(char mark) { return std::string(mark == 0 ? 0 : 1, mark); }
+char read_mark(const Json& json) { return json.get<std::string>()[0]; }
+
+Json describe(const TableLayout& table) {
+  Json columns = Json::array();
+  for (const TableColumn& column : table.columns) columns.push_back(describe(column));
+  return {{"columns", columns},
+          {"target", describe(table.target)},
+          {"match_case", table.match_case},
+          {"separator", describe_mark(table.format.separator)},
+          {"decimal", describe_mark(table.format.decimal)}};
+}
+
+TableLayout read_table(const Json& json) {
+  TableLayout table{.target = read_column(json.at("target")), .match_case = json.at("match_case")};
+  for (const Json& column : json.at("columns")) table.columns.push_back(read_column(column));
+  table.format = {.separator = read_mark(json.at("separator")),
+                  .decimal = read_mark(json.at("decimal"))};
+  return table;
+}
+
+Json describe(const LibsvmExtras& extras) {
+  return {{"imported", extras.imported},
+          {"class_order", extras.class_order},
+          {"error_scale", or_null(extras.error_scale)},
+          {"density_marks", extras.density_marks}};
+}
+
+LibsvmExtras read_extras(const Json& json) {
+  LibsvmExtras extras{.imported = json.at("imported"),
+                      .error_scale = or_null(json.at("error_scale")),
+                      .density_marks = json.at("density_marks")};
+  for (const Json& place : json.at("class_order"))
+    read_integer(place, extras.class_order.emplace_back());
+  return extras;
+}
+
+Json header_of(const ModelData& model, const Annotations& annotations) {
+  const SvmOptions& options = model.options;
+  return {{"formulation", to_string(options.formulation)},
+          {"kernel", to_string(options.kernel.type)},
+          {"gamma", or_null(options.kernel.gamma)},
+          {"degree", options.kernel.degree},
+          {"coef0", options.kernel.coef0},
+          {"C", unbounded(options.C)},
+          {"nu", options.nu},
+          {"epsilon", options.epsilon},
+          {"squared_loss", options.squared_loss},
+          {"fit_intercept", options.fit_intercept},
+          {"class_weight", options.class_weight},
+          {"balance_classes", options.balance_classes},
+          {"probability", options.probability},
+          {"seed", options.seed},
+          {"tol", options.tol},
+          {"max_iter", options.max_iter},
+          {"cache_size", unbounded(options.cache_size)},
+          {"shrinking", options.shrinking},
+          {"columns", model.columns},
+          {"classes", model.classes},
+          {"machines", model.machines.size()},
+          {"first_index", annotations.first_index},
+          {"class_names", annotations.class_names},
+          {"column_names", annotations.column_names},
+          {"table", describe(annotations.table)},
+          {"libsvm", describe(model.libsvm)},
+          {"notes", annotations.notes}};
+}
+
+void read_header(const Json& header, ModelData& model, Annotations& annotations) {
+  SvmOptions& options = model.options;
+  options.formulation = parse_formulation(header.at("formulation").get<std::string>());
+  options.kernel.type = parse_kernel_type(header.at("kernel").get<std::string>());
+  options.kernel.gamma = or_null(header.at("gamma"));
+  read_integer(header.at("degree"), options.kernel.degree);
+  header.at("coef0").get_to(options.kernel.coef0);
+  options.C = unbounded(header.at("C"));
+  header.at("nu").get_to(options.nu);
+  header.at("epsilon").get_to(options.epsilon);
+  header.at("squared_loss").get_to(options.squared_loss);
+  header.at("fit_intercept").get_to(options.fit_intercept);
+  header.at("class_weight").get_to(options.class_weight);
+  header.at("balance_classes").get_to(options.balance_classes);
+  header.at("probability").get_to(options.probability);
+  read_integer(header.at("seed"), options.seed);
+  header.at("tol").get_to(options.tol);
+  read_integer(header.at("max_iter"), options.max_iter);
+  options.cache_size = unbounded(header.at("cache_size"));
+  header.at("shrinking").get_to(options.shrinking);
+  read_integer(header.at("columns"), model.columns);
+  header.at("classes").get_to(model.classes);
+  read_integer(header.at("first_index"), annotations.first_index);
+  header.at("class_names").get_to(annotations.class_names);
+  header.at("column_names").get_to(annotations.column_names);
+  annotations.table = read_table(header.at("table"));
+  model.libsvm = read_extras(header.at("libsvm"));
+  header.at("notes").get_to(annotations.notes);
+}
+
+// The order of the raw data stands once, for both directions.
+
+void transfer_flag(ByteWriter& file, bool flag) { file.value(static_cast<std::uint8_t>(flag)); }
+
+void transfer_flag(ByteReader& file, bool& flag) {
+  std::uint8_t byte = 0;
+  file.value(byte);
+  flag = byte != 0;
+}
+
+void transfer_arrays(auto& file, auto& model) {
+  file.array(model.class_weights);
+  file.array(model.support_counts);
+  file.array(model.support_rows);
+  file.array(model.support_vectors.offsets);
+  file.array(model.support_vectors.indices);
+  file.array(model.support_vectors.values);
+  file.array(model.w);
+  file.array(model.w_columns);
+}
+
+void transfer_machine(auto& file, auto& machine) {
+  file.value(machine.positive_class);
+  file.value(machine.negative_class);
+  file.array(machine.support);
+  file.array(machine.coefficients);
+  file.value(machine.bias);
+  file.value(machine.margin);
+  file.value(machine.epsilon);
+  file.value(machine.sigmoid.slope);
+  file.value(machine.sigmoid.offset);
+  auto& certificate = machine.certificate;
+  file.value(certificate.status);
+  transfer_flag(file, certificate.checked);
+  transfer_flag(file, certificate.convex);
+  file.value(certificate.kkt_violation);
+  file.value(certificate.primal_objective);
+  file.value(certificate.dual_objective);
+  file.value(certificate.duality_gap);
+  for (const auto& [name, member] : kKktConditions) file.value(certificate.residuals.*member);
+  file.value(certificate.iterations);
+}
+
+}  // namespace
+
+std::string Model::to_bytes() const {
+  const ModelData& model = data_of(*this);
+  check_annotations(model, annotations_);
+  std::string header;
+  try {
+    header = header_of(model, annotations_).dump();
+  } catch (const Json::exception& error) {
+    refuse("the model's annotations must be UTF-8 text: {}", error.what());
+  }
+  ByteWriter file = begin_envelope(header);
+  transfer_arrays(file, model);
+  for (const Machine& machine : model.machines) transfer_machine(file, machine);
+  return seal_envelope(std::move(file));
+}
+
+Model Model::from_bytes(std::string_view bytes) {
+  auto [json, file] = open_envelope(bytes);
+  ModelData data;
+  Annotations annotations;
+  std::size_t machines = 0;
+  try {
+    const Json header = parse_header(json);
+    read_header(header, data, annotations);
+    read_integer(header.at("machines"), machines);
+  } catch (const Json::exception& error) {
+    refuse("the model's header is damaged: {}", error.what());
+  }
+  transfer_arrays(file, data);
+  data.support_vectors.columns = data.columns;
+  for (std::size_t m = 0; m < machines; ++m) transfer_machine(file, data.machines.emplace_back());
+  require(file.at_end(), "the model is damaged: there are bytes after its last machine");
+  check_consistency(data, annotations);
+  Model model(std::move(data));
+  model.annotations() = std::move(annotations);
+  return model;
+}
+
+void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
+
+Model Model::load(const std::filesystem::path& path) {
+  std::string bytes = read_file(path);
+  if (!is_libsvm_model(bytes)) return blaming(path.string(), [&] { return from_bytes(bytes); });
+  std::istringstream lines(std::move(bytes));
+  return read_libsvm_model(lines, path.string());
+}
+
+}  // namespace karush

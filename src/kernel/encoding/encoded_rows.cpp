@@ -1,0 +1,218 @@
+#include "kernel/encoding/encoded_rows.h"
+
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#include "kernel/functions/kernel.h"
+
+namespace karush {
+namespace {
+
+constexpr std::size_t kPieceRows = 256;
+/// γ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z loses too many digits.
+constexpr double kLargestSafeExponent = 4096;
+
+/// Appends a row's common columns, given by slot, in each layout.
+struct Appender {
+  Buffer<double>& values;
+  Buffer<Index>& slots;
+
+  void dense(std::span<const double> common) const {
+    std::ranges::copy(common, extend(common.size()));
+  }
+
+  void sparse(std::span<const double> common) const {
+    std::size_t size = values.size();
+    values.resize(size + common.size());
+    slots.resize(size + common.size());
+    for (Index slot = 0; slot < common.size(); ++slot) {
+      values[size] = common[slot];
+      slots[size] = slot;
+      size += common[slot] != 0;
+    }
+    values.resize(size);
+    slots.resize(size);
+  }
+
+  /// These two return whether the values fit, and may round them.
+  [[nodiscard]] bool shorts(std::span<double> common, std::size_t words) const {
+    auto* bytes = reinterpret_cast<char*>(extend(words));
+    bool fits = true;
+    for (double& value : common) {
+      fits &= is_short(value);
+      value = fits ? nearest_integer(value) : 0;
+      const auto integer = static_cast<std::int16_t>(value);
+      std::memcpy(std::exchange(bytes, bytes + sizeof integer), &integer, sizeof integer);
+    }
+    return fits && sum_of_squares(common) < 0x1p31;
+  }
+
+  [[nodiscard]] bool flags(std::span<double> common, std::span<const Index> non_zero) const {
+    bool fits = true;
+    for (const Index slot : non_zero) {
+      fits &= std::abs(std::exchange(common[slot], 1.0) - 1) <= kEpsilon<double>;
+      values.push_back(1);
+      slots.push_back(slot);
+    }
+    return fits;
+  }
+
+  [[nodiscard]] double* extend(std::size_t words) const {
+    values.resize(values.size() + words);
+    double* added = values.data() + values.size() - words;
+    std::fill_n(added, words, 0.0);
+    return added;
+  }
+};
+
+double largest_squared_norm(const EncodedRows<double>& rows) {
+  double largest = 0;
+  for (std::size_t i = 0; i < rows.size(); ++i) largest = std::max(largest, rows[i].squared_norm);
+  return largest;
+}
+
+}  // namespace
+
+template <class Real>
+void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const Index> rows,
+                                     std::size_t begin) {
+  const Encoding& encoding = *encoding_;
+  const std::size_t depth = encoding.depth<double>();
+  Piece& piece = pieces_[begin / kPieceRows];
+  if (!encoding.has_slots()) piece.values.reserve(rows.size() * depth);
+  const Appender append{.values = piece.values, .slots = piece.slots};
+
+  std::vector<double> origin = encoding.centres;
+  for (double& value : origin) value *= -encoding.scale;
+  RowReader reader(matrix);
+  std::vector<double> common;
+  std::vector<Index> non_zero;
+  std::vector<std::size_t> rare;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const SparseRow row = reader.read(rows[i]);
+    common = origin;
+    non_zero.clear();
+    rare.clear();
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      const Index slot = encoding.slots.find(row.columns[k]);
+      if (slot == kNoIndex) {
+        rare.push_back(k);
+      } else {
+        common[slot] += row.values[k] * encoding.scale;
+        non_zero.push_back(slot);
+      }
+    }
+
+    const std::size_t start = piece.values.size();
+    if (encoding.layout == Layout::sparse) {
+      append.sparse(common);
+    } else if (encoding.layout == Layout::shorts) {
+      piece.fits &= append.shorts(common, depth);
+    } else if (encoding.layout == Layout::flags) {
+      piece.fits &= append.flags(common, non_zero);
+    } else {
+      append.dense(common);
+    }
+    EncodedRow<Real>& encoded = rows_[begin + i];
+    encoded.common.size = piece.values.size() - start;
+    encoded.rare.size = rare.size();
+    encoded.squared_norm = encoding.layout == Layout::differences ? 0 : sum_of_squares(common);
+    for (const std::size_t k : rare) {
+      piece.values.push_back(row.values[k] * encoding.scale);
+      piece.slots.push_back(row.columns[k]);
+      encoded.squared_norm += piece.values.back() * piece.values.back();
+    }
+  }
+}
+
+template <class Real>
+void EncodedRows<Real>::round_piece(const EncodedRows<double>& exact, std::size_t begin,
+                                    std::size_t end) {
+  Piece& piece = pieces_[begin / kPieceRows];
+  piece.slots = exact.pieces_[begin / kPieceRows].slots;
+  const bool has_words = encoding_->layout == Layout::shorts;
+  std::size_t total = 0;
+  for (std::size_t i = begin; i < end; ++i) {
+    rows_[i].common.size = has_words ? encoding_->depth<Real>() : exact[i].common.size;
+    rows_[i].rare.size = exact[i].rare.size;
+    rows_[i].squared_norm = exact[i].squared_norm;
+    total += rows_[i].common.size + rows_[i].rare.size;
+  }
+  piece.values.resize(total);
+  Real* next = piece.values.data();
+  for (std::size_t i = begin; i < end; ++i) {
+    const simd::Entries<double>& common = exact[i].common;
+    if (has_words) {
+      std::memcpy(next, common.values, common.size * sizeof(double));
+    } else {
+      std::copy_n(common.values, common.size, next);
+    }
+    next = std::copy_n(exact[i].rare.values, exact[i].rare.size, next + rows_[i].common.size);
+  }
+}
+
+/// Points the rows, whose sizes are known, at their entries.
+template <class Real>
+void EncodedRows<Real>::link_piece(std::size_t begin, std::size_t end) {
+  const Real* values = pieces_[begin / kPieceRows].values.data();
+  const Index* slots = pieces_[begin / kPieceRows].slots.data();
+  const auto take = [&](simd::Entries<Real>& entries, bool has_slots) {
+    entries.values = std::exchange(values, values + entries.size);
+    entries.slots = has_slots ? std::exchange(slots, slots + entries.size) : nullptr;
+  };
+  for (std::size_t i = begin; i < end; ++i) {
+    take(rows_[i].common, encoding_->has_slots());
+    take(rows_[i].rare, true);
+  }
+}
+
+template <class Real>
+EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const MatrixView& matrix,
+                               std::span<const Index> rows, ThreadPool& pool)
+    : encoding_(std::move(encoding)),
+      pieces_(divide_up(rows.size(), kPieceRows)),
+      rows_(rows.size()) {
+  pool.run_ranges(rows.size(), kPieceRows,
+                  2 * static_cast<double>(rows.size()) * nanoseconds_per_row(matrix),
+                  [&](std::size_t begin, std::size_t end) {
+                    encode_piece(matrix, rows.subspan(begin, end - begin), begin);
+                    link_piece(begin, end);
+                  });
+}
+
+template <class Real>
+EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool)
+    : encoding_(exact.encoding_), pieces_(exact.pieces_.size()), rows_(exact.size()) {
+  pool.run_ranges(size(), kPieceRows, 2 * static_cast<double>(size()) * encoding_->work,
+                  [&](std::size_t begin, std::size_t end) {
+                    round_piece(exact, begin, end);
+                    link_piece(begin, end);
+                  });
+}
+
+template EncodedRows<double>::EncodedRows(std::shared_ptr<const Encoding>, const MatrixView&,
+                                          std::span<const Index>, ThreadPool&);
+template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, ThreadPool&);
+
+EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
+                                const Kernel& kernel, EncodingOptions options, ThreadPool& pool) {
+  // A sample chooses the encoding, and all the rows then show whether it will do.
+  Encoding encoding = choose_encoding(matrix, rows, kernel, options);
+  {
+    EncodedRows<double> encoded(std::make_shared<Encoding>(encoding), matrix, rows, pool);
+    const double largest = largest_squared_norm(encoded);
+    const bool cancels =
+        kernel.type == KernelType::rbf && encoding.gamma * largest > kLargestSafeExponent;
+    if (!std::isfinite(8 * largest)) refuse_overflow();
+    if (encoded.fit() && !cancels) return encoded;
+  }
+  if (encoding.has_integers()) {
+    return encode_rows(matrix, rows, kernel, {.centre = options.centre, .integers = false}, pool);
+  }
+  encoding.layout = Layout::differences;
+  encoding.work = std::max(encoding.work, static_cast<double>(encoding.columns.size()));
+  return {std::make_shared<Encoding>(std::move(encoding)), matrix, rows, pool};
+}
+
+}  // namespace karush

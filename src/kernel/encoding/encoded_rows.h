@@ -1,0 +1,72 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/thread_pool.h"
+#include "kernel/encoding/encoding.h"
+#include "simd/routines.h"
+
+namespace karush {
+
+template <class Real>
+struct EncodedRow {
+  simd::Entries<Real> common;
+  /// Its `slots` are the matrix's own column numbers.
+  simd::Entries<Real> rare;
+  /// The part of ‖x‖² that an RBF kernel adds to the products: none of the common columns' in the
+  /// `differences` layout.
+  double squared_norm;
+};
+
+/// A copy of some rows of a matrix, in an encoding.
+template <class Real>
+class EncodedRows {
+ public:
+  EncodedRows(std::shared_ptr<const Encoding> encoding, const MatrixView& matrix,
+              std::span<const Index> rows, ThreadPool& pool);
+
+  /// The same rows, rounded to `Real`.
+  EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool);
+
+  // Rows point into the pieces, so a copy would point into its original.
+  EncodedRows(EncodedRows&&) noexcept = default;
+  EncodedRows& operator=(EncodedRows&&) noexcept = default;
+
+  [[nodiscard]] const std::shared_ptr<const Encoding>& encoding() const { return encoding_; }
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  /// False if the encoding has integers and some row is not made of them. The rows are then
+  /// useless.
+  [[nodiscard]] bool fit() const { return std::ranges::all_of(pieces_, &Piece::fits); }
+  const EncodedRow<Real>& operator[](std::size_t row) const { return rows_[row]; }
+
+ private:
+  template <class>
+  friend class EncodedRows;
+
+  /// The entries of a run of rows, which one thread fills.
+  struct Piece {
+    Buffer<Real> values;
+    Buffer<Index> slots;
+    bool fits = true;
+  };
+
+  void encode_piece(const MatrixView& matrix, std::span<const Index> rows, std::size_t begin);
+  void round_piece(const EncodedRows<double>& exact, std::size_t begin, std::size_t end);
+  void link_piece(std::size_t begin, std::size_t end);
+
+  std::shared_ptr<const Encoding> encoding_;
+  std::vector<Piece> pieces_;
+  Buffer<EncodedRow<Real>> rows_;
+};
+
+/// Chooses an encoding for the given rows, and encodes them. Throws `InputError` if their squares
+/// are too large for float64.
+EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
+                                const Kernel& kernel, EncodingOptions options, ThreadPool& pool);
+
+}  // namespace karush

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "kernel/encoding/encoded_rows.h"
+
+namespace karush {
+
+/// The rare entries of some rows, by column. Columns are hashed into buckets that they may share,
+/// so the memory follows the entries.
+template <class Real>
+class InvertedIndex {
+ public:
+  InvertedIndex() = default;
+  InvertedIndex(const EncodedRows<Real>& rows, std::span<const Index> members);
+
+  [[nodiscard]] bool empty() const { return postings_.empty(); }
+
+  /// out[m] += the row's product with the rare entries of member m.
+  void add_products(const simd::Entries<Real>& row, Real* out) const;
+
+ private:
+  struct Posting {
+    Index column;
+    Index member;
+    Real value;
+  };
+
+  [[nodiscard]] std::size_t bucket_of(Index column) const {
+    return (column * std::uint64_t{0x9E3779B97F4A7C15}) >> shift_;
+  }
+
+  int shift_ = 0;
+  std::vector<Index> starts_;
+  Buffer<Posting> postings_;
+};
+
+}  // namespace karush

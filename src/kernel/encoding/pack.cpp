@@ -1,0 +1,145 @@
+#include "kernel/encoding/pack.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "simd/dispatch.h"
+
+namespace karush {
+namespace {
+
+/// exp(−γ‖x − z‖²) = 2^(2g x·z − g‖x‖² − g‖z‖²), with this g.
+double base_two_gamma(const Encoding& encoding) { return encoding.gamma * std::numbers::log2e; }
+
+template <class Real>
+auto products_for(Layout layout) {
+  const simd::Routines<Real>& routines = simd::routines<Real>();
+  switch (layout) {
+    case Layout::sparse:
+      return routines.sparse_products;
+    case Layout::differences:
+      return routines.dense_distances;
+    case Layout::shorts:
+      return routines.short_products;
+    case Layout::flags:
+      return routines.flag_products;
+    default:
+      return routines.dense_products;
+  }
+}
+
+}  // namespace
+
+template <class Real>
+Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
+    : encoding_(rows.encoding().get()), size_(members.size()), rare_(rows, members) {
+  assign_zeros(terms_, round_up(members.size(), kPanelWidth));
+  for (std::size_t m = 0; m < members.size(); ++m) {
+    terms_[m] = static_cast<Real>(base_two_gamma(*encoding_) * rows[members[m]].squared_norm);
+  }
+  const std::size_t depth = encoding_->depth<Real>();
+  panels_.resize(width() * depth);
+  for (std::size_t first = 0; first < members.size(); first += kPanelWidth) {
+    fill_panel(rows, members.subspan(first, std::min(kPanelWidth, members.size() - first)),
+               panels_.data() + first * depth);
+  }
+}
+
+template <class Real>
+void Pack<Real>::fill_panel(const EncodedRows<Real>& rows, std::span<const Index> members,
+                            Real* panel) const {
+  const std::size_t depth = encoding_->depth<Real>();
+  if (encoding_->has_slots()) std::fill_n(panel, depth * kPanelWidth, Real{0});
+  if (encoding_->layout == Layout::flags) {
+    constexpr std::size_t kLanes = simd::kMaxLanes<Real>;
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const auto [values, slots, size] = rows[members[m]].common;
+      auto* flag = reinterpret_cast<unsigned char*>(panel + m % kLanes) +
+                   m / kLanes * simd::kFlagBits<Real> / 8;
+      for (std::size_t k = 0; k < size; ++k) flag[slots[k] * kLanes * sizeof(Real)] = 1;
+    }
+    return;
+  }
+  if (encoding_->layout == Layout::sparse) {
+    for (std::size_t m = 0; m < members.size(); ++m) {
+      const auto [values, slots, size] = rows[members[m]].common;
+      for (std::size_t k = 0; k < size; ++k) panel[slots[k] * kPanelWidth + m] = values[k];
+    }
+    return;
+  }
+  // A few rows at a time fill whole cache lines. The padding repeats the last row.
+  constexpr std::size_t kRun = 8;
+  for (std::size_t first = 0; first < kPanelWidth; first += kRun) {
+    std::array<const Real*, kRun> sources{};
+    for (std::size_t m = 0; m < kRun; ++m) {
+      sources[m] = rows[members[std::min(first + m, members.size() - 1)]].common.values;
+    }
+    for (std::size_t k = 0; k < depth; ++k) {
+#pragma GCC unroll 8
+      for (std::size_t m = 0; m < kRun; ++m) panel[k * kPanelWidth + first + m] = sources[m][k];
+    }
+  }
+}
+
+template <class Real>
+Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> members)
+    : size(members.size()) {
+  const double gamma = base_two_gamma(*rows.encoding());
+  for (std::size_t r = 0; r < size; ++r) {
+    const EncodedRow<Real>& row = rows[members[r]];
+    common[r] = row.common;
+    rare[r] = row.rare;
+    terms[r] = static_cast<Real>(gamma * row.squared_norm);
+  }
+}
+
+template <class Real>
+void Pack<Real>::evaluate(const Batch& batch, std::size_t first, Real* out,
+                          std::size_t stride) const {
+  const auto products = products_for<Real>(encoding_->layout);
+  for (std::size_t c = 0; c < strip_width(); c += kPanelWidth) {
+    products(batch.common.data(), panels_.data() + (first + c) * encoding_->depth<Real>(),
+             {.values = out + c, .rows = batch.size, .width = kPanelWidth, .stride = stride});
+  }
+  if (!rare_.empty()) {
+    for (std::size_t r = 0; r < batch.size; ++r)
+      rare_.add_products(batch.rare[r], out + r * stride);
+  }
+
+  const simd::Routines<Real>& routines = simd::routines<Real>();
+  const simd::Block<Real> block{
+      .values = out, .rows = batch.size, .width = strip_width(), .stride = stride};
+  const Kernel& kernel = encoding_->kernel;
+  const auto gamma = static_cast<Real>(encoding_->gamma);
+  const auto coef0 = static_cast<Real>(kernel.coef0);
+  if (kernel.type == KernelType::rbf) {
+    routines.rbf(block, static_cast<Real>(2 * base_two_gamma(*encoding_)), batch.terms.data(),
+                 terms_.data() + first);
+  } else if (kernel.type == KernelType::poly) {
+    routines.polynomial(block, gamma, coef0, kernel.degree);
+  } else if (kernel.type == KernelType::sigmoid) {
+    routines.sigmoid(block, gamma, coef0);
+  }
+}
+
+template <class Real>
+std::vector<Pack<Real>> Pack<Real>::in_parts(const EncodedRows<Real>& rows,
+                                             std::span<const Index> members, ThreadPool& pool) {
+  // Dense panels should stay in the second-level cache. Sparse rows gain more from a long index.
+  const Encoding& encoding = *rows.encoding();
+  const std::size_t cached_rows = 600'000 / ((encoding.depth<Real>() + 1) * sizeof(Real)) + 1;
+  const std::size_t part_rows =
+      encoding.has_slots() ? 1024 : std::min<std::size_t>(1024, round_up(cached_rows, 128));
+  std::vector<Pack> parts(divide_up(members.size(), part_rows));
+  pool.run_ranges(members.size(), part_rows,
+                  4 * static_cast<double>(members.size()) * encoding.work,
+                  [&](std::size_t begin, std::size_t end) {
+                    parts[begin / part_rows] = Pack(rows, members.subspan(begin, end - begin));
+                  });
+  return parts;
+}
+
+template class Pack<float>;
+template class Pack<double>;
+
+}  // namespace karush

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "kernel/encoding/encoded_rows.h"
+#include "kernel/encoding/inverted_index.h"
+#include "simd/routines.h"
+
+namespace karush {
+
+/// Rows z laid out so that a row x meets all of them at once: their common columns in panels,
+/// and their rare ones in an inverted index.
+template <class Real>
+class Pack {
+ public:
+  static constexpr std::size_t kPanelWidth = simd::kPanelWidth<Real>;
+  /// The most rows x in one call. Their values with one panel stay in the first-level cache.
+  static constexpr std::size_t kBatchRows = 48;
+
+  Pack() = default;
+  Pack(const EncodedRows<Real>& rows, std::span<const Index> members);
+
+  /// Packs of consecutive runs of the members.
+  static std::vector<Pack> in_parts(const EncodedRows<Real>& rows, std::span<const Index> members,
+                                    ThreadPool& pool);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// The number of members, rounded up to whole panels. The padding has finite kernel values.
+  [[nodiscard]] std::size_t width() const { return terms_.size(); }
+
+  /// How many members `evaluate` should take at a time.
+  [[nodiscard]] std::size_t strip_width() const { return rare_.empty() ? kPanelWidth : width(); }
+
+  /// What `evaluate` needs of some rows x.
+  struct Batch {
+    Batch(const EncodedRows<Real>& rows, std::span<const Index> members);
+
+    std::size_t size;
+    std::array<simd::Entries<Real>, kBatchRows> common;
+    std::array<simd::Entries<Real>, kBatchRows> rare;
+    std::array<Real, kBatchRows> terms;
+  };
+
+  /// out[r · stride + c] = K(row r of the batch, member `first` + c), for one strip.
+  void evaluate(const Batch& batch, std::size_t first, Real* out, std::size_t stride) const;
+
+ private:
+  void fill_panel(const EncodedRows<Real>& rows, std::span<const Index> members, Real* panel) const;
+
+  const Encoding* encoding_ = nullptr;
+  std::size_t size_ = 0;
+  Buffer<Real> panels_;
+  /// Each member's share of an RBF kernel's exponent.
+  Buffer<Real> terms_;
+  InvertedIndex<Real> rare_;
+};
+
+}  // namespace karush

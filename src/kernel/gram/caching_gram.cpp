@@ -1,0 +1,210 @@
+#include "kernel/gram/caching_gram.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/column_table.h"
+#include "kernel/encoding/pack.h"
+#include "kernel/gram/computed_gram.h"
+
+namespace karush {
+namespace {
+
+/// In `Encoding::work`. Cheaper values are computed again sooner than fresh memory is paged in.
+constexpr double kLeastWork = 500;
+/// The most lines that are computed together.
+constexpr std::size_t kSliceLines = 1024;
+
+class CachingGram : public Gram {
+ public:
+  CachingGram(const ComputedGram& gram, std::vector<Index> rows, double bytes)
+      : gram_(gram), rows_(std::move(rows)), places_(rows_), lines_(rows_.size()) {
+    const auto size = static_cast<double>(rows_.size());
+    room_ = static_cast<std::size_t>(std::clamp(bytes / (size * sizeof(double)), 0.0, size));
+  }
+
+  [[nodiscard]] double magnitude(Index row) const override { return gram_.magnitude(row); }
+  [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
+  [[nodiscard]] double nanoseconds_per_value() const override {
+    return gram_.nanoseconds_per_value();
+  }
+
+  void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override {
+    fill_tile(rows, tile, pool);
+  }
+  void fill(std::span<const Index> rows, simd::Block<double> tile,
+            ThreadPool& pool) const override {
+    fill_tile(rows, tile, pool);
+  }
+
+  void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
+                std::span<double> sums, ThreadPool& pool) const override {
+    admit(terms.rows, pass, pool);
+    Terms others;
+    std::vector<std::pair<const double*, double>> kept;
+    for (std::size_t i = 0; i < terms.rows.size(); ++i) {
+      if (const double* line = lines_[places_.find(terms.rows[i])]) {
+        kept.emplace_back(line, terms.coefficients[i]);
+      } else {
+        others.add(terms.rows[i], terms.coefficients[i]);
+      }
+    }
+    gram_.add_sums(pass, others, targets, sums, pool);
+    const std::vector<Index> places = places_of(targets);
+    const auto values = static_cast<double>(kept.size() * targets.size());
+    // A few lines at a time keep several streams from memory going.
+    while (kept.size() % 4 != 0) kept.emplace_back(kept.back().first, 0);
+    pool.run_ranges(targets.size(), 1024, values, [&](std::size_t begin, std::size_t end) {
+      for (auto four = kept.begin(); four != kept.end(); four += 4) {
+        const auto [a, b, c, d] = std::tuple(four[0], four[1], four[2], four[3]);
+        for (std::size_t t = begin; t < end; ++t) {
+          const Index p = places[t];
+          sums[t] += (a.second * a.first[p] + b.second * b.first[p]) +
+                     (c.second * c.first[p] + d.second * d.first[p]);
+        }
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] std::vector<Index> places_of(std::span<const Index> rows) const {
+    std::vector<Index> places(rows.size());
+    std::ranges::transform(rows, places.begin(), [&](Index row) { return places_.find(row); });
+    return places;
+  }
+
+  /// Computes only the square of the rows that have no line.
+  template <class Real>
+  void fill_tile(std::span<const Index> rows, simd::Block<Real> tile, ThreadPool& pool) const {
+    const std::vector<Index> places = places_of(rows);
+    // Numbers of the tile's lines.
+    std::vector<Index> known;
+    std::vector<Index> fresh;
+    std::vector<Index> fresh_rows;
+    for (Index i = 0; i < rows.size(); ++i) {
+      (lines_[places[i]] != nullptr ? known : fresh).push_back(i);
+      if (lines_[places[i]] == nullptr) fresh_rows.push_back(rows[i]);
+      std::fill_n(tile.values + i * tile.stride + rows.size(), tile.width - rows.size(), Real{0});
+    }
+    const std::size_t width = round_up(fresh.size(), simd::kPanelWidth<Real>);
+    Buffer<Real> square(fresh.size() * width);
+    gram_.fill(fresh_rows, simd::Block<Real>{square.data(), fresh.size(), width, width}, pool);
+    if (pool.monitor().stopped()) return;
+
+    const auto line = [&](Index i) { return tile.values + i * tile.stride; };
+    const auto read_lines = [&](std::size_t begin, std::size_t end) {
+      for (std::size_t k = begin; k < end; ++k) {
+        const double* values = lines_[places[known[k]]];
+        const double* next = lines_[places[known[std::min(k + 1, end - 1)]]];
+        Real* out = line(known[k]);
+        for (std::size_t j = 0; j < places.size(); ++j) {
+          __builtin_prefetch(next + places[j], 0, 2);
+          out[j] = static_cast<Real>(values[places[j]]);
+        }
+      }
+    };
+    const auto complete_by_symmetry = [&](std::size_t begin, std::size_t end) {
+      for (const Index j : known) {
+        for (std::size_t f = begin; f < end; ++f) line(fresh[f])[j] = line(j)[fresh[f]];
+      }
+      for (std::size_t f = begin; f < end; ++f) {
+        for (std::size_t g = 0; g < fresh.size(); ++g)
+          line(fresh[f])[fresh[g]] = square[f * width + g];
+      }
+    };
+    pool.run_ranges(known.size(), 32, static_cast<double>(known.size() * rows.size()), read_lines);
+    pool.run_ranges(fresh.size(), 32, static_cast<double>(fresh.size() * rows.size()),
+                    complete_by_symmetry);
+  }
+
+  /// Gives lines to those of the rows that lack one, as far as there is room.
+  void admit(std::span<const Index> rows, Pass pass, ThreadPool& pool) const {
+    std::vector<Index> newcomers;
+    for (const Index row : rows) {
+      if (newcomers.size() < room_ && lines_[places_.find(row)] == nullptr)
+        newcomers.push_back(row);
+    }
+    for (std::size_t first = 0; first < newcomers.size(); first += kSliceLines) {
+      const auto slice =
+          std::span(newcomers).subspan(first, std::min(kSliceLines, newcomers.size() - first));
+      Buffer<double> lines(slice.size() * rows_.size());
+      compute_lines(slice, lines.data(), pass, pool);
+      if (should_give_up(pass, pool.monitor())) return;
+      for (std::size_t i = 0; i < slice.size(); ++i)
+        lines_[places_.find(slice[i])] = &lines[i * rows_.size()];
+      room_ -= slice.size();
+      storage_.push_back(std::move(lines));
+    }
+  }
+
+  /// Writes the values of the packed rows at these places of their lines.
+  void compute_batch(const std::vector<Pack<double>>& parts, std::span<const Index> places,
+                     double* line, Buffer<double>& values) const {
+    std::vector<Index> members;
+    for (const Index place : places) members.push_back(rows_[place]);
+    const Pack<double>::Batch batch(gram_.exact(), members);
+    for (const Pack<double>& part : parts) {
+      const std::size_t stride = part.width() + simd::kMaxLanes<double>;
+      values.resize(places.size() * stride);
+      for (std::size_t c = 0; c < part.width(); c += part.strip_width()) {
+        part.evaluate(batch, c, values.data() + c, stride);
+      }
+      for (std::size_t c = 0; c < part.size(); ++c, line += rows_.size()) {
+        for (std::size_t r = 0; r < places.size(); ++r) line[places[r]] = values[r * stride + c];
+      }
+    }
+  }
+
+  void compute_lines(std::span<const Index> newcomers, double* lines, Pass pass,
+                     ThreadPool& pool) const {
+    const std::vector<Index> their_places = places_of(newcomers);
+    const std::vector<Pack<double>> parts = Pack<double>::in_parts(gram_.exact(), newcomers, pool);
+    const double cost =
+        static_cast<double>(newcomers.size() * rows_.size()) * nanoseconds_per_value();
+    pool.run_ranges(
+        rows_.size(), 4 * Pack<double>::kBatchRows, cost, [&](std::size_t begin, std::size_t end) {
+          if (should_give_up(pass, pool.monitor())) return;
+          // The matrix is symmetric, so a row that has a line already knows its values.
+          std::vector<Index> known;
+          std::vector<Index> unknown;
+          for (Index place = begin; place < end; ++place)
+            (lines_[place] != nullptr ? known : unknown).push_back(place);
+          Buffer<double> values;
+          for (std::size_t first = 0; first < unknown.size(); first += Pack<double>::kBatchRows) {
+            compute_batch(parts,
+                          std::span(unknown).subspan(
+                              first, std::min(Pack<double>::kBatchRows, unknown.size() - first)),
+                          lines, values);
+          }
+          for (std::size_t i = 0; i < newcomers.size(); ++i) {
+            for (const Index place : known)
+              lines[i * rows_.size() + place] = lines_[place][their_places[i]];
+          }
+        });
+  }
+
+  const ComputedGram& gram_;
+  /// A line holds the values with these rows, in this order.
+  std::vector<Index> rows_;
+  ColumnTable places_;
+  /// By place; null for a row without a line.
+  mutable std::vector<const double*> lines_;
+  mutable std::vector<Buffer<double>> storage_;
+  /// How many more lines there may be.
+  mutable std::size_t room_;
+};
+
+}  // namespace
+
+std::unique_ptr<Gram> make_caching_gram(const Gram& gram, std::vector<Index> rows, double bytes) {
+  const auto* computed = dynamic_cast<const ComputedGram*>(&gram);
+  if (computed == nullptr) return nullptr;
+  const Encoding& encoding = *computed->exact().encoding();
+  // A few lines among many rows would not repay the slower tiles.
+  const auto size = static_cast<double>(rows.size());
+  if (bytes < sizeof(double) * size * size / 64) return nullptr;
+  if (encoding.kernel.type == KernelType::linear || encoding.work < kLeastWork) return nullptr;
+  return std::make_unique<CachingGram>(*computed, std::move(rows), bytes);
+}
+
+}  // namespace karush

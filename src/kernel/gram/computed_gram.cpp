@@ -1,0 +1,139 @@
+#include "kernel/gram/computed_gram.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "karush/error.h"
+#include "kernel/encoding/pack.h"
+#include "kernel/functions/kernel.h"
+#include "kernel/gram/expansion.h"
+#include "kernel/gram/term_sums.h"
+
+namespace karush {
+namespace {
+
+/// Fewer rows than this cost next to nothing in float64.
+constexpr std::size_t kFewestFloat32Rows = 256;
+/// Cheaper values are computed twice sooner than they are copied across the diagonal.
+constexpr double kLeastMirroredWork = 24;
+
+double magnitude_of(const EncodedRow<double>& row, const Encoding& encoding) {
+  const Kernel& kernel = encoding.kernel;
+  const double argument = encoding.gamma * row.squared_norm;
+  switch (kernel.type) {
+    case KernelType::poly:
+      return std::pow(argument + std::abs(kernel.coef0), kernel.degree / 2.0);
+    case KernelType::rbf:
+      return std::sqrt(1 + argument / 64);
+    case KernelType::sigmoid:  // Where a large x·z cancels, its rounding passes through tanh whole.
+      return std::sqrt(std::min(1.0, argument + std::abs(kernel.coef0)) + argument / 64);
+    default:
+      return std::sqrt(argument);
+  }
+}
+
+/// Whether the products and the kernel values are far from both ends of float32's range.
+bool fits_float32(const EncodedRows<double>& rows, double largest_magnitude) {
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].squared_norm > 1e15) return false;
+  }
+  return largest_magnitude > 1e-6 && largest_magnitude < 1e6;
+}
+
+/// Copies the first `count` values of lines [begin, end) across the tile's diagonal.
+template <class Real>
+void mirror(simd::Block<Real> tile, std::size_t begin, std::size_t end, std::size_t count) {
+  for (std::size_t j = 0; j < count; ++j) {
+    Real* line = tile.values + j * tile.stride;
+    for (std::size_t i = begin; i < end; ++i) line[i] = tile.values[i * tile.stride + j];
+    if (end == tile.rows) std::fill(line + end, line + tile.width, Real{0});
+  }
+}
+
+template <class Real>
+void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
+               simd::Block<Real> tile, ThreadPool& pool) {
+  constexpr std::size_t kBand = 64;
+  constexpr std::size_t kBatchRows = 12;  // Few enough lines for the processor to fetch ahead.
+  const std::vector<Pack<Real>> parts = Pack<Real>::in_parts(encoded, rows, pool);
+  // Squares of this side on the diagonal are computed whole, and those above it are mirrored.
+  std::size_t side =
+      encoded.encoding()->work > kLeastMirroredWork ? kBand : round_up(rows.size(), kBand);
+  for (const Pack<Real>& part : parts) {
+    if (part.strip_width() > kBand) side = std::max(side, round_up(parts[0].width(), kBand));
+  }
+  const std::size_t bands = divide_up(rows.size(), kBand);
+  const auto values = static_cast<double>(rows.size() * rows.size());
+  pool.run(bands, values * nanoseconds_per_value(*encoded.encoding()), [&](std::size_t i) {
+    if (pool.monitor().stopped()) return;
+    const std::size_t begin = (bands - 1 - i) * kBand;  // The longest first.
+    const std::size_t end = std::min(begin + kBand, rows.size());
+    const std::size_t last = round_up(end, side);
+    for (std::size_t top = begin; top < end; top += kBatchRows) {
+      const typename Pack<Real>::Batch batch(encoded,
+                                             rows.subspan(top, std::min(kBatchRows, end - top)));
+      std::size_t column = 0;
+      for (const Pack<Real>& part : parts) {
+        for (std::size_t c = 0; c < part.width() && column < last; c += part.strip_width()) {
+          part.evaluate(batch, c, tile.values + top * tile.stride + column, tile.stride);
+          column += part.strip_width();
+        }
+      }
+    }
+    mirror(tile, begin, end, last - side);
+  });
+}
+
+}  // namespace
+
+ComputedGram::ComputedGram(EncodedRows<double> rows, ThreadPool& pool)
+    : exact_(std::move(rows)), magnitudes_(exact_.size()) {
+  double largest = 0;
+  for (std::size_t i = 0; i < exact_.size(); ++i) {
+    magnitudes_[i] = magnitude_of(exact_[i], *exact_.encoding());
+    largest = std::max(largest, magnitudes_[i]);
+  }
+  if (!std::isfinite(8 * largest * largest)) refuse_overflow();
+  if (exact_.size() >= kFewestFloat32Rows && fits_float32(exact_, largest)) {
+    rounded_.emplace(exact_, pool);
+  }
+}
+
+double ComputedGram::nanoseconds_per_value() const {
+  return karush::nanoseconds_per_value(*exact_.encoding());
+}
+
+void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,
+                        ThreadPool& pool) const {
+  if (!rounded_) throw Error("this kernel matrix has no float32 form");
+  fill_tile(*rounded_, rows, tile, pool);
+}
+
+void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile,
+                        ThreadPool& pool) const {
+  fill_tile(exact_, rows, tile, pool);
+}
+
+void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
+                            std::span<double> sums, ThreadPool& pool) const {
+  const std::optional<EncodedRows<double>> source = encode_source(terms, pool);
+  if (pass == Pass::recount && !source) {
+    add_own_term_sums(exact_, pass, terms, targets, sums, pool);
+  } else if (pass != Pass::float32 || !rounded_) {
+    add_term_sums(source ? *source : exact_, exact_, pass, terms, targets, sums, pool);
+  } else if (source) {
+    add_term_sums(EncodedRows<float>(*source, pool), *rounded_, pass, terms, targets, sums, pool);
+  } else {
+    add_term_sums(*rounded_, *rounded_, pass, terms, targets, sums, pool);
+  }
+}
+
+std::optional<EncodedRows<double>> ComputedGram::encode_source(const Terms& terms,
+                                                               ThreadPool& pool) const {
+  if (terms.source == nullptr) return std::nullopt;
+  return EncodedRows<double>(exact_.encoding(), *terms.source, all_indices(terms.source->rows()),
+                             pool);
+}
+
+}  // namespace karush

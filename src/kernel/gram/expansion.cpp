@@ -1,0 +1,75 @@
+#include "kernel/gram/expansion.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+
+#include "simd/dispatch.h"
+
+namespace karush {
+
+double nanoseconds_per_value(const Encoding& encoding) { return (encoding.work + 12) / 50; }
+
+template <class Real>
+Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index> members,
+                           std::span<const double> coefficients, std::size_t functions,
+                           ThreadPool& pool)
+    : functions_(functions) {
+  auto coefficient = coefficients.begin();
+  for (Pack<Real>& pack : Pack<Real>::in_parts(rows, members, pool)) {
+    Part& part = parts_.emplace_back();
+    assign_zeros(part.coefficients, functions * pack.width());
+    for (std::size_t i = 0; i < pack.size(); ++i) {
+      for (std::size_t j = 0; j < functions; ++j) {
+        part.coefficients[j * pack.width() + i] = static_cast<Real>(*coefficient++);
+      }
+    }
+    part.pack = std::move(pack);
+  }
+}
+
+template <class Real>
+void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Index> targets,
+                             std::span<double> sums, const std::function<bool()>& give_up,
+                             Echo echo) const {
+  constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
+  constexpr std::size_t kLanes = simd::kMaxLanes<Real>;
+  const simd::Routines<Real>& routines = simd::routines<Real>();
+  std::size_t offset = 0;
+  Buffer<Real> values;
+  Buffer<Real> running;
+  for (const Part& part : parts_) {
+    if (give_up()) return;
+    const std::size_t width = part.pack.width();
+    const std::size_t strip = part.pack.strip_width();
+    for (std::size_t begin = 0; begin < targets.size(); begin += kBatchRows) {
+      const std::size_t count = std::min(kBatchRows, targets.size() - begin);
+      const typename Pack<Real>::Batch batch(rows, targets.subspan(begin, count));
+      values.resize(count * strip);
+      assign_zeros(running, functions_ * count * kLanes);
+      for (std::size_t first = 0; first < width; first += strip) {
+        part.pack.evaluate(batch, first, values.data(), strip);
+        const simd::Block<Real> block{
+            .values = values.data(), .rows = count, .width = strip, .stride = strip};
+        for (std::size_t j = 0; j < functions_; ++j) {
+          routines.accumulate(block, &part.coefficients[j * width + first],
+                              &running[j * count * kLanes]);
+        }
+        if (echo.sums != nullptr) {
+          routines.add_rows(block, &echo.weights[begin], echo.sums + offset + first);
+        }
+      }
+      for (std::size_t j = 0; j < functions_; ++j) {
+        for (std::size_t r = 0; r < count; ++r) {
+          sums[(begin + r) * functions_ + j] +=
+              Eigen::Vector<Real, kLanes>::MapAligned(&running[(j * count + r) * kLanes]).sum();
+        }
+      }
+    }
+    offset += width;
+  }
+}
+
+template class Expansion<float>;
+template class Expansion<double>;
+
+}  // namespace karush

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/thread_pool.h"
+#include "kernel/encoding/pack.h"
+
+namespace karush {
+
+/// Functions fⱼ(x) = Σᵢ cᵢⱼ K(zᵢ, x) that share their rows z. No kernel value outlives the cache.
+template <class Real>
+class Expansion {
+ public:
+  /// `coefficients[i * functions + j]` is cᵢⱼ. The rows' encoding must outlive the expansion.
+  Expansion(const EncodedRows<Real>& rows, std::span<const Index> members,
+            std::span<const double> coefficients, std::size_t functions, ThreadPool& pool);
+
+  /// The same kernel values, read the other way: sums[i] += Σ weights[t] · K(target t, zᵢ).
+  struct Echo {
+    std::span<const Real> weights;
+    /// Aligned, and rounded up to whole panels.
+    Real* sums = nullptr;
+  };
+
+  /// sums[t * functions + j] += fⱼ(rows[targets[t]]), on the calling thread. A target's sums do
+  /// not depend on the others. Leaves them unfinished once `give_up` says so.
+  void add_to(const EncodedRows<Real>& rows, std::span<const Index> targets, std::span<double> sums,
+              const std::function<bool()>& give_up, Echo echo = {}) const;
+
+ private:
+  struct Part {
+    Pack<Real> pack;
+    /// One run of `pack.width()` for each function.
+    Buffer<Real> coefficients;
+  };
+
+  std::vector<Part> parts_;
+  std::size_t functions_;
+};
+
+/// A rough cost of one kernel value in float32.
+double nanoseconds_per_value(const Encoding& encoding);
+
+}  // namespace karush

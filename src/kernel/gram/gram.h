@@ -1,0 +1,122 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "base/numbers.h"
+#include "base/thread_pool.h"
+#include "karush/kernel.h"
+#include "karush/matrix.h"
+#include "kernel/encoding/encoding.h"
+#include "simd/routines.h"
+
+namespace karush {
+
+/// The function Σ coefficients[i] · K(rows[i], ·).
+struct Terms {
+  std::vector<Index> rows;
+  std::vector<double> coefficients;
+  /// If set, `rows` are this matrix's. That requires a portable Gram matrix.
+  const MatrixView* source = nullptr;
+
+  /// Consecutive terms of one row become one.
+  void add(Index row, double coefficient) {
+    if (rows.empty() || rows.back() != row) {
+      rows.push_back(row);
+      coefficients.push_back(0);
+    }
+    coefficients.back() += coefficient;
+  }
+};
+
+/// x ↦ w·x + constant. The constant is there because rows are centred.
+struct LinearFunction {
+  std::vector<Index> columns;
+  std::vector<double> w;
+  double constant = 0;
+};
+
+/// The arithmetic of a sum of kernel values, and what may cut it short.
+enum class Pass : std::uint8_t {
+  float32,  ///< ends early when the call is stopped
+  float64,  ///< likewise
+  recount,  ///< float64, and ends early only when the call is abandoned
+};
+
+/// Polls the monitor, and says whether such a pass should end unfinished.
+bool should_give_up(Pass pass, Monitor& monitor);
+
+/// The kernel matrix of some rows, computed on demand. Several threads may use it at once.
+class Gram {
+ public:
+  virtual ~Gram() = default;
+
+  /// sᵢ such that K(i, j), and its rounding error in units of ε, are at most about sᵢ·sⱼ.
+  [[nodiscard]] virtual double magnitude(Index row) const = 0;
+
+  /// Whether float32 tiles are on offer. If not, a float32 pass runs in float64.
+  [[nodiscard]] virtual bool has_float32() const = 0;
+
+  /// A rough cost of one value.
+  [[nodiscard]] virtual double nanoseconds_per_value() const = 0;
+
+  /// tile[i][j] = K(rows[i], rows[j]). The padding at the end of each line is finite.
+  virtual void fill(std::span<const Index> rows, simd::Block<float> tile,
+                    ThreadPool& pool) const = 0;
+  virtual void fill(std::span<const Index> rows, simd::Block<double> tile,
+                    ThreadPool& pool) const = 0;
+
+  /// sums[t] += the terms' value at row `targets[t]`.
+  virtual void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
+                        std::span<double> sums, ThreadPool& pool) const = 0;
+
+  /// For a linear kernel, the terms as a function of the original columns. Otherwise empty.
+  [[nodiscard]] virtual LinearFunction collapse(const Terms& /*terms*/) const { return {}; }
+};
+
+/// What the users of a Gram matrix promise, and ask.
+struct GramUse {
+  /// All coefficients will sum to zero.
+  bool balanced = false;
+  /// Terms may have rows from elsewhere, and sums must agree with other Gram matrices'.
+  bool portable = false;
+};
+
+EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use);
+
+/// The Gram matrix of the given rows of `matrix`, which must outlive it. Throws `InputError` if
+/// values would overflow.
+std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
+                                const Kernel& kernel, GramUse use, ThreadPool& pool);
+
+/// Calls `use(i, sum)` with the terms' value at `items[i].row`, or with 0 if that is `kNoIndex`.
+/// Neighbours of one row share the work.
+template <class Item, class Use>
+void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, std::span<Item> items,
+                  ThreadPool& pool, const Use& use) {
+  if (terms.rows.empty()) return;
+  Index last = kNoIndex;
+  const auto is_new = [&](Index row) {
+    return (row != std::exchange(last, row)) & (row != kNoIndex);
+  };
+  std::vector<Index> targets(items.size() + 1);
+  std::size_t count = 0;
+  for (const Item& item : items) {
+    targets[count] = item.row;
+    count += is_new(item.row);
+  }
+  std::vector<double> sums(count + 1);
+  if (count > 0) gram.add_sums(pass, terms, {targets.data(), count}, {&sums[1], count}, pool);
+  count = 0;
+  last = kNoIndex;
+  for (std::size_t i = 0; i < items.size(); ++i) {
+    count += is_new(items[i].row);
+    use(i, sums[count * (items[i].row != kNoIndex)]);
+  }
+}
+
+}  // namespace karush

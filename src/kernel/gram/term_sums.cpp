@@ -1,0 +1,93 @@
+#include "kernel/gram/term_sums.h"
+
+#include <algorithm>
+
+#include "data/column_table.h"
+#include "kernel/gram/expansion.h"
+
+namespace karush {
+namespace {
+
+/// One thread takes this many targets at a time.
+constexpr std::size_t kRangeRows = 4 * Pack<double>::kBatchRows;
+/// Terms meet the others in bands. The square of a band with itself is computed whole.
+constexpr std::size_t kBandTerms = 4 * kRangeRows;
+
+/// The terms' value at each of their own rows.
+std::vector<double> mutual_sums(const EncodedRows<double>& encoded, Pass pass, const Terms& terms,
+                                ThreadPool& pool) {
+  std::vector<double> all_sums(terms.rows.size());
+  Buffer<double> echoes;
+  for (std::size_t first = 0; first < terms.rows.size(); first += kBandTerms) {
+    const auto rows = std::span(terms.rows).subspan(first);
+    const auto coefficients = std::span(terms.coefficients).subspan(first);
+    const auto sums = std::span(all_sums).subspan(first);
+    const std::size_t count = std::min(kBandTerms, rows.size());
+    const Expansion<double> band(encoded, rows.first(count), coefficients.first(count), 1, pool);
+    // Each range has an echo of its own, so that the threads cannot change the order of a sum.
+    assign_zeros(echoes, divide_up(rows.size(), kRangeRows) * kBandTerms);
+    const double cost =
+        static_cast<double>(count * rows.size()) * nanoseconds_per_value(*encoded.encoding());
+    pool.run_ranges(rows.size(), kRangeRows, cost, [&](std::size_t begin, std::size_t end) {
+      band.add_to(encoded, rows.subspan(begin, end - begin), sums.subspan(begin, end - begin),
+                  [&] { return should_give_up(pass, pool.monitor()); },
+                  {.weights = coefficients.subspan(begin),
+                   .sums = begin < count ? nullptr : &echoes[begin / kRangeRows * kBandTerms]});
+    });
+    for (std::size_t start = 0; start < echoes.size(); start += kBandTerms) {
+      for (std::size_t i = 0; i < count; ++i) sums[i] += echoes[start + i];
+    }
+  }
+  return all_sums;
+}
+
+}  // namespace
+
+template <class Real>
+void add_term_sums(const EncodedRows<Real>& source, const EncodedRows<Real>& rows, Pass pass,
+                   const Terms& terms, std::span<const Index> targets, std::span<double> sums,
+                   ThreadPool& pool) {
+  // Slices of the terms bound the memory, and so reuse pages that have been paid for.
+  const Encoding& encoding = *rows.encoding();
+  const std::size_t slice = round_up(2'000'000 / (encoding.depth<Real>() + 1) + 1, 1024);
+  for (std::size_t first = 0; first < terms.rows.size(); first += slice) {
+    const std::size_t count = std::min(slice, terms.rows.size() - first);
+    const Expansion<Real> expansion(source, std::span(terms.rows).subspan(first, count),
+                                    std::span(terms.coefficients).subspan(first, count), 1, pool);
+    const double cost =
+        static_cast<double>(count * targets.size()) * nanoseconds_per_value(encoding);
+    pool.run_ranges(targets.size(), kRangeRows, cost, [&](std::size_t begin, std::size_t end) {
+      expansion.add_to(rows, targets.subspan(begin, end - begin), sums.subspan(begin, end - begin),
+                       [&] { return should_give_up(pass, pool.monitor()); });
+    });
+  }
+}
+
+template void add_term_sums(const EncodedRows<float>&, const EncodedRows<float>&, Pass,
+                            const Terms&, std::span<const Index>, std::span<double>, ThreadPool&);
+template void add_term_sums(const EncodedRows<double>&, const EncodedRows<double>&, Pass,
+                            const Terms&, std::span<const Index>, std::span<double>, ThreadPool&);
+
+void add_own_term_sums(const EncodedRows<double>& rows, Pass pass, const Terms& terms,
+                       std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
+  // Too few terms, or too small a share of the targets, would not repay the bookkeeping.
+  if (terms.rows.size() <= std::max(kBandTerms, targets.size() / 4)) {
+    return add_term_sums(rows, rows, pass, terms, targets, sums, pool);
+  }
+  // Each distinct row gets a number and a value: the terms' own, and then the other targets.
+  ColumnTable numbers(terms.rows.size() + targets.size());
+  std::vector<double> values;
+  const std::vector<double> mutual = mutual_sums(rows, pass, terms, pool);
+  for (std::size_t i = 0; i < mutual.size(); ++i) {
+    if (numbers.add(terms.rows[i]) == values.size()) values.push_back(mutual[i]);
+  }
+  std::vector<Index> others;
+  for (const Index target : targets) {
+    if (numbers.add(target) == values.size() + others.size()) others.push_back(target);
+  }
+  values.resize(numbers.size());
+  add_term_sums(rows, rows, pass, terms, others, std::span(values).last(others.size()), pool);
+  for (std::size_t t = 0; t < targets.size(); ++t) sums[t] += values[numbers.find(targets[t])];
+}
+
+}  // namespace karush

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "base/numbers.h"
+
+namespace karush {
+
+inline constexpr std::size_t kMaxGroups = 2;
+
+/// One number for each equality.
+using PerGroup = std::array<double, kMaxGroups>;
+
+/// One unknown β = yα of the dual. One of its bounds is 0.
+struct Variable {
+  /// Its row of the Gram matrix.
+  Index row;
+  /// The equality it takes part in.
+  std::uint8_t group;
+  double target;
+  double lower;
+  double upper;
+};
+
+/// The dual of every SVM, with the labels' signs folded into the unknowns:
+///
+///     maximise Σ targetᵢ βᵢ − ½ ΣΣ βᵢ βⱼ K(rowᵢ, rowⱼ)
+///     subject to lowerᵢ ≤ βᵢ ≤ upperᵢ, and Σ βᵢ = sums[g] over each group g.
+///
+/// With f = Σ βⱼ K(rowⱼ, ·), the slope along βᵢ is the residual targetᵢ − f(rowᵢ): the bias that
+/// this row asks for. At the optimum each group has a bias that is at least the residual of every
+/// variable that can rise, and at most that of every variable that can fall.
+struct Dual {
+  std::vector<Variable> variables;
+  std::size_t groups = 1;
+  PerGroup sums{};
+};
+
+/// A point of the dual, with outputs that come from the data and β alone, in float64.
+struct DualPoint {
+  std::vector<double> beta{};
+  /// f(rowᵢ), for each variable.
+  std::vector<double> outputs{};
+  /// About how far rounding may have moved an output.
+  double rounding = 0;
+  /// False if the count was abandoned, and the outputs mean nothing.
+  bool complete = true;
+  /// Set if the outputs come from a w of their own and not from β: ‖w‖², and ‖w − Σ βx‖².
+  std::optional<double> own_squared_norm{};
+  double misfit = 0;
+
+  void scale(double factor) {
+    for (double& value : beta) value *= factor;
+    for (double& output : outputs) output *= factor;
+    rounding *= factor;
+  }
+
+  /// Σ α.
+  [[nodiscard]] double mass() const {
+    double sum = 0;
+    for (const double value : beta) sum += std::abs(value);
+    return sum;
+  }
+
+  /// ‖w‖² = ΣΣ βᵢ βⱼ Kᵢⱼ.
+  [[nodiscard]] double squared_norm() const {
+    return own_squared_norm.value_or(
+        std::inner_product(beta.begin(), beta.end(), outputs.begin(), 0.0));
+  }
+};
+
+}  // namespace karush

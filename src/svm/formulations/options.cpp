@@ -1,0 +1,79 @@
+#include "svm/formulations/options.h"
+
+#include <array>
+#include <cmath>
+
+#include "base/enum_names.h"
+#include "base/require.h"
+#include "kernel/functions/kernel.h"
+
+namespace karush {
+namespace {
+
+constexpr std::array<std::string_view, 7> kFormulationNames{
+    "svc", "nu_svc", "svr", "nu_svr", "one_class", "linear_svc", "linear_svr"};
+
+}  // namespace
+
+std::string_view to_string(Formulation formulation) {
+  return kFormulationNames.at(static_cast<std::size_t>(formulation));
+}
+
+Formulation parse_formulation(std::string_view name) {
+  return parse_enum<Formulation>("formulation", kFormulationNames, name);
+}
+
+bool is_classifier(const SvmOptions& options) {
+  return options.formulation == Formulation::svc || options.formulation == Formulation::nu_svc ||
+         options.formulation == Formulation::linear_svc;
+}
+
+bool is_regressor(const SvmOptions& options) {
+  return options.formulation == Formulation::svr || options.formulation == Formulation::nu_svr ||
+         options.formulation == Formulation::linear_svr;
+}
+
+bool is_hard_margin(const SvmOptions& options) {
+  return options.formulation == Formulation::svc && options.C == kHardMargin;
+}
+
+bool is_linear_formulation(const SvmOptions& options) {
+  return options.formulation == Formulation::linear_svc ||
+         options.formulation == Formulation::linear_svr;
+}
+
+bool keeps_rows(const SvmOptions& options) {
+  return options.kernel.type != KernelType::precomputed && !is_linear_formulation(options);
+}
+
+void check_options(const SvmOptions& options) {
+  check_kernel(options.kernel);
+  require(options.C > 0, "C must be more than 0, not {}", options.C);
+  require(std::isfinite(options.C) || is_hard_margin(options),
+          "C must be finite for {}; only svc has a hard margin", to_string(options.formulation));
+  require(options.nu > 0 && options.nu <= 1, "nu must be more than 0 and at most 1, not {}",
+          options.nu);
+  require(options.epsilon >= 0 && std::isfinite(options.epsilon),
+          "epsilon must be finite and 0 or more, not {}", options.epsilon);
+  require(options.tol > 0 && std::isfinite(options.tol),
+          "tol must be finite and more than 0, not {}", options.tol);
+  require(options.cache_size > 0, "cache_size must be more than 0, not {}", options.cache_size);
+  require(is_classifier(options) || (options.class_weight.empty() && !options.balance_classes),
+          "class weights need a classifier, and {} is none", to_string(options.formulation));
+  require(is_classifier(options) || !options.probability,
+          "probabilities need a classifier, and {} is none", to_string(options.formulation));
+  if (is_linear_formulation(options)) {
+    require(options.kernel.type == KernelType::linear, "{} needs the linear kernel",
+            to_string(options.formulation));
+    require(!options.probability, "{} has no probabilities", to_string(options.formulation));
+  } else {
+    require(!options.squared_loss && options.fit_intercept,
+            "only linear_svc and linear_svr can square the loss or do without the intercept");
+  }
+  for (const auto& [label, weight] : options.class_weight) {
+    require(weight >= 0 && std::isfinite(weight),
+            "the weight of class {} must be finite and 0 or more, not {}", label, weight);
+  }
+}
+
+}  // namespace karush

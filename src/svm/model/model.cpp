@@ -1,0 +1,123 @@
+#include "karush/model.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "base/require.h"
+#include "certify/svm_certificate.h"
+#include "data/row_reader.h"
+#include "svm/formulations/options.h"
+#include "svm/model/model_data.h"
+#include "svm/model/predictor.h"
+#include "svm/model/voting.h"
+
+namespace karush {
+
+struct Model::Shared {
+  explicit Shared(ModelData model) : data(std::move(model)) {}
+
+  /// `width` results for each row, which `fill(values, results)` makes from its decision values.
+  template <class Fill>
+  std::vector<double> map_rows(const MatrixView& rows, const Control& control, std::size_t width,
+                               const Fill& fill) {
+    ThreadPool pool(control);
+    std::vector<double> results(rows.rows() * width);
+    laid_out(control).decide(rows, pool, [&](std::size_t row, std::span<const double> values) {
+      fill(values, std::span(results).subspan(row * width, width));
+    });
+    return results;
+  }
+
+  /// Made on first use. No callback runs under the lock, where it could wait on another caller.
+  const Predictor& laid_out(const Control& control) {
+    const std::scoped_lock lock(mutex);
+    std::unique_ptr<Predictor>& predictor = predictors[control.device];
+    if (!predictor) {
+      const Control quiet{.threads = control.threads, .device = control.device};
+      ThreadPool pool(quiet);
+      predictor = Predictor::make(data, pool);
+    }
+    return *predictor;
+  }
+
+  const ModelData data;
+  std::mutex mutex;
+  std::map<Device, std::unique_ptr<Predictor>> predictors;
+};
+
+Model::Model(ModelData data) : shared_(std::make_shared<Shared>(std::move(data))) {}
+
+const ModelData& data_of(const Model& model) { return model.shared_->data; }
+
+const SvmOptions& Model::options() const { return shared_->data.options; }
+std::size_t Model::columns() const { return shared_->data.columns; }
+const std::vector<double>& Model::classes() const { return shared_->data.classes; }
+const std::vector<double>& Model::class_weights() const { return shared_->data.class_weights; }
+const std::vector<Machine>& Model::machines() const { return shared_->data.machines; }
+const SparseMatrix& Model::support_vectors() const { return shared_->data.support_vectors; }
+const std::vector<Index>& Model::support_rows() const { return shared_->data.support_rows; }
+const std::vector<Index>& Model::support_counts() const { return shared_->data.support_counts; }
+
+Certificate Model::certificate() const {
+  std::vector<Certificate> parts;
+  for (const Machine& machine : machines()) parts.push_back(machine.certificate);
+  return combine(parts);
+}
+
+SparseMatrix Model::w() const {
+  require(options().kernel.type == KernelType::linear, "only a linear kernel has a w, not {}",
+          to_string(options().kernel.type));
+  const std::vector<Index> all = all_indices(machines().size());
+  if (const ModelData& data = shared_->data; !data.w.empty()) {
+    SparseMatrix w = copy_rows(MatrixView::dense(data.w, all.size(), data.w_width()), all);
+    if (data.w_columns.empty()) return w;
+    for (std::int32_t& j : w.indices) j = static_cast<std::int32_t>(data.w_columns[j]);
+    w.columns = columns();
+    return w;
+  }
+  // One machine's terms make a CSR row with repeated columns, which a reader adds up.
+  SparseMatrix w;
+  w.columns = columns();
+  RowReader support(support_vectors().view());
+  for (const Machine& machine : machines()) {
+    SparseMatrix terms;
+    terms.columns = columns();
+    for (std::size_t s = 0; s < machine.support.size(); ++s) {
+      const SparseRow row = support.read(machine.support[s]);
+      terms.indices.insert(terms.indices.end(), row.columns.begin(), row.columns.end());
+      for (const double value : row.values) terms.values.push_back(machine.coefficients[s] * value);
+    }
+    terms.offsets.push_back(std::ssize(terms.values));
+    append_row(w, RowReader(terms.view()).read(0));
+  }
+  return w;
+}
+
+std::vector<double> Model::decision_values(const MatrixView& rows, const Control& control) const {
+  return shared_->map_rows(rows, control, machines().size(), [](auto values, auto results) {
+    std::ranges::copy(values, results.begin());
+  });
+}
+
+std::vector<double> Model::class_scores(const MatrixView& rows, const Control& control) const {
+  require(is_classifier(options()), "only a classifier has class scores");
+  return shared_->map_rows(rows, control, classes().size(), [&](auto values, auto results) {
+    score_classes(shared_->data, values, results);
+  });
+}
+
+std::vector<double> Model::probabilities(const MatrixView& rows, const Control& control) const {
+  require(options().probability, "the model was trained without probabilities");
+  return shared_->map_rows(rows, control, classes().size(), [&](auto values, auto results) {
+    couple_probabilities(shared_->data, values, results);
+  });
+}
+
+std::vector<double> Model::predict(const MatrixView& rows, const Control& control) const {
+  return shared_->map_rows(rows, control, 1, [&](auto values, auto results) {
+    results[0] = label_of(shared_->data, values);
+  });
+}
+
+}  // namespace karush

@@ -1,0 +1,100 @@
+#include "svm/model/model_data.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/require.h"
+#include "svm/formulations/options.h"
+#include "svm/formulations/task.h"
+
+namespace karush {
+namespace {
+
+void expect(bool condition, std::string_view part) {
+  require(condition, "the model is damaged: its {} do not fit the rest", part);
+}
+
+bool all_below(std::span<const Index> indices, std::size_t limit) {
+  return std::ranges::all_of(indices, [&](Index index) { return index < limit; });
+}
+
+void check_machines(const ModelData& model) {
+  const std::vector<Index> starts = model.support_starts();
+  const std::vector<Machine> expected = blank_machines(model.classes.size(), model.options);
+  expect(model.machines.size() == expected.size(), "machines");
+  for (std::size_t m = 0; m < expected.size(); ++m) {
+    const Machine& machine = model.machines[m];
+    expect(machine.positive_class == expected[m].positive_class &&
+               machine.negative_class == expected[m].negative_class &&
+               machine.support.size() == machine.coefficients.size() &&
+               all_below(machine.support, model.support_rows.size()) &&
+               machine.certificate.status <= Status::not_optimal,
+           "machines");
+    const auto belongs = [&](Index place, std::int32_t c) {
+      return starts[c] <= place && place < starts[c + 1];
+    };
+    if (machine.negative_class < 0) continue;
+    for (const Index place : machine.support) {
+      expect(belongs(place, machine.positive_class) || belongs(place, machine.negative_class),
+             "machines");
+    }
+  }
+}
+
+void check_weights(const ModelData& model) {
+  const std::vector<Index>& columns = model.w_columns;
+  const bool whole = model.w.size() == model.machines.size() * model.w_width();
+  expect(
+      is_linear_formulation(model.options) ? whole : columns.empty() && (whole || model.w.empty()),
+      "weights");
+  expect(all_below(columns, model.columns) &&
+             std::ranges::adjacent_find(columns, std::greater_equal{}) == columns.end(),
+         "weights");
+}
+
+}  // namespace
+
+void check_annotations(const ModelData& model, const Annotations& annotations) {
+  const auto require_fit = [](std::size_t size, const char* parts, std::size_t whole) {
+    require(size == 0 || size == whole, "the annotations have {} {}, and the model needs {}", size,
+            parts, whole);
+  };
+  std::size_t features = 0;
+  for (const TableColumn& column : annotations.table.columns) {
+    features += column.features();
+    require(column.scale > 0, "the scale of a table's column must be more than 0");
+  }
+  require(annotations.first_index == 0 || annotations.first_index == 1,
+          "the first index must be 0 or 1, not {}", annotations.first_index);
+  require_fit(annotations.class_names.size(), "class names", model.classes.size());
+  require_fit(annotations.column_names.size(), "column names", model.columns);
+  require_fit(features, "features of a table", model.columns);
+}
+
+void check_consistency(const ModelData& model, const Annotations& annotations) {
+  check_options(model.options);
+  const std::size_t classes = model.classes.size();
+  expect(is_classifier(model.options) ? classes > 1 && classes <= kMaxClasses : classes == 0,
+         "classes");
+  expect(model.class_weights.size() == classes &&
+             model.support_counts.size() == std::max<std::size_t>(classes, 1) &&
+             model.machines.size() >= classes / 2,
+         "classes");
+  const std::size_t support = model.support_rows.size();
+  const bool precomputed = model.options.kernel.type == KernelType::precomputed;
+  expect(model.support_vectors.view().rows() == support &&
+             std::accumulate(model.support_counts.begin(), model.support_counts.end(),
+                             std::size_t{0}) == support &&
+             all_below(model.support_rows, precomputed ? model.columns : kMaxRows) &&
+             std::ranges::all_of(model.support_vectors.indices,
+                                 [&](std::int32_t j) { return std::size_t(j) < model.columns; }),
+         "support vectors");
+  check_machines(model);
+  check_weights(model);
+  std::vector<Index> order = model.class_order();
+  std::ranges::sort(order);
+  expect(order == all_indices(classes), "classes");
+  blaming("the model is damaged", [&] { check_annotations(model, annotations); });
+}
+
+}  // namespace karush

@@ -1,0 +1,109 @@
+#include "svm/train/assembly.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/require.h"
+#include "data/row_reader.h"
+#include "kernel/functions/kernel.h"
+#include "svm/formulations/options.h"
+
+namespace karush {
+namespace {
+
+/// Beyond this many numbers, the support vectors are the smaller way to hold w.
+constexpr std::size_t kMostStoredWeights = std::size_t{1} << 23;
+
+/// At the precision limit, a margin that is lost among the violations is none.
+void require_margin(const Solution& solution, const Certificate& certificate,
+                    const SvmOptions& options) {
+  if (options.formulation != Formulation::nu_svc || certificate.status > Status::precision_limit) {
+    return;
+  }
+  const double noise = certificate.kkt_violation + solution.point.rounding;
+  require(levels_of(solution.biases, options).scale >
+              (certificate.status == Status::optimal ? 0 : 16 * noise),
+          "the margin is zero at nu = {}, because the classes overlap more than that; raise nu, or "
+          "use the C formulation",
+          options.nu);
+}
+
+}  // namespace
+
+ModelData blank_model(const TrainingSet& set, const SvmOptions& options) {
+  ModelData model;
+  model.options = options;
+  model.columns = set.data.rows.columns();
+  model.classes = set.classes;
+  model.class_weights = set.class_weights;
+  model.machines = blank_machines(set.classes.size(), options);
+  const std::size_t weights = model.machines.size() * model.columns;
+  if (options.kernel.type == KernelType::linear && weights <= kMostStoredWeights) {
+    model.w.resize(weights);
+  }
+  return model;
+}
+
+void record_machine(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
+                    const Gram& gram) {
+  Machine& machine = model.machines[m];
+  machine.certificate = certify(task, solution, model.options);
+  require_margin(solution, machine.certificate, model.options);
+  const Levels levels = levels_of(solution.biases, model.options);
+  const double scale = levels.scale > 0 ? levels.scale : 1;  // A stopped ν-SVC may have no margin.
+
+  Terms by_row;
+  for (std::size_t i = 0; i < task.rows.size(); ++i)
+    by_row.add(task.rows[i], solution.point.beta[i]);
+  for (std::size_t i = 0; i < by_row.rows.size(); ++i) {
+    if (by_row.coefficients[i] == 0) continue;
+    machine.support.push_back(by_row.rows[i]);
+    machine.coefficients.push_back(by_row.coefficients[i] / scale);
+  }
+
+  const LinearFunction linear =
+      solution.normal ? *solution.normal : gram.collapse(terms_of(task, solution.point.beta));
+  for (std::size_t k = 0; k < linear.w.size() && !model.w.empty(); ++k) {
+    model.w[m * model.columns + linear.columns[k]] = linear.w[k] / scale;
+  }
+  machine.bias = (levels.bias + linear.constant) / scale;
+  machine.epsilon = levels.epsilon;
+  machine.margin = solution.point.complete
+                       ? scale / std::sqrt(std::max(0.0, solution.point.squared_norm()))
+                       : kNaN;
+  if (!std::isfinite(machine.bias)) refuse_overflow();
+}
+
+void record_one_sided_machines(ModelData& model, const TrainingSet& set) {
+  for (Machine& machine : model.machines) {
+    if (!is_one_sided(machine, set)) continue;
+    machine.bias = set.members[machine.positive_class].empty() ? -1 : 1;
+    if (machine.negative_class < 0) machine.bias = std::numeric_limits<float>::lowest();
+    machine.margin = kInfinity;
+    machine.sigmoid.slope = 40;
+  }
+}
+
+void gather_support_vectors(ModelData& model, const TrainingSet& set, ThreadPool& pool) {
+  std::vector<Index> place_of(set.data.rows.rows(), kNoIndex);
+  for (const Machine& machine : model.machines) {
+    for (const Index row : machine.support) place_of[row] = 0;
+  }
+  for (const std::vector<Index>& members : set.members) {
+    const std::size_t before = model.support_rows.size();
+    for (const Index row : members) {
+      if (place_of[row] == kNoIndex) continue;
+      place_of[row] = static_cast<Index>(model.support_rows.size());
+      model.support_rows.push_back(row);
+    }
+    model.support_counts.push_back(static_cast<Index>(model.support_rows.size() - before));
+  }
+  for (Machine& machine : model.machines) {
+    for (Index& row : machine.support) row = place_of[row];
+  }
+  model.support_vectors = keeps_rows(model.options)
+                              ? copy_rows(set.data.rows, model.support_rows, pool)
+                              : empty_rows(model.support_rows.size(), model.columns);
+}
+
+}  // namespace karush

@@ -1,0 +1,24 @@
+#pragma once
+
+// From the solutions of a model's tasks to the model, in the order of these functions.
+
+#include "svm/formulations/training_set.h"
+#include "svm/model/model_data.h"
+#include "svm/train/solution.h"
+
+namespace karush {
+
+/// A model whose machines have nothing but their classes. Requires that γ is set.
+ModelData blank_model(const TrainingSet& set, const SvmOptions& options);
+
+/// Certifies and fills in machine m, with the task's rows as its `support` for now.
+void record_machine(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
+                    const Gram& gram);
+
+/// A class with no weight loses every vote.
+void record_one_sided_machines(ModelData& model, const TrainingSet& set);
+
+/// Copies the rows that any machine uses, and has the machines refer to the copies.
+void gather_support_vectors(ModelData& model, const TrainingSet& set, ThreadPool& pool);
+
+}  // namespace karush

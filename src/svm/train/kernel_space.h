@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "base/thread_pool.h"
+#include "data/distinct_rows.h"
+#include "data/statistics.h"
+#include "kernel/gram/gram.h"
+#include "svm/formulations/training_set.h"
+
+namespace karush {
+
+/// 1 / (columns × variance).
+double default_gamma(const Moments& moments, std::size_t columns);
+
+/// The options, with the default γ if it was unset.
+SvmOptions with_gamma(SvmOptions options, const TrainingSet& set, ThreadPool& pool);
+
+/// A training set's distinct rows, as points of a kernel's feature space.
+struct KernelSpace {
+  /// On the pool's device. Requires that γ is set. `portable` is as in `GramUse`.
+  KernelSpace(const TrainingSet& set, const SvmOptions& options, ThreadPool& pool,
+              bool portable = false);
+
+  DistinctRows points;
+  /// Its rows are the points.
+  std::unique_ptr<Gram> gram;
+};
+
+}  // namespace karush

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "karush/certificate.h"
+#include "karush/model.h"
+#include "kernel/gram/gram.h"
+#include "problem/dual.h"
+#include "svm/formulations/task.h"
+
+namespace karush {
+
+/// Where the solving of a task ended.
+struct Solution {
+  DualPoint point;
+  PerGroup biases{};
+  /// Why it ended, if the point turns out not to be optimal.
+  Status ending = Status::precision_limit;
+  std::int64_t steps = 0;
+  /// Empty, or the proof that a hard margin does not exist: a weight for each variable, such that
+  /// each class's sum to 1 and their weighted means coincide.
+  std::vector<double> witness{};
+  /// The function behind the outputs, if it is known better than β gives it.
+  std::optional<LinearFunction> normal{};
+};
+
+/// The decision function is (f + bias) / scale.
+struct Levels {
+  double bias;
+  double scale;
+  double epsilon;
+};
+
+/// Reads the bias, ν-SVC's margin ρ and ν-SVR's ε off the equalities' multipliers.
+Levels levels_of(const PerGroup& biases, const SvmOptions& options);
+
+/// The reverse of `levels_of`.
+PerGroup biases_of(const Levels& levels, const SvmOptions& options);
+
+/// The tolerance in the dual's own units. It is tighter than `tol` where the decision values are
+/// small by construction, so that `tol` always means a share of the margin.
+double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions& options);
+
+/// The function f, over the rows of the Gram matrix.
+Terms terms_of(const Task& task, std::span<const double> beta);
+
+Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options);
+
+}  // namespace karush

@@ -1,0 +1,58 @@
+#include "svm/train/solve_task.h"
+
+#include <algorithm>
+
+#include "certify/svm_certificate.h"
+#include "solvers/decomposition/local_solve.h"
+#include "svm/formulations/options.h"
+#include "svm/train/hard_margin.h"
+
+namespace karush {
+namespace {
+
+/// The one-class bias that puts the rows on the boundary just inside it, within the `leeway` that
+/// the tolerance leaves. Rounding then cannot make outliers of them, and at most ν are outside.
+double inclusive_bias(const Dual& dual, const Solution& solution, double leeway) {
+  double bias = solution.biases[0];
+  for (std::size_t i = 0; i < dual.variables.size(); ++i) {
+    if (solution.point.beta[i] < dual.variables[i].upper) {
+      bias = std::max(bias, -solution.point.outputs[i]);
+    }
+  }
+  return bias + std::clamp(leeway / 2, 0.0, 1e-12 * dual.sums[0]);
+}
+
+}  // namespace
+
+SolverLimits limits_of(const SvmOptions& options) {
+  SolverLimits limits{.cache_bytes = options.cache_size * 1e6, .may_retire = options.shrinking};
+  if (options.max_iter >= 0) limits.max_steps = options.max_iter;
+  return limits;
+}
+
+Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
+                    const DualPoint& start, ThreadPool& pool, Pass counting) {
+  if (is_hard_margin(options)) return solve_hard_margin(task, gram, options, start, pool);
+  LocalSolve solve(task.dual, gram, start, limits_of(options), pool, counting);
+  Solution solution;
+  // ν-SVC's tolerance depends on its margin ρ, which is known only near the optimum.
+  for (double tolerance = options.tol;;) {
+    solution.ending = solve.solve(tolerance);
+    solution.point = solve.point();
+    solution.biases = best_biases(task.dual, solution.point);
+    const double needed = dual_tolerance(task, solution.biases, options);
+    if (solution.ending != Status::optimal) break;
+    if (needed > 0 && solve.violation() + solution.point.rounding <= needed) break;
+    tolerance = std::min(tolerance / 2, std::max(0.8 * needed, solve.violation() / 100));
+    if (tolerance == 0 && solve.violation() == 0) break;
+  }
+  solution.steps = solve.steps();
+  if (options.formulation == Formulation::one_class && solution.point.complete) {
+    const double leeway = dual_tolerance(task, solution.biases, options) - solve.violation() -
+                          solution.point.rounding;
+    solution.biases[0] = inclusive_bias(task.dual, solution, leeway);
+  }
+  return solution;
+}
+
+}  // namespace karush

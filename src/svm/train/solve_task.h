@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "solvers/decomposition/solver.h"
+#include "svm/train/solution.h"
+
+namespace karush {
+
+SolverLimits limits_of(const SvmOptions& options);
+
+/// Solves a task from a point near `start`, which may lack its outputs, or be empty. A
+/// solution that will be certified must leave `counting` as it is.
+Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
+                    const DualPoint& start, ThreadPool& pool, Pass counting = Pass::recount);
+
+}  // namespace karush

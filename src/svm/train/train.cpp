@@ -1,0 +1,101 @@
+#include <cmath>
+
+#include "karush/svm.h"
+#include "svm/formulations/options.h"
+#include "svm/model/device.h"
+#include "svm/model/model_data.h"
+#include "svm/probability/calibration.h"
+#include "svm/selection/folds.h"
+#include "svm/train/assembly.h"
+#include "svm/train/hard_margin.h"
+#include "svm/train/kernel_space.h"
+#include "svm/train/linear_hard_margin.h"
+#include "svm/train/linear_start.h"
+#include "svm/train/linear_svm.h"
+#include "svm/train/restore.h"
+#include "svm/train/solve_task.h"
+
+namespace karush {
+namespace {
+
+/// Whether an earlier model's machines are this one's, with multipliers to start from.
+bool is_forerunner(const ModelData& earlier, const ModelData& model) {
+  return !earlier.libsvm.imported && earlier.classes == model.classes &&
+         earlier.options.formulation == model.options.formulation;
+}
+
+/// Whether the machine was stopped on its way, and so is a better start than any fresh one.
+bool was_cut_short(const Machine& machine) {
+  return machine.certificate.status != Status::optimal && machine.certificate.iterations > 0;
+}
+
+DualPoint start_from(const ModelData* earlier, const ModelData& model, std::size_t m,
+                     const Task& task) {
+  if (earlier == nullptr) return {};
+  DualPoint start{.beta = restore(task, earlier->machines[m], *earlier).beta};
+  const bool has_cost =
+      model.options.formulation == Formulation::svc || is_regressor(model.options);
+  const double ratio = model.options.C / earlier->options.C;
+  if (has_cost && std::isnormal(ratio)) follow_cost(start, task.dual, ratio);
+  return start;
+}
+
+void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData* earlier,
+                       ThreadPool& pool) {
+  const SvmOptions& options = model.options;
+  const KernelSpace space(set, options, pool);
+  const std::vector<Index> folds =
+      options.probability ? deal_folds(set, kCalibrationFolds, options.seed) : std::vector<Index>{};
+  std::optional<RowProducts> products;
+  const bool on_cpu = pool.device() == Device::cpu;
+  if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool);
+  const auto solve = [&](const Task& task, std::size_t m) {
+    if (on_cpu && !model.w.empty() && suits_linear_hard_margin(set.data.rows, options)) {
+      return solve_linear_hard_margin(task, set.data.rows, options, pool);
+    }
+    const bool resumes = earlier != nullptr && was_cut_short(earlier->machines[m]);
+    const DualPoint start = products && !resumes ? find_linear_start(task, *products, options, pool)
+                                                 : start_from(earlier, model, m, task);
+    return solve_task(task, *space.gram, options, start, pool);
+  };
+  for_each_machine(model.machines, set, pool, [&](std::size_t m) {
+    Machine& machine = model.machines[m];
+    const Task task = make_task(machine, set, space.points.point_of, options);
+    const Solution solution = solve(task, m);
+    if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
+    record_machine(model, m, task, solution, *space.gram);
+    if (options.probability) {
+      machine.sigmoid = calibrate(task, solution, folds, set, *space.gram, options, pool);
+    }
+  });
+}
+
+Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earlier,
+          const Control& control) {
+  check_device(control.device, options);
+  ThreadPool pool(control);
+  const TrainingSet set(data, options);
+  ModelData model = blank_model(set, with_gamma(options, set, pool));
+  if (earlier != nullptr && !is_forerunner(*earlier, model)) earlier = nullptr;
+  if (is_linear_formulation(options)) {
+    train_linear(model, set, earlier, pool);
+  } else {
+    train_with_kernel(model, set, earlier, pool);
+  }
+  record_one_sided_machines(model, set);
+  gather_support_vectors(model, set, pool);
+  return Model(std::move(model));
+}
+
+}  // namespace
+
+Model train(const Dataset& data, const SvmOptions& options, const Control& control) {
+  return fit(data, options, nullptr, control);
+}
+
+Model retrain(const Model& start, const Dataset& data, const SvmOptions& options,
+              const Control& control) {
+  return fit(data, options, &data_of(start), control);
+}
+
+}  // namespace karush
