@@ -2,12 +2,13 @@ find_package(GTest REQUIRED)
 
 add_library(karush_test_support OBJECT cpp/support.cpp)
 target_link_libraries(karush_test_support PUBLIC karush karush_internals GTest::gtest)
+target_include_directories(karush_test_support PUBLIC cpp)
 target_compile_definitions(karush_test_support PRIVATE
   KARUSH_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 # The tests spend their time in the library, so optimising them only slows the build.
 target_compile_options(karush_test_support INTERFACE -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS cpp/*_test.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cpp/*_test.cpp)
 add_executable(karush_tests ${sources})
 target_link_libraries(karush_tests PRIVATE karush_test_support GTest::gtest_main)
 target_compile_definitions(karush_tests PRIVATE KARUSH_CUDA=$<BOOL:${KARUSH_CUDA}>)
