@@ -6,7 +6,6 @@ namespace karush {
 namespace {
 
 constexpr std::string_view kMagic = "karush model ";
-constexpr std::int64_t kFormatVersion = 1;
 
 /// FNV-1a, 64 bits.
 std::uint64_t checksum(std::string_view bytes) {
@@ -51,7 +50,7 @@ Envelope open_envelope(std::string_view bytes) {
           "the model is damaged or cut short: its checksum is wrong");
   rest.remove_suffix(sizeof stored);
   const std::string_view header = take_line(rest);
-  return {.header = header, .arrays = ByteReader(rest)};
+  return {.format = static_cast<int>(version), .header = header, .arrays = ByteReader(rest)};
 }
 
 }  // namespace karush

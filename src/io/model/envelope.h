@@ -10,6 +10,9 @@
 
 namespace karush {
 
+/// The format that is written. All earlier ones are read.
+inline constexpr int kFormatVersion = 2;
+
 /// A writer for the arrays. Requires a header without line breaks.
 ByteWriter begin_envelope(std::string_view header);
 
@@ -17,6 +20,7 @@ ByteWriter begin_envelope(std::string_view header);
 std::string seal_envelope(ByteWriter writer);
 
 struct Envelope {
+  int format;
   std::string_view header;
   ByteReader arrays;
 };

@@ -125,7 +125,9 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
           {"notes", annotations.notes}};
 }
 
-void read_header(const Json& header, ModelData& model, Annotations& annotations) {
+/// A key that an earlier format lacks gets the value under which the model predicts as it did.
+void read_header(const Json& header, [[maybe_unused]] int format, ModelData& model,
+                 Annotations& annotations) {
   SvmOptions& options = model.options;
   options.formulation = parse_formulation(header.at("formulation").get<std::string>());
   options.kernel.type = parse_kernel_type(header.at("kernel").get<std::string>());
@@ -216,13 +218,13 @@ std::string Model::to_bytes() const {
 }
 
 Model Model::from_bytes(std::string_view bytes) {
-  auto [json, file] = open_envelope(bytes);
+  auto [format, json, file] = open_envelope(bytes);
   ModelData data;
   Annotations annotations;
   std::size_t machines = 0;
   try {
     const Json header = parse_header(json);
-    read_header(header, data, annotations);
+    read_header(header, format, data, annotations);
     read_integer(header.at("machines"), machines);
   } catch (const Json::exception& error) {
     refuse("the model's header is damaged: {}", error.what());
