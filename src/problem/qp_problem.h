@@ -23,6 +23,10 @@ struct QpProblem {
   [[nodiscard]] Eigen::Index inequalities() const { return rows() - equalities; }
 };
 
+/// Whether an upper bound stands for infinity, as 1e20 and more do in MPS files and modelling
+/// tools. For a lower bound, pass its negative.
+constexpr bool is_no_bound(double upper) { return upper >= 1e20; }
+
 /// A point and its multipliers, with Px + q + Mᵀv = 0 at an optimum.
 struct QpPoint {
   Vector x;
