@@ -39,7 +39,7 @@ __all__ = [
     "solve_qp",
 ]
 
-# Pickles then name the public place of each class, which will not move.
+# Pickles then name each class by its public path, which does not change.
 for _name in __all__:
     globals()[_name].__module__ = __name__
 

@@ -1,9 +1,11 @@
 """What all the estimators share: checking the data, training, and reading the model."""
 
+import inspect
 import json
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, ClassVar, Self
 
@@ -22,7 +24,7 @@ from karush._fitted import Fitted
 from karush._parameters import make_options, thread_count
 from karush._progress import progress_bar
 
-#: The library reads these in place, and names the place of a NaN as it goes.
+#: The library reads these in place, and reports the row and column of any NaN.
 ROW_CHECKS: dict[str, Any] = {
     "accept_sparse": "csr",
     "dtype": [np.float64, np.float32],
@@ -71,19 +73,19 @@ class BaseSVM(BaseEstimator):
         Returns
         -------
         self
+            If the fit raises or is interrupted, the estimator keeps the model that it had.
         """
         options = make_options(self._formulation, self.get_params(deep=False))
-        # A fit that fails must not leave an old model under new classes.
-        previous = self.__dict__.pop("_fitted_model", None)
-        rows, y = self._check_training_data(X, y, reset=True)
-        self._complete_options(options, y, rows.shape[1])
-        labels = self._labels(y)
-        data = _core.Data(rows, labels, _check_weights(sample_weight, rows.shape[0]))
-        start = previous.model if previous and getattr(self, "warm_start", False) else None
-        with progress_bar(bool(self.verbose)) as report:
-            model = self._train(data, options, start, report, rows, labels)
-        self._fitted_model = Fitted(model, sp.issparse(rows))
-        self.shape_fit_ = rows.shape
+        with self._refitting() as previous:
+            rows, y = self._check_training_data(X, y, reset=True)
+            self._complete_options(options, y, rows.shape[1])
+            labels = self._labels(y)
+            data = _core.Data(rows, labels, _check_weights(sample_weight, rows.shape[0]))
+            start = previous.model if previous and getattr(self, "warm_start", False) else None
+            with progress_bar(bool(self.verbose)) as report:
+                model = self._train(data, options, start, report, rows, labels)
+            self._fitted_model = Fitted(model, sp.issparse(rows))
+            self.shape_fit_ = rows.shape
         self._report(model.certificate())
         return self
 
@@ -150,7 +152,10 @@ class BaseSVM(BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        """A parameter that was added after the pickle was made takes its default."""
+        parameters = inspect.signature(type(self).__init__).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        super().__setstate__(defaults | state)
         if "_fitted_model" in state:
             content, sparse = state["_fitted_model"]
             self._fitted_model = Fitted(_core.Model.from_bytes(content), sparse)
@@ -170,6 +175,16 @@ class BaseSVM(BaseEstimator):
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
         return self._fitted_model
+
+    @contextmanager
+    def _refitting(self) -> Iterator[Fitted | None]:
+        """Remove and yield the old model. If the block raises, restore every attribute."""
+        before = self.__dict__.copy()
+        try:
+            yield self.__dict__.pop("_fitted_model", None)
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _check_training_data(self, X: Any, y: Any, reset: bool) -> tuple[Any, Any]:
         rows = self._check_rows(X, reset)
@@ -224,7 +239,7 @@ class BaseSVM(BaseEstimator):
         limit = {"iteration_limit": "max_iter", "time_limit": "time_limit"}.get(status)
         cause = f"{limit}={getattr(self, limit)}" if limit else "float64 cannot reach this tol"
         if limit == "max_iter" and getattr(self, limit) < 0:
-            cause = "its steps had all but stopped gaining"
+            cause = "the default limit on steps"
         warnings.warn(
             f"Solver terminated early ({cause}).  Consider pre-processing your data with "
             f"StandardScaler or MinMaxScaler. The KKT violation is {violation:.1e}.",
@@ -249,7 +264,7 @@ class BaseSVM(BaseEstimator):
         return {"parameters": plain, "sparse": self._fitted.sparse}
 
     def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
-        """Become fitted with a loaded model."""
+        """Set the fitted attributes from a loaded model."""
         self._fitted_model = Fitted(model, notes.get("sparse"))
         names = self._fitted.table_columns or model.annotations.column_names
         self.n_features_in_ = len(names) or model.columns

@@ -1,10 +1,18 @@
 """The evidence that comes with every answer."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
+_CONDITIONS = (
+    "stationarity",
+    "equality_feasibility",
+    "inequality_feasibility",
+    "multiplier_sign",
+    "complementarity",
+)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Certificate:
     """How a solve ended, with figures recomputed in float64 from the data and the multipliers.
 
@@ -16,8 +24,8 @@ class Certificate:
         or ``"not_optimal"`` from a check of a given answer. A QP may also be proved
         ``"infeasible"`` or ``"unbounded"``.
     kkt_violation : float
-        For a kernel SVM, LIBSVM's measure: how far the rows' demands on the bias contradict each
-        other. Otherwise the largest of the five residuals.
+        For a kernel SVM, LIBSVM's measure: the largest bias that one row requires, minus the
+        smallest that another allows. Otherwise the largest of the five residuals.
     primal_objective, dual_objective, duality_gap : float
         The optimum lies between the two objectives.
     stationarity, equality_feasibility, inequality_feasibility : float
@@ -47,7 +55,28 @@ class Certificate:
     convex: bool
     checked: bool
     iterations: int
-    parts: tuple["Certificate", ...] = field(default=(), repr=False)
+    parts: tuple["Certificate", ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"Certificate(status={self.status!r}, kkt_violation={self.kkt_violation:.2g}, "
+            f"duality_gap={self.duality_gap:.2g}, ...)"
+        )
+
+    def __str__(self) -> str:
+        """A table, laid out as the command prints it."""
+        note = "" if self.convex else " (not known to be convex)"
+        rows = {
+            "status": self.status + (note if self.checked else " (not checked)"),
+            "KKT violation": f"{self.kkt_violation:.2g}",
+            **{f"  {name.replace('_', ' ')}": f"{getattr(self, name):.2g}" for name in _CONDITIONS},
+            "primal objective": f"{self.primal_objective:.10g}",
+            "dual objective": f"{self.dual_objective:.10g}",
+            "duality gap": f"{self.duality_gap:.2g}",
+            "iterations": str(self.iterations),
+            **({"binary problems": str(len(self.parts))} if self.parts else {}),
+        }
+        return "\n".join(f"{name:26}{value}" for name, value in rows.items())
 
 
 def with_certificate(fields: dict[str, Any]) -> dict[str, Any]:

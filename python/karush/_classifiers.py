@@ -14,7 +14,7 @@ from karush._arrays import Floats
 from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM, Kernel
 from karush._labels import BaseClassifier
-from karush._parameters import require_choice
+from karush._parameters import is_sklearn_placeholder, require_choice
 
 
 class BaseSVC(BaseClassifier, BaseKernelSVM):
@@ -65,7 +65,7 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         return self._predict_labels(X)
 
     def _has_probabilities(self) -> bool:
-        if not self.probability:
+        if not self.probability or is_sklearn_placeholder(self.probability):
             raise AttributeError("predict_proba is not available when probability=False")
         return True
 
@@ -96,7 +96,7 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
         require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        if self.probability:
+        if options.probability:
             options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
 
 

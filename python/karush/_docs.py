@@ -1,7 +1,8 @@
 """The parts of the estimators' docstrings that they have in common."""
 
-from textwrap import indent
-from typing import TypeVar
+import inspect
+from textwrap import indent, shorten
+from typing import Any, TypeVar
 
 _PARTS = {
     "kernel": """\
@@ -25,7 +26,7 @@ max_iter : int, default=-1
     for each row, which only badly scaled problems use up.""",
     "resume": """\
 shrinking : bool, default=True
-    Whether to set aside rows that stay at a bound. It changes the time, not the optimum.
+    Whether to skip rows whose α stays at a bound. It changes the time, not the optimum.
 warm_start : bool, default=False
     Whether `fit` starts from the last fit's multipliers.""",
     "linear": """\
@@ -59,9 +60,9 @@ probability : bool, default=False
 decision_function_shape : {'ovr', 'ovo'}, default='ovr'
     With many classes, one score for each class, or one value for each pair.
 break_ties : bool, default=False
-    Whether tied votes go to the class with the firmer ones, instead of the first.
+    Whether tied votes go to the class with the larger decision values, instead of the first.
 random_state : int, RandomState or None, default=None
-    Deals the folds that probabilities are fitted on.""",
+    Shuffles the folds that probabilities are fitted on.""",
     "attributes": """\
 certificate_ : Certificate
     How the fit ended, and its optimality recomputed in float64.
@@ -89,12 +90,30 @@ classes_, class_weight_ : ndarray of shape (n_classes,)""",
 T = TypeVar("T", bound=type)
 
 
+class _ShortSignature(inspect.Signature):
+    """Holds every parameter, and prints the first few. The docstring describes them all."""
+
+    def format(self, **_: Any) -> str:
+        plain = [p.replace(annotation=p.empty) for p in self.parameters.values()]
+        return shorten(str(inspect.Signature(plain)), 72, placeholder=" ...)")
+
+    __str__ = format
+
+
+class _SignatureOfOwner:
+    """The `__signature__` that `help` opens with. A subclass gets that of its own constructor."""
+
+    def __get__(self, instance: object, owner: Any) -> inspect.Signature:
+        return _ShortSignature(list(inspect.signature(owner.__init__).parameters.values())[1:])
+
+
 def with_shared_docs(cls: T) -> T:
-    """Replace each line `%name%` of the class's docstring with that part."""
+    """Replace each line `%name%` of the docstring with that part, and shorten the signature."""
     lines = []
     for line in (cls.__doc__ or "").splitlines():
         name = line.strip()
         margin = line.removesuffix(name)
         lines.append(indent(_PARTS[name.strip("%")], margin) if name.startswith("%") else line)
     cls.__doc__ = "\n".join(lines)
+    cls.__signature__ = _SignatureOfOwner()  # type: ignore[attr-defined]
     return cls

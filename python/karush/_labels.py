@@ -14,13 +14,13 @@ from karush._base import BaseSVM
 from karush._parameters import refuse
 
 
-def _stand_for_themselves(classes: NDArray[Any]) -> bool:
+def _exact_in_float64(classes: NDArray[Any]) -> bool:
     return classes.dtype.kind in "iuf" and bool(np.all((classes > -(2**53)) & (classes < 2**53)))
 
 
 def _codes(classes: NDArray[Any]) -> Floats:
-    """The library's label for each class: the number itself, or else its place."""
-    return (classes if _stand_for_themselves(classes) else np.arange(len(classes))).astype(float)
+    """The library's label for each class: the number itself, or else its index."""
+    return (classes if _exact_in_float64(classes) else np.arange(len(classes))).astype(float)
 
 
 class BaseClassifier(ClassifierMixin, BaseSVM):
@@ -37,7 +37,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         weights = self.class_weight
         if isinstance(weights, Mapping):
             code_of = dict(zip(self.classes_.tolist(), _codes(self.classes_), strict=True))
-            # A fold of a search may lack a class, but a key is a slip if a class then has none.
+            # An unknown key may be a class that a fold lacks. It is taken as a mistake only if
+            # some class has no key.
             if weights.keys() - code_of.keys() and code_of.keys() - weights.keys():
                 raise refuse("the keys of class_weight", f"among {list(code_of)}", list(weights))
             options.class_weight = {code_of[c]: float(weights[c]) for c in code_of if c in weights}
@@ -47,10 +48,10 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             options.balance_classes = True
 
     def _labels(self, y: Any) -> Floats:
-        places = np.minimum(np.searchsorted(self.classes_, y), len(self.classes_) - 1)
-        if np.any(self.classes_[places] != y):
+        indices = np.minimum(np.searchsorted(self.classes_, y), len(self.classes_) - 1)
+        if np.any(self.classes_[indices] != y):
             raise ValueError("y has a label that is not among the model's classes")
-        labels: Floats = _codes(self.classes_)[places]
+        labels: Floats = _codes(self.classes_)[indices]
         return labels
 
     def _predict_labels(self, X: Any) -> NDArray[Any]:
@@ -59,7 +60,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         return labels
 
     def _notes(self) -> dict[str, Any]:
-        if not _stand_for_themselves(self.classes_):
+        if not _exact_in_float64(self.classes_):
             self._fitted.model.annotations.class_names = [str(label) for label in self.classes_]
         labels = self.classes_.astype(str) if self.classes_.dtype.kind in "SMm" else self.classes_
         plain = [c.item() if isinstance(c, np.generic) else c for c in labels]

@@ -37,11 +37,18 @@ def require_choice(name: str, value: object, choices: tuple[object, ...]) -> Non
         raise refuse(name, " or ".join(map(repr, choices)), value)
 
 
+def is_sklearn_placeholder(value: object) -> bool:
+    """From version 1.9, scikit-learn's default for `probability` is this word, and means False."""
+    return isinstance(value, str) and value == "deprecated"
+
+
 def make_options(formulation: str, parameters: Mapping[str, Any]) -> _core.Options:
     """Check the parameters' types, and copy those that the library knows by the same name."""
     options = _core.Options()
     options.formulation = formulation
     for name, value in parameters.items():
+        if name == "probability" and is_sklearn_placeholder(value):
+            continue
         if name in _KINDS and not isinstance(value, _KINDS[name][0]):
             raise refuse(name, _KINDS[name][1], value)
         if name in _COPIED:

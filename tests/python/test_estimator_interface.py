@@ -1,0 +1,75 @@
+"""What every estimator offers around a fit: parameters, failures, help and printing."""
+
+import inspect
+import pydoc
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn.svm
+from numpy.testing import assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.exceptions import NotFittedError
+
+import karush
+
+NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "LinearSVC", "LinearSVR"]
+X, y = make_classification(60, 4, random_state=0)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_scikit_learns_default_parameters_are_accepted(name, tmp_path):
+    ours = getattr(karush, name)
+    model = ours(**getattr(sklearn.svm, name)().get_params()).fit(X, y)
+    model.save(tmp_path / "model")
+    for copy in model, karush.load(tmp_path / "model"):
+        assert not hasattr(copy, "predict_proba")
+        assert_array_equal(copy.predict(X), ours().fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("name", [*NAMES, "SVCCV", "SVRCV"])
+def test_a_failed_refit_keeps_the_old_model(name):
+    frame = pd.DataFrame(X, columns=list("abcd"))
+    model = getattr(karush, name)().fit(frame, y)
+    expected = model.predict(frame)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(np.full((60, 2), np.nan), y + 5)
+    assert_array_equal(model.predict(frame), expected)
+    assert list(model.feature_names_in_) == list("abcd")
+
+
+def test_an_interrupted_fit_changes_nothing():
+    def kernel(a, b):
+        if len(b) < len(X):
+            raise KeyboardInterrupt
+        return a @ b.T
+
+    model = karush.SVC(kernel=kernel)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X[:9], y[:9])
+    with pytest.raises(NotFittedError):
+        model.predict(X)
+    expected = model.fit(X, y).decision_function(X)
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(X[:9], y[:9])
+    assert_array_equal(model.decision_function(X), expected)
+
+
+def test_help_opens_with_a_short_signature_that_loses_nothing():
+    class Mine(karush.SVC):
+        def __init__(self, depth=2):
+            pass
+
+    opening = pydoc.plain(pydoc.render_doc(karush.SVC)).splitlines()[:8]
+    assert any("SVC(*, C=1.0, kernel='rbf'" in line for line in opening)
+    assert max(map(len, opening)) <= 80
+    assert inspect.signature(karush.SVC).parameters.keys() == karush.SVC().get_params().keys()
+    assert list(inspect.signature(Mine).parameters) == ["depth"]
+
+
+def test_a_certificate_prints_as_a_table():
+    certificate = karush.SVC().fit(X, y).certificate_
+    table = dict(line.strip().rsplit(maxsplit=1) for line in str(certificate).splitlines())
+    assert table["status"] == "optimal"
+    assert float(table["dual objective"]) == pytest.approx(certificate.dual_objective)
+    assert len(repr(certificate)) <= 88
