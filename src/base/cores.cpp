@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <limits>
+#include <string>
 #include <thread>
 
 #include "base/numbers.h"
@@ -25,13 +26,13 @@ std::size_t affinity_limit() {
   return std::max(1U, std::thread::hardware_concurrency());
 }
 
-std::size_t quota_limit() {
-  // With no quota, version 2 of control groups writes "max" and version 1 writes -1.
+/// The quota of one control group. With none, version 2 writes "max" and version 1 writes -1.
+std::size_t group_quota(const std::filesystem::path& group) {
   long quota = 0;
   long period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
   }
   return quota > 0 && period > 0 ? divide_up(quota, period) : kUnlimited;
 }
@@ -44,8 +45,37 @@ std::size_t environment_limit() {
 
 }  // namespace
 
+std::size_t cpu_quota(const std::filesystem::path& root) {
+  const std::filesystem::path version_2 = root / "sys/fs/cgroup";
+  std::size_t least = kUnlimited;
+  // Each line is "number:controllers:path", and version 2 lists no controllers (cgroups(7)).
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, path; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controllers, ':') &&
+                                              std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    const std::filesystem::path mount = controllers.empty() ? version_2 : version_2 / "cpu";
+    // A container may have one of the path's ancestors mounted as the root, so the path is tried
+    // without each number of its leading folders.
+    const std::filesystem::path group = std::filesystem::path(path).relative_path();
+    least = std::min(least, group_quota(mount));
+    std::error_code ignored;
+    for (auto first = group.begin(); first != group.end(); ++first) {
+      std::filesystem::path folder = mount;
+      std::size_t along = kUnlimited;
+      for (auto name = first; name != group.end(); ++name)
+        along = std::min(along, group_quota(folder /= *name));
+      if (!std::filesystem::is_directory(folder, ignored)) continue;
+      least = std::min(least, along);
+      break;
+    }
+  }
+  return least;
+}
+
 std::size_t available_cores() {
-  return std::min({affinity_limit(), quota_limit(), environment_limit()});
+  return std::min({affinity_limit(), cpu_quota("/"), environment_limit()});
 }
 
 }  // namespace karush
