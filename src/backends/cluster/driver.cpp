@@ -17,6 +17,9 @@ namespace {
 
 void check_for_cluster(const SvmOptions& options, const Control& control) {
   check_options(options);
+  // The shards start at α = 0, and the driver solves for one equality.
+  require(options.formulation == Formulation::svc || options.formulation == Formulation::svr,
+          "a cluster trains svc and svr, not {}", to_string(options.formulation));
   require(!is_hard_margin(options), "C must be finite on a cluster");
   require(!options.probability, "probability is not available on a cluster");
   require(options.kernel.type != KernelType::precomputed,
