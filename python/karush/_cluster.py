@@ -1,30 +1,70 @@
 """Dask carries the driver's messages, and one actor on each worker holds a run of the rows."""
 
-from collections.abc import Callable, Sequence
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from dask.delayed import delayed
-from distributed import Client, get_worker
+from distributed import Client, get_client, get_worker, secede, worker_client
 from sklearn.utils import check_array
 
 from karush import _core
 from karush._arrays import Floats
 from karush._base import ROW_CHECKS
 
-#: Losing this many workers with no progress between is no accident: the rows do not fit, say.
+#: A fit gives up after losing this many workers with no progress between, as when the rows do not
+#: fit in memory.
 _MOST_LOSSES = 5
-#: A fit has made progress once it gets this far into a deal.
+#: This many exchanges since the last loss count as progress.
 _EXCHANGES_OF_PROGRESS = 50
 _SECONDS_BETWEEN_CHECKS = 0.5
+#: How long a fit without a time limit waits for a running worker.
 _SECONDS_FOR_A_WORKER = 60
+#: How long a worker may be paused, or send no heartbeat, before the fit stops waiting for it.
+_SECONDS_OF_STALL = 10
 
 
 class _WorkerLostError(Exception):
     pass
+
+
+@contextmanager
+def _errors_as_loss() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError, KeyError) as error:
+        raise _WorkerLostError from error
+
+
+@contextmanager
+def current_client() -> Iterator[Client]:
+    """Inside a task, this also frees the task's thread, which the fit's own tasks may need."""
+    try:
+        get_worker()
+    except ValueError:
+        in_task = False
+    else:
+        in_task = True
+    with worker_client() if in_task else nullcontext(get_client()) as client:
+        yield client
+
+
+def _keep_worker() -> None:
+    """A task that runs until it is cancelled, without taking one of the worker's threads.
+
+    An adaptive cluster starts a worker only for a task, and closes one that has only an actor.
+    """
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    secede()
+    while task.state in ("executing", "long-running") and worker.status.name != "closed":
+        time.sleep(0.1)
 
 
 def _vector(name: str, pieces: Sequence[Any], dtype: type | None) -> Any:
@@ -82,10 +122,16 @@ def _pieces(array: Any, start: int, stop: int) -> list[Any]:
 
 
 class Transport:
-    """Keeps the Dask arrays, so that it can deal their rows again after a loss."""
+    """Keeps the Dask arrays, so that it can distribute their rows again after a loss.
 
-    def __init__(self, client: Client, X: Any, y: Any, weights: Any | None) -> None:
+    `deadline` is the `time.monotonic()` at which the fit's time limit ends, or infinity.
+    """
+
+    def __init__(
+        self, client: Client, X: Any, y: Any, weights: Any | None, deadline: float
+    ) -> None:
         self._client = client
+        self._deadline = deadline
         self._arrays = (X, y, weights)
         self._futures: list[Any] = []
         self._workers: list[str] = []
@@ -98,13 +144,13 @@ class Transport:
 
     def describe(self, classify: bool) -> list[tuple[bool, Any]]:
         """For each shard, whether it is sparse, and its distinct labels."""
-        return self._persist(lambda: self._call("describe", [classify] * len(self._actors)))
+        return self._retry(lambda: self._call("describe", [classify] * len(self._actors)))
 
     def use_labels(self, labels_of: Callable[[Any], Floats]) -> None:
         self._labels_of = labels_of
 
     def deal(self) -> int:
-        return len(self._persist(lambda: self._call("open", [self._labels_of] * len(self._actors))))
+        return len(self._retry(lambda: self._call("open", [self._labels_of] * len(self._actors))))
 
     def exchange(self, requests: list[bytes]) -> list[bytes]:
         """The replies, or none if a worker was lost."""
@@ -122,7 +168,7 @@ class Transport:
         futures, self._futures, self._actors = self._futures, [], []
         self._client.cancel(futures)
 
-    def _persist(self, action: Callable[[], list[Any]]) -> list[Any]:
+    def _retry(self, action: Callable[[], list[Any]]) -> list[Any]:
         while True:
             try:
                 if not self._actors:
@@ -138,50 +184,89 @@ class Transport:
         self._exchanges_at_loss = self.exchanges
         if self._losses >= _MOST_LOSSES:
             raise RuntimeError(
-                f"workers were lost {_MOST_LOSSES} times in a row; each needs memory for about "
-                "four times its share of the rows"
+                f"workers were lost or paused {_MOST_LOSSES} times in a row; each needs memory for "
+                "about four times its share of the rows"
             )
 
     def _place_shards(self) -> None:
         rows = self._arrays[0].shape[0]
-        self._client.wait_for_workers(1, timeout=_SECONDS_FOR_A_WORKER)
-        self._workers = sorted(self._living_workers())[:rows]
+        self._workers = self._wait_for_workers()[:rows]
         edges = [rows * k // len(self._workers) for k in range(len(self._workers) + 1)]
+        shards = []
         for worker, (start, stop) in zip(self._workers, pairwise(edges), strict=True):
+            self._futures.append(self._client.submit(_keep_worker, workers=worker, pure=False))
             tasks = [[] if a is None else _pieces(a, start, stop) for a in self._arrays]
             pieces = [
                 self._client.compute(t, workers=worker, allow_other_workers=True) for t in tasks
             ]
-            self._futures.append(
+            shards.append(
                 self._client.submit(_Shard, *pieces, start, actor=True, workers=worker, pure=False)
             )
+            self._futures.append(shards[-1])
         try:
-            self._actors = [self._wait_for(future) for future in self._futures]
+            self._actors = [self._wait_for(shard, is_task=True).result() for shard in shards]
         except CancelledError as error:
             raise RuntimeError(
                 "some rows were lost with their worker and cannot be rebuilt, as Dask has no graph "
                 "for them; pass arrays that come from files or tasks, not from Client.scatter"
             ) from error
 
+    def _wait_for_workers(self) -> list[str]:
+        """The addresses of the workers that are running, as a paused one starts no task."""
+        limited = math.isfinite(self._deadline)
+        end = self._deadline if limited else time.monotonic() + _SECONDS_FOR_A_WORKER
+        requested = False
+        while True:
+            workers = self._describe_workers()
+            if running := [a for a in sorted(workers) if workers[a]["status"] == "running"]:
+                return running
+            if time.monotonic() >= end:
+                cause = "every worker is paused or closing" if workers else "it has no worker"
+                wait = "time_limit" if limited else f"{_SECONDS_FOR_A_WORKER} s"
+                raise TimeoutError(f"the cluster could not take the rows within {wait}: {cause}")
+            if not requested:
+                self._futures.append(self._client.submit(_keep_worker, pure=False))
+                requested = True
+            time.sleep(0.1)
+
     def _call(self, method: str, arguments: Sequence[Any]) -> list[Any]:
-        try:
+        with _errors_as_loss():
             calls = [getattr(a, method)(b) for a, b in zip(self._actors, arguments, strict=True)]
-            results = [self._wait_for(call) for call in calls]
-        except (OSError, RuntimeError, KeyError) as error:
-            raise _WorkerLostError from error
+        results = []
+        for call in calls:
+            self._wait_for(call, is_task=False)
+            with _errors_as_loss():
+                results.append(call.result())
         for result in results:
             if isinstance(result, Exception):
                 raise result
         return results
 
-    def _wait_for(self, future: Any) -> Any:
-        """Dask would wait for ever for a task that is tied to a dead worker."""
-        while True:
-            try:
-                return future.result(timeout=_SECONDS_BETWEEN_CHECKS)
-            except TimeoutError:
-                if not self._living_workers().issuperset(self._workers):
-                    raise _WorkerLostError from None
+    def _wait_for(self, future: Any, is_task: bool) -> Any:
+        """Return the future once it is done. Dask would wait for ever for a dead or paused worker.
 
-    def _living_workers(self) -> set[str]:
-        return set(self._client.nthreads())
+        A paused worker starts no task, but its actors go on answering.
+        """
+        heartbeats: dict[str, float] = {}
+        healthy_at = dict.fromkeys(self._workers, time.monotonic())
+        while True:
+            with suppress(Exception):  # The caller's own `result()` raises it again.
+                future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+            if future.done():
+                return future
+            workers, now = self._describe_workers(), time.monotonic()
+            for address in self._workers:
+                if address not in workers:
+                    raise _WorkerLostError
+                stalled = now - healthy_at[address] >= _SECONDS_OF_STALL
+                late = now >= self._deadline
+                if is_task and workers[address]["status"] != "running":
+                    if stalled or late:
+                        raise _WorkerLostError
+                elif workers[address]["last_seen"] != heartbeats.get(address):
+                    heartbeats[address], healthy_at[address] = workers[address]["last_seen"], now
+                elif stalled and late:
+                    raise TimeoutError(f"time_limit has passed, and the worker {address} is silent")
+
+    def _describe_workers(self) -> Any:
+        return self._client.scheduler_info(n_workers=-1)["workers"]

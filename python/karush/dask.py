@@ -1,6 +1,8 @@
 """One exact SVM, trained on rows that stay with the workers of a Dask cluster."""
 
 import copy
+import math
+import time
 from contextlib import ExitStack
 from typing import Any, Self
 
@@ -9,13 +11,12 @@ import numpy as np
 import scipy.sparse as sp
 from dask.base import is_dask_collection
 from dask.delayed import delayed
-from distributed import get_client
 from sklearn.base import is_classifier
 from sklearn.utils.validation import validate_data
 
 import karush
 from karush import _core
-from karush._cluster import Transport
+from karush._cluster import Transport, current_client
 from karush._fitted import Fitted
 from karush._kernel_base import BaseKernelSVM
 from karush._parameters import make_options, refuse
@@ -64,7 +65,25 @@ class _OnCluster(BaseKernelSVM):
         options = make_options(self._formulation, self.get_params(deep=False))
         if self.warm_start:
             raise refuse("warm_start", "False on a cluster", self.warm_start)
+        limit = math.inf if self.time_limit is None else float(self.time_limit)
+        if not limit >= 0:
+            raise refuse("time_limit", "0 or more seconds", self.time_limit)
         self.__dict__.pop("_fitted_model", None)
+        deadline = time.monotonic() + limit
+        with current_client() as client:
+            self._train_on(client, options, X, y, sample_weight, deadline)
+        self._report(self._fitted.model.certificate())
+        return self
+
+    def _train_on(
+        self,
+        client: Any,
+        options: _core.Options,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        deadline: float,
+    ) -> None:
         rows = _measured(self._check_columns(X, reset=True))
         vectors = {"y": y, "sample_weight": sample_weight}
         y, weights = (
@@ -76,7 +95,7 @@ class _OnCluster(BaseKernelSVM):
             if vector is not None and len(vector) != rows.shape[0]:
                 raise ValueError(f"{name} has {len(vector)} values, and X has {rows.shape[0]} rows")
 
-        transport = Transport(get_client(), rows, y, weights)
+        transport = Transport(client, rows, y, weights, deadline)
         with ExitStack() as stack:
             stack.callback(transport.release)
             sparse, labels = zip(*transport.describe(is_classifier(self)), strict=True)
@@ -85,13 +104,11 @@ class _OnCluster(BaseKernelSVM):
             self._complete_options(options, sample, rows.shape[1])
             transport.use_labels(self._labels)
             report = stack.enter_context(progress_bar(bool(self.verbose)))
-            limit = None if self.time_limit is None else float(self.time_limit)
+            limit = max(deadline - time.monotonic(), 0.0)
             model = _core.train_on_cluster(transport, options, self._resources(), limit, report)
         self._fitted_model = Fitted(model, any(sparse))
         self.shape_fit_ = rows.shape
         self._traffic = (transport.exchanges, transport.bytes_moved)
-        self._report(model.certificate())
-        return self
 
     def _check_columns(self, X: Any, reset: bool) -> Any:
         rows = _as_array("X", X, 2)

@@ -3,7 +3,9 @@
 import gc
 import os
 import pickle
+import signal
 import time
+from contextlib import contextmanager
 
 import dask
 import dask.array as da
@@ -12,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import scipy.sparse as sp
-from distributed import Client, LocalCluster, wait
+from distributed import Client, LocalCluster, Status, wait
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.exceptions import ConvergenceWarning
@@ -191,6 +193,83 @@ def test_cancelling_frees_the_workers(client, monkeypatch):
     while any(client.run(shards_alive).values()) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not any(client.run(shards_alive).values())
+
+
+@contextmanager
+def paused(client, workers):
+    def set_status(name, dask_worker):
+        dask_worker.memory_manager.memory_pause_fraction = False  # Or it would resume by itself.
+        dask_worker.status = Status[name]
+
+    def change(name):
+        client.run(set_status, name, workers=workers)
+        while any(client.scheduler_info()["workers"][w]["status"] != name for w in workers):
+            time.sleep(0.01)
+
+    change("paused")
+    try:
+        yield
+    finally:
+        change("running")
+
+
+def test_a_paused_worker_gets_no_rows(client):
+    X, y = noisy(300)
+    with paused(client, [min(client.nthreads())]):
+        model = karush.dask.SVC(tol=1e-5).fit(X, y)
+    assert_same_answer(model, karush.SVC(tol=1e-5).fit(X, y), X, y)
+
+
+def test_a_worker_that_pauses_while_loading_is_left_out_at_the_time_limit(client, monkeypatch):
+    X, y = noisy(300)
+    everyone = sorted(client.nthreads())
+    answers = iter([everyone, everyone[1:]])
+    monkeypatch.setattr(Transport, "_wait_for_workers", lambda _: next(answers))
+    with paused(client, everyone[:1]), pytest.warns(ConvergenceWarning):
+        model = karush.dask.SVC(time_limit=0.1).fit(X, y)
+    assert model.certificate_.status == "time_limit"
+
+
+def test_the_time_limit_ends_the_wait_for_a_running_worker(client):
+    with paused(client, list(client.nthreads())), pytest.raises(TimeoutError, match="paused"):
+        karush.dask.SVC(time_limit=0.2).fit(*noisy(50))
+
+
+def test_the_time_limit_ends_the_wait_for_a_frozen_worker(client, monkeypatch):
+    process = min(client.run(os.getpid).values())
+    monkeypatch.setattr("karush._cluster._SECONDS_OF_STALL", 1)
+    os.kill(process, signal.SIGSTOP)
+    try:
+        with pytest.raises(TimeoutError, match="silent"):
+            karush.dask.SVC(time_limit=0.1).fit(*noisy(50))
+    finally:
+        os.kill(process, signal.SIGCONT)
+
+
+def test_fits_inside_tasks_that_take_every_thread(client):
+    X, y = noisy(300)
+    fits = client.map(lambda C: karush.dask.SVC(C=C, tol=1e-5).fit(X, y), [1, 2])
+    for C, fit in zip([1, 2], fits, strict=True):
+        assert_same_answer(fit.result(timeout=120), karush.SVC(C=C, tol=1e-5).fit(X, y), X, y)
+
+
+def test_an_adaptive_cluster_starts_a_worker_and_keeps_it_for_the_fit(monkeypatch):
+    X, y = noisy(300)
+    settings = {
+        "processes": False,
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    during_exchange(monkeypatch, 3, lambda: time.sleep(1))
+    monkeypatch.setattr(Transport, "_note_loss", lambda _: pytest.fail("the worker was closed"))
+    with LocalCluster(n_workers=0, threads_per_worker=1, **settings) as local, Client(local):
+        local.adapt(minimum=0, maximum=1, interval="50ms")
+        assert karush.dask.SVC().fit(X, y).certificate_.status == "optimal"
+        deadline = time.monotonic() + 30
+        while local.scheduler.workers and time.monotonic() < deadline:
+            time.sleep(0.05)
+        assert not local.scheduler.workers
 
 
 def test_a_worker_killed_mid_fit_costs_only_time(client, monkeypatch):
