@@ -1,6 +1,6 @@
 # The object library karush_cuda, which replaces src/backends/cuda/absent.cpp.
 
-if(NOT CMAKE_CUDA_ARCHITECTURES)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND "$ENV{CUDAARCHS}" STREQUAL "")
   set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
 endif()
 enable_language(CUDA)
@@ -15,4 +15,4 @@ target_include_directories(karush_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${P
 set_target_properties(karush_cuda PROPERTIES CUDA_STANDARD 20 COMPILE_OPTIONS "")
 target_compile_options(karush_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr
   $<$<BOOL:${KARUSH_WERROR}>:-Werror=all-warnings>)
-set(karush_cuda_libraries CUDA::cudart_static CUDA::cublas CUDA::cusparse)
+set(karush_cuda_libraries CUDA::cudart_static CUDA::cublas)

@@ -20,4 +20,5 @@ target_compile_definitions(karush_host_back_end PRIVATE THRUST_DEVICE_SYSTEM=THR
 add_executable(karush_host_back_end_tests)
 target_link_libraries(karush_host_back_end_tests PRIVATE
   karush_host_back_end karush_device_test karush_test_support)
-add_test(NAME gpu_source_on_host COMMAND karush_host_back_end_tests)
+# Its blocks are small, so the other tests cross their edges in much less time.
+add_test(NAME gpu_source_on_host COMMAND karush_host_back_end_tests --gtest_filter=-FullSizeBlocks.*)

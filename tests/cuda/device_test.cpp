@@ -63,6 +63,29 @@ TEST(Device, MultipliesRareColumnsAsASparseMatrix) {
   expect_like_the_processor(data, {.kernel = {.gamma = 0.5}}, wide_and_sparse(60, 6));
 }
 
+// A GPU's blocks have at most 4,096 columns, and then 8,193 lines.
+TEST(FullSizeBlocks, HaveTheirEdgesCrossedBothWays) {
+  for (const Table& data : {clouds(9000, 4, 2, 11, 10), wide_and_sparse(9000, 12)}) {
+    const Model model = train(data.dataset(), {.kernel = {.gamma = 0.5}, .C = 0.1}, kOnDevice);
+    EXPECT_GT(model.support_rows().size(), 4096U);
+    EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
+    EXPECT_NEAR(verify(model, data.dataset(), kOnDevice).kkt_violation,
+                model.certificate().kkt_violation, 1e-9);
+    EXPECT_TRUE(near(model.decision_values(data.view(), kOnDevice),
+                     model.decision_values(data.view()), 1e-8));
+  }
+}
+
+TEST(Device, GivesTheSameBitsOnEveryRunAndThreadCount) {
+  const Table data = wide_and_sparse(200, 13);
+  const Grid grid{.Cs = {1}, .gammas = {0.5}, .folds = 4};
+  const auto values = [&](int threads) {
+    const Control control{.threads = threads, .device = Device::cuda};
+    return tune(data.dataset(), {}, grid, control).model.decision_values(data.view(), control);
+  };
+  EXPECT_EQ(values(1), values(4));
+}
+
 TEST(Device, TakesDifferencesWhereProductsWouldCancel) {
   Table data = clouds(300, 3, 2, 7);
   for (std::size_t i = 0; i < data.size(); i += 3) data.values[i * data.columns] += 1e7;

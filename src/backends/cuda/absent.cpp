@@ -15,6 +15,8 @@ namespace {
 
 void require_device() { refuse_absent(); }
 
+int current_device() { refuse_absent(); }
+
 std::unique_ptr<Gram> make_gram(const MatrixView& /*matrix*/, std::span<const Index> /*rows*/,
                                 const Kernel& /*kernel*/, GramUse /*use*/, ThreadPool& /*pool*/) {
   refuse_absent();

@@ -3,10 +3,12 @@
 // Device memory and loops, through Thrust. With its host back end they are plain memory and loops.
 
 #include <thrust/copy.h>
+#include <thrust/device_malloc_allocator.h>
 #include <thrust/device_vector.h>
 #include <thrust/execution_policy.h>
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/system_error.h>
 
 #include <cstddef>
 #include <vector>
@@ -19,8 +21,28 @@
 
 namespace karush::cuda {
 
+/// Thrust's allocators throw from destructors if a free fails, which ends the process. After a
+/// fault on the device every free fails, and the fault itself has been reported already.
 template <class T>
-using Array = thrust::device_vector<T>;
+struct Allocator : thrust::device_malloc_allocator<T> {
+  template <class U>
+  struct rebind {
+    using other = Allocator<U>;
+  };
+
+  void deallocate(thrust::device_ptr<T> memory, std::size_t /*count*/) noexcept {
+    try {
+      thrust::device_free(memory);
+    } catch (const thrust::system_error&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+};
+
+template <class T>
+using Array = thrust::device_vector<T, Allocator<T>>;
+
+/// The execution policy for algorithms that allocate temporary memory.
+inline auto with_allocator() { return thrust::device(Allocator<char>()); }
 
 template <class Vector>
 auto* raw(Vector& array) {
@@ -51,7 +73,7 @@ std::vector<T> download(const T* values, std::size_t size) {
   return copy;
 }
 
-/// Runs `body(0)` … `body(count - 1)` side by side.
+/// Runs `body(0)` … `body(count - 1)` in parallel.
 template <class Body>
 void for_each_index(std::size_t count, Body body) {
   thrust::for_each_n(thrust::device, thrust::counting_iterator<std::size_t>(0), count, body);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <thrust/fill.h>
-#include <thrust/scan.h>
 
 #include <cmath>
 
@@ -28,10 +27,7 @@ class BlockMaker {
     } else {
       products_.multiply(gather_common(left, left_), gather_common(right, right_), block);
     }
-    if (rare_columns_ > 0) {
-      const Sparse<Real> rare = gather_rare(left);
-      if (rare.entries > 0) products_.add_product(rare, spread_rare(right), block);
-    }
+    if (rare_columns_ > 0) add_rare_products(left, spread_rare(right), block);
     apply_kernel(left, right, block);
     return block;
   }
@@ -59,28 +55,21 @@ class BlockMaker {
     return {values, chosen.size, depth};
   }
 
-  Sparse<Real> gather_rare(Selection chosen) {
-    std::int32_t* offsets = room_for(offsets_, chosen.size + 1);
-    for_each_index(chosen.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
-      const std::size_t* start = chosen.rare_starts + chosen.rows[i];
-      offsets[i] = static_cast<std::int32_t>(start[1] - start[0]);
-    });
-    offsets_[chosen.size] = 0;
-    thrust::exclusive_scan(thrust::device, offsets, offsets + chosen.size + 1, offsets);
-    const auto entries = static_cast<std::size_t>(download(offsets + chosen.size, 1)[0]);
-    Real* values = room_for(left_, entries);
-    std::int32_t* numbers = room_for(numbers_, entries);
-    for_each_index(chosen.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
-      std::size_t from = chosen.rare_starts[chosen.rows[i]];
-      for (std::int32_t to = offsets[i]; to < offsets[i + 1]; ++to, ++from) {
-        values[to] = static_cast<Real>(chosen.rare_values[from]);
-        numbers[to] = chosen.rare_numbers[from];
+  /// Adds x·z over the rare columns. One thread sums each entry in a fixed order, so every run
+  /// gives the same bits, which none of cuSPARSE's CSR algorithms does in every supported version.
+  void add_rare_products(Selection left, Dense<Real> right, Real* block) const {
+    for_each_index(left.size * right.columns, [=] KARUSH_ON_DEVICE(std::size_t i) {
+      const std::size_t* start = left.rare_starts + left.rows[i / right.columns];
+      const Real* z = right.values + i % right.columns;
+      Real sum = 0;
+      for (std::size_t k = start[0]; k < start[1]; ++k) {
+        sum += static_cast<Real>(left.rare_values[k]) * z[left.rare_numbers[k] * right.columns];
       }
+      block[i] += sum;
     });
-    return {values, numbers, offsets, chosen.size, entries};
   }
 
-  /// One line for each rare column.
+  /// The chosen rows' rare entries as a dense matrix, with one line for each rare column.
   Dense<Real> spread_rare(Selection chosen) {
     Real* values = room_for(right_, rare_columns_ * chosen.size);
     thrust::fill_n(thrust::device, values, rare_columns_ * chosen.size, Real{0});
@@ -119,8 +108,6 @@ class BlockMaker {
   Array<Real> block_;
   Array<Real> left_;
   Array<Real> right_;
-  Array<std::int32_t> offsets_;
-  Array<std::int32_t> numbers_;
 };
 
 }  // namespace karush::cuda

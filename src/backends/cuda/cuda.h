@@ -12,8 +12,12 @@
 
 namespace karush::cuda {
 
-/// Throws `Error` unless this build has CUDA and finds a GPU.
+/// Throws `Error` unless this build has CUDA, finds a GPU, and has code for it.
 void require_device();
+
+/// The number of the calling thread's GPU. What is made below stays on the GPU that was current
+/// when it was made, and selects that GPU in any thread that uses it.
+int current_device();
 
 /// Like `karush::make_gram`, with the rows on the device. It keeps its active sets there too.
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,

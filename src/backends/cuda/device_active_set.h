@@ -1,7 +1,6 @@
 #pragma once
 
 #include <thrust/count.h>
-#include <thrust/remove.h>
 #include <thrust/sort.h>
 
 #include "backends/cuda/store.h"
@@ -21,7 +20,7 @@ inline const double* sum_terms(Store& store, Pass pass, bool in_float32, const T
 // The loops of `DeviceActiveSet`. Their pointers are into the device's memory.
 
 inline std::size_t count_free(const Active* active, std::size_t size) {
-  return thrust::count_if(thrust::device, active, active + size,
+  return thrust::count_if(with_allocator(), active, active + size,
                           [] KARUSH_ON_DEVICE(const Active& a) { return a.is_free(); });
 }
 
@@ -32,17 +31,19 @@ inline std::size_t rank_movers(const Active* active, std::size_t size, std::size
     return a.group == group && (rising ? a.can_rise : a.can_fall);
   };
   const std::size_t count =
-      thrust::copy_if(thrust::device, active, active + size, movers, can_move) - movers;
+      thrust::copy_if(with_allocator(), active, active + size, movers, can_move) - movers;
   for_each_index(count, [=] KARUSH_ON_DEVICE(std::size_t i) {
     keys[i] = rising ? -movers[i].residual : movers[i].residual;
   });
-  thrust::stable_sort_by_key(thrust::device, keys, keys + count, movers);
+  thrust::stable_sort_by_key(with_allocator(), keys, keys + count, movers);
   return count;
 }
 
-inline std::size_t keep_survivors(Active* active, std::size_t size, Cutoffs cutoffs) {
-  const auto leaves = [=] KARUSH_ON_DEVICE(const Active& a) { return !a.survives(cutoffs); };
-  return thrust::remove_if(thrust::device, active, active + size, leaves) - active;
+/// Not in place, as `remove_if` has a data race before CCCL 2.6 (NVIDIA/cccl, pull request 1782).
+inline std::size_t copy_survivors(const Active* active, std::size_t size, Cutoffs cutoffs,
+                                  Active* survivors) {
+  const auto survives = [=] KARUSH_ON_DEVICE(const Active& a) { return a.survives(cutoffs); };
+  return thrust::copy_if(with_allocator(), active, active + size, survivors, survives) - survivors;
 }
 
 inline void index_active(const Active* active, std::size_t size, Index* places, Index* rows) {
@@ -100,7 +101,8 @@ class DeviceActiveSet : public ActiveSet {
 
   std::size_t retire(const Cutoffs& cutoffs) override {
     return store_.use([&] {
-      size_ = keep_survivors(raw(active_), size_, cutoffs);
+      size_ = copy_survivors(raw(active_), size_, cutoffs, room_for(movers_, size_));
+      active_.swap(movers_);
       index_active(raw(active_), size_, raw(places_), raw(rows_));
       return size_;
     });

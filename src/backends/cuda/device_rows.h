@@ -9,7 +9,7 @@
 
 namespace karush::cuda {
 
-/// The rare columns that some rows use, in rising order. The device numbers them by their place.
+/// The rare columns that some rows use, in rising order. The device numbers them by their index.
 inline std::vector<Index> rare_columns_of(const EncodedRows<double>& rows) {
   std::vector<Index> columns;
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -51,13 +51,12 @@ class DeviceRows {
     for (std::size_t i = 0; i < rows.size(); ++i) {
       const simd::Entries<double>& rare = rows[i].rare;
       for (std::size_t k = 0; k < rare.size; ++k) {
-        const auto place =
+        const auto found =
             std::lower_bound(rare_columns.begin(), rare_columns.end(), rare.slots[k]);
-        if (place == rare_columns.end() || *place != rare.slots[k]) continue;
+        if (found == rare_columns.end() || *found != rare.slots[k]) continue;
         values.push_back(rare.values[k]);
-        numbers.push_back(static_cast<std::int32_t>(place - rare_columns.begin()));
+        numbers.push_back(static_cast<std::int32_t>(found - rare_columns.begin()));
       }
-      longest_ = std::max(longest_, values.size() - starts.back());
       starts.push_back(values.size());
       squared_norms.push_back(rows[i].squared_norm);
     }
@@ -66,9 +65,6 @@ class DeviceRows {
     rare_numbers_ = numbers;
     rare_starts_ = starts;
   }
-
-  /// The most rare entries in one row.
-  [[nodiscard]] std::size_t longest() const { return longest_; }
 
   [[nodiscard]] Selection select(const Index* rows, std::size_t size) const {
     return {raw(common_),
@@ -104,7 +100,6 @@ class DeviceRows {
   Array<double> rare_values_;
   Array<std::int32_t> rare_numbers_;
   Array<std::size_t> rare_starts_;
-  std::size_t longest_ = 0;
 };
 
 }  // namespace karush::cuda

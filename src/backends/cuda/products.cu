@@ -1,11 +1,9 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
-#include <cusparse.h>
 
 #include <string>
 #include <type_traits>
 
-#include "backends/cuda/array.h"
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/products.h"
 #include "karush/error.h"
@@ -18,47 +16,56 @@ void check(cublasStatus_t status) {
   throw Error(std::string("cuBLAS failed: ") + cublasGetStatusString(status));
 }
 
-void check(cusparseStatus_t status) {
-  if (status == CUSPARSE_STATUS_SUCCESS) return;
-  throw Error(std::string("cuSPARSE failed: ") + cusparseGetErrorString(status));
+void check(cudaError_t status) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Clears it, so that the next launch does not report it again.
+  throw Error(std::string("the GPU failed: ") + cudaGetErrorString(status));
 }
 
-/// A handle that `create` fills in, and `kDestroy` ends.
-template <class Handle, auto kDestroy>
-class Owned {
- public:
-  template <class Create, class... Arguments>
-  explicit Owned(Create create, Arguments... arguments) {
-    check(create(&handle_, arguments...));
-  }
-  ~Owned() { kDestroy(handle_); }
-  Owned(const Owned&) = delete;
-  Owned& operator=(const Owned&) = delete;
-
-  [[nodiscard]] Handle get() const { return handle_; }
-
- private:
-  Handle handle_{};
-};
+/// Compiled for the same architectures as every other kernel.
+__global__ void empty_kernel() {}
 
 }  // namespace
 
-void require_device() {
+int current_device() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess && count > 0) return;
-  throw Error(std::string("CUDA finds no GPU (") + cudaGetErrorString(status) +
-              "); use the device cpu");
+  if (status != cudaSuccess || count == 0) {
+    throw Error(std::string("CUDA finds no GPU (") + cudaGetErrorString(status) +
+                "); use the device cpu");
+  }
+  int device = 0;
+  check(cudaGetDevice(&device));
+  return device;
 }
 
-// Both libraries, like Thrust, work in order on the default stream.
-struct Products::Handles {
-  Owned<cublasHandle_t, cublasDestroy> dense{cublasCreate};
-  Owned<cusparseHandle_t, cusparseDestroy> sparse{cusparseCreate};
-  Array<char> scratch;
+void select_device(int device) { check(cudaSetDevice(device)); }
+
+void require_device() {
+  const int device = current_device();
+  cudaFuncAttributes attributes{};
+  const cudaError_t status = cudaFuncGetAttributes(&attributes, empty_kernel);
+  if (status != cudaErrorNoKernelImageForDevice && status != cudaErrorInvalidDeviceFunction &&
+      status != cudaErrorUnsupportedPtxVersion) {
+    return check(status);
+  }
+  cudaGetLastError();
+  cudaDeviceProp card{};
+  check(cudaGetDeviceProperties(&card, device));
+  throw Error(std::string("this karush has no code for the ") + card.name +
+              "; build it with CUDAARCHS=" + std::to_string(10 * card.major + card.minor) +
+              " in the environment, or use the device cpu");
+}
+
+// cuBLAS, like Thrust, works in order on the default stream.
+struct Products::Handle {
+  Handle() { check(cublasCreate(&cublas)); }
+  ~Handle() { cublasDestroy(cublas); }
+
+  cublasHandle_t cublas{};
 };
 
-Products::Products() : handles_(std::make_unique<Handles>()) {}
+Products::Products() : handle_(std::make_unique<Handle>()) {}
 Products::~Products() = default;
 
 template <class Real>
@@ -70,7 +77,7 @@ void Products::multiply(Dense<Real> left, Dense<Real> right, Real* out) {
   const auto n = static_cast<int>(left.rows);
   const auto k = static_cast<int>(left.columns);
   const auto call = [&](auto gemm) {
-    check(gemm(handles_->dense.get(), CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, right.values, k,
+    check(gemm(handle_->cublas, CUBLAS_OP_T, CUBLAS_OP_N, m, n, k, &one, right.values, k,
                left.values, k, &zero, out, m));
   };
   if constexpr (std::is_same_v<Real, float>) {
@@ -80,32 +87,7 @@ void Products::multiply(Dense<Real> left, Dense<Real> right, Real* out) {
   }
 }
 
-template <class Real>
-void Products::add_product(Sparse<Real> left, Dense<Real> right, Real* out) {
-  constexpr cudaDataType kType = std::is_same_v<Real, float> ? CUDA_R_32F : CUDA_R_64F;
-  constexpr cusparseOperation_t kAsItIs = CUSPARSE_OPERATION_NON_TRANSPOSE;
-  const Real one = 1;
-  const Owned<cusparseConstSpMatDescr_t, cusparseDestroySpMat> a(
-      cusparseCreateConstCsr, left.rows, right.rows, left.entries, left.offsets, left.indices,
-      left.values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, kType);
-  const Owned<cusparseConstDnMatDescr_t, cusparseDestroyDnMat> b(
-      cusparseCreateConstDnMat, right.rows, right.columns, right.columns, right.values, kType,
-      CUSPARSE_ORDER_ROW);
-  const Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat> c(
-      cusparseCreateDnMat, left.rows, right.columns, right.columns, out, kType, CUSPARSE_ORDER_ROW);
-  // The algorithm that NVIDIA advises for row-major matrices.
-  const auto call = [&](auto function, auto last_argument) {
-    check(function(handles_->sparse.get(), kAsItIs, kAsItIs, &one, a.get(), b.get(), &one, c.get(),
-                   kType, CUSPARSE_SPMM_CSR_ALG2, last_argument));
-  };
-  std::size_t bytes = 0;
-  call(cusparseSpMM_bufferSize, &bytes);
-  call(cusparseSpMM, room_for(handles_->scratch, bytes));
-}
-
 template void Products::multiply(Dense<float>, Dense<float>, float*);
 template void Products::multiply(Dense<double>, Dense<double>, double*);
-template void Products::add_product(Sparse<float>, Dense<float>, float*);
-template void Products::add_product(Sparse<double>, Dense<double>, double*);
 
 }  // namespace karush::cuda

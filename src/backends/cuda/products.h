@@ -1,10 +1,14 @@
 #pragma once
 
+// The calls to CUDA and cuBLAS that Thrust does not cover. The tests on the host replace them.
+
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 
 namespace karush::cuda {
+
+/// Makes this GPU the calling thread's current device. A new thread starts with device 0.
+void select_device(int device);
 
 /// A matrix on the device, one row after another.
 template <class Real>
@@ -14,18 +18,7 @@ struct Dense {
   std::size_t columns;
 };
 
-/// A CSR matrix on the device.
-template <class Real>
-struct Sparse {
-  const Real* values;
-  const std::int32_t* indices;
-  const std::int32_t* offsets;
-  std::size_t rows;
-  std::size_t entries;
-};
-
-/// The matrix products, which are all that Thrust's host back end cannot stand in for.
-/// Every size must be positive, and below 2³¹.
+/// The matrix product, on the current device. Every size must be positive, and below 2³¹.
 class Products {
  public:
   Products();
@@ -35,13 +28,9 @@ class Products {
   template <class Real>
   void multiply(Dense<Real> left, Dense<Real> right, Real* out);
 
-  /// out += left · right
-  template <class Real>
-  void add_product(Sparse<Real> left, Dense<Real> right, Real* out);
-
  private:
-  struct Handles;
-  std::unique_ptr<Handles> handles_;
+  struct Handle;
+  std::unique_ptr<Handle> handle_;
 };
 
 }  // namespace karush::cuda

@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "backends/cuda/blocks.h"
+#include "backends/cuda/cuda.h"
 #include "karush/error.h"
 
 namespace karush::cuda {
@@ -28,9 +29,8 @@ auto translating_errors(const Action& action) {
     return action();
   } catch (const std::bad_alloc&) {
     throw Error(
-        "the GPU has too little free memory: it needs 8 bytes for each value of the rows, and "
-        "about "
-        "1.5 GB more; use fewer rows, or the device cpu");
+        "the GPU has too little free memory for the rows, and for 1.5 GB of kernel values; use "
+        "fewer rows or columns, or the device cpu");
   } catch (const thrust::system_error& error) {
     throw Error(std::string("the GPU failed: ") + error.what());
   }
@@ -50,21 +50,22 @@ class Store {
   template <class Action>
   auto use(const Action& action) {
     const std::scoped_lock lock(mutex_);
+    select_device(device_);
     return translating_errors(action);
   }
 
   [[nodiscard]] const DeviceRows& rows() const { return rows_; }
   [[nodiscard]] const std::vector<Index>& rare_columns() const { return rare_columns_; }
 
-  /// Hands `take(first left row, first right row, values, lines, width)` one block after another of
-  /// K(the `targets` among `left`, the stored rows `members`), until it returns false.
+  /// Calls `take(first left row, first right row, block)` for each block of K(the rows `targets` of
+  /// `left`, the stored rows `members`), until it returns false.
   template <class Real, class Take>
   void for_each_block(const DeviceRows& left, const Index* targets, std::size_t count,
                       std::span<const Index> members, const Take& take) {
     const std::size_t depth = encoding_->columns.size();
     const std::size_t width = std::min<std::size_t>(
         {members.size(), 4096, kBlockValues / std::max(depth + 1, rare_columns_.size()) + 1});
-    const std::size_t lines = kBlockValues / std::max({width, depth + 1, left.longest()}) + 1;
+    const std::size_t lines = kBlockValues / std::max(width, depth + 1) + 1;
     const Selection all_left = left.select(targets, count);
     const Selection all_right =
         rows_.select(upload(members.data(), members.size(), members_), members.size());
@@ -120,6 +121,7 @@ class Store {
   };
 
   std::mutex mutex_;
+  int device_ = current_device();
   std::shared_ptr<const Encoding> encoding_;
   std::vector<Index> rare_columns_;
   DeviceRows rows_;

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 
+#include "backends/cuda/cuda.h"
 #include "base/require.h"
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
@@ -32,7 +33,8 @@ struct Model::Shared {
   /// Made on first use. No callback runs under the lock, where it could wait on another caller.
   const Predictor& laid_out(const Control& control) {
     const std::scoped_lock lock(mutex);
-    std::unique_ptr<Predictor>& predictor = predictors[control.device];
+    const int gpu = control.device == Device::cuda ? cuda::current_device() : -1;
+    std::unique_ptr<Predictor>& predictor = predictors[gpu];
     if (!predictor) {
       const Control quiet{.threads = control.threads, .device = control.device};
       ThreadPool pool(quiet);
@@ -43,7 +45,8 @@ struct Model::Shared {
 
   const ModelData data;
   std::mutex mutex;
-  std::map<Device, std::unique_ptr<Predictor>> predictors;
+  /// By the GPU's number, or -1 for the processor.
+  std::map<int, std::unique_ptr<Predictor>> predictors;
 };
 
 Model::Model(ModelData data) : shared_(std::make_shared<Shared>(std::move(data))) {}
