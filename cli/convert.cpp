@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "input.h"
 #include "io/libsvm/libsvm_model.h"
+#include "io/model/model_file.h"
 #include "report.h"
 
 namespace karush::cli {
@@ -12,8 +13,10 @@ namespace karush::cli {
 ExitCode run(const ConvertArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.input, arguments.output);
   require_no_data_at(arguments.output);
-  const Model model = read_model(arguments.input);
-  const bool from_libsvm = is_libsvm_model(start_of(arguments.input));
+  prepare_output(arguments.output);
+  std::string bytes = read_model_bytes(arguments.input);
+  const bool from_libsvm = is_libsvm_model(bytes);
+  const Model model = parse_model(std::move(bytes), arguments.input);
   write_file(arguments.output, blaming(arguments.input, [&] {
                return from_libsvm ? model.to_bytes() : to_libsvm_model(model);
              }));

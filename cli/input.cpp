@@ -1,64 +1,90 @@
 #include "input.h"
 
 #include <archive.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <array>
+#include <cerrno>
 #include <filesystem>
+#include <iostream>
+#include <system_error>
 
 #include "base/files.h"
 #include "base/require.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "io/model/envelope.h"
+#include "io/model/model_file.h"
 #include "table/table_file.h"
 
 namespace karush::cli {
 namespace {
 
-/// Whatever the user names and we cannot open is their input's fault, not the system's.
-template <class Open>
-auto as_input(const Open& open) {
-  try {
-    return open();
-  } catch (const FileError& error) {
-    throw InputError(error.what());
-  }
-}
-
 bool is_model(const std::string& path) {
-  const std::string start = start_of(path);
+  std::string start(16, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
   return is_envelope(start) || is_libsvm_model(start);
 }
 
+/// The bytes go through zlib and then libarchive, each of which passes on what it does not know.
+/// libarchive reads gzip too, but ignores its checksum.
 class Decompressor : public std::streambuf {
  public:
-  Decompressor(const std::string& path, std::string name) : name_(std::move(name)) {
+  Decompressor(const std::string& path, std::string name)
+      : name_(std::move(name)),
+        file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"),
+              gzclose) {
+    if (!file_) fail(std::generic_category().message(errno));
     archive_read_support_filter_all(archive_.get());
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());
-    const char* file = path == "-" ? nullptr : path.c_str();
-    if (archive_read_open_filename(archive_.get(), file, chunk_.size()) != ARCHIVE_OK) fail();
     archive_entry* entry = nullptr;
+    check(archive_read_open(archive_.get(), this, nullptr, read_from_zlib, nullptr) == ARCHIVE_OK);
     const int status = archive_read_next_header(archive_.get(), &entry);
     empty_ = status == ARCHIVE_EOF;
-    if (!empty_ && status != ARCHIVE_OK) fail();
+    check(empty_ || status == ARCHIVE_OK);
   }
 
  private:
+  static la_ssize_t read_from_zlib(archive* /*reader*/, void* decompressor, const void** bytes) {
+    Decompressor& self = *static_cast<Decompressor*>(decompressor);
+    *bytes = self.from_zlib_.data();
+    const int size = gzread(self.file_.get(), self.from_zlib_.data(), self.from_zlib_.size());
+    int code = Z_OK;
+    gzerror(self.file_.get(), &code);
+    if (code == Z_OK) return size;
+    if (self.zlib_error_.empty()) {
+      self.zlib_error_ = code == Z_ERRNO ? std::generic_category().message(errno)
+                                         : "the gzip file is damaged or cut short";
+    }
+    return ARCHIVE_FATAL;
+  }
+
   int_type underflow() override {
     const la_ssize_t size =
         empty_ ? 0 : archive_read_data(archive_.get(), chunk_.data(), chunk_.size());
-    if (size < 0) fail();
+    check(size >= 0);
     setg(chunk_.data(), chunk_.data(), chunk_.data() + size);
     return size > 0 ? traits_type::to_int_type(chunk_[0]) : traits_type::eof();
   }
 
-  [[noreturn]] void fail() const {
+  void check(bool succeeded) const {
+    if (!zlib_error_.empty()) fail(zlib_error_);
+    if (succeeded) return;
     const char* cause = archive_error_string(archive_.get());
-    refuse("{}: cannot read: {}", name_, cause != nullptr ? cause : "the file is damaged");
+    fail(cause != nullptr ? cause : "the file is damaged");
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    refuse("{}: cannot read: {}", name_, cause);
   }
 
   std::string name_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::string zlib_error_;
+  std::array<char, 1 << 16> from_zlib_{};
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   bool empty_ = false;
   std::array<char, 1 << 16> chunk_{};
@@ -68,10 +94,6 @@ class Decompressor : public std::streambuf {
 
 Input::Input(const std::string& path)
     : std::istream(nullptr), name_(path == "-" ? "standard input" : path) {
-  std::error_code ignored;
-  if (path != "-" && !std::filesystem::is_fifo(path, ignored)) {
-    as_input([&] { return open_file(path); });  // For the system's own word on what is wrong.
-  }
   buffer_ = std::make_unique<Decompressor>(path, name_);
   rdbuf(buffer_.get());
   exceptions(badbit);
@@ -82,14 +104,26 @@ LibsvmData read_rows(const std::string& path, const LibsvmOptions& options) {
   return read_libsvm(input, input.name(), options);
 }
 
-std::string start_of(const std::string& path) {
-  std::string start(16, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start;
+std::string read_model_bytes(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const FileError& error) {
+    throw InputError(error.what());
+  }
 }
 
-Model read_model(const std::string& path) {
-  return as_input([&] { return Model::load(path); });
+Model read_model(const std::string& path) { return parse_model(read_model_bytes(path), path); }
+
+void prepare_output(const std::string& path) {
+  if (path.empty() || path == "-") return;
+  require_writable(path);
+  struct stat output{};
+  struct stat standard{};
+  if (stat(path.c_str(), &output) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+      output.st_dev == standard.st_dev && output.st_ino == standard.st_ino &&
+      !S_ISCHR(output.st_mode)) {
+    std::cout.rdbuf(std::cerr.rdbuf());
+  }
 }
 
 void require_no_model_at(const std::string& path) {

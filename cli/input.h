@@ -24,11 +24,13 @@ class Input : public std::istream {
 
 LibsvmData read_rows(const std::string& path, const LibsvmOptions& options);
 
-/// Enough of a file's first bytes to tell the formats of models apart.
-std::string start_of(const std::string& path);
-
-/// A model that cannot be opened is bad input too.
+/// These two throw `InputError` also for a file that cannot be opened.
+std::string read_model_bytes(const std::string& path);
 Model read_model(const std::string& path);
+
+/// To be called before the work. Throws `FileError` if the path cannot be written. If it leads to
+/// standard output, sends all that the command prints to standard error instead.
+void prepare_output(const std::string& path);
 
 /// Throws `InputError` if the file to read rows from is a model.
 void require_no_model_at(const std::string& path);

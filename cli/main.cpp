@@ -191,6 +191,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   karush train --resume train.svm model.karush)",
                                     common, code);
     add_data_and_model(command, arguments, common, "The model file to write");
+    command.get_option("MODEL")->each(prepare_output);
     add_start_options(command, arguments);
     add_training_options(command, arguments);
     add_time_limit(command, common);
@@ -205,6 +206,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
         common, code);
     add_data_and_model(command, arguments, common, "The model file to write");
+    command.get_option("MODEL")->each(prepare_output);
     add_training_options(command, arguments);
     Grid& grid = arguments.grid.emplace();
     command.add_option("--costs", grid.Cs, "The values of C [0.1,1,10,100,1000]")
@@ -227,7 +229,8 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
   cat test.svm | karush predict --probabilities - model.karush)",
                                       common, code);
     add_data_and_model(command, arguments, common, kModelHelp);
-    command.add_option("OUTPUT", arguments.output, "The file to write [stdout]");
+    command.add_option("OUTPUT", arguments.output, "The file to write [stdout]")
+        ->each(prepare_output);
     CLI::Option* values = command.add_flag("--decision-values", arguments.decision_values,
                                            "Follow each prediction with its decision values");
     command
@@ -274,7 +277,8 @@ void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
       common, code);
   command.add_option("FILE", arguments.problem, "MPS or QPS, plain or compressed; - for stdin")
       ->required();
-  command.add_option("OUTPUT", arguments.output, "The file for values and multipliers [stdout]");
+  command.add_option("OUTPUT", arguments.output, "The file for values and multipliers [stdout]")
+      ->each(prepare_output);
   command.add_option("--tol", arguments.options.tol, "The absolute tolerance [1e-8]");
   command.add_option("--rtol", arguments.options.rtol, "The relative tolerance [1e-9]");
   command.add_option("--max-iter", arguments.options.max_iter, "The most Newton steps [400]");

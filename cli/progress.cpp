@@ -12,9 +12,21 @@
 namespace karush::cli {
 namespace {
 
-std::atomic<int> interrupts = 0;  // NOLINT(*-avoid-non-const-global-variables): for the handler
+// NOLINTBEGIN(*-avoid-non-const-global-variables): for the signal handler
+std::atomic<int> interrupts = 0;
+std::atomic<Action> requested_action = Action::proceed;
+// NOLINTEND(*-avoid-non-const-global-variables)
 
-void count_interrupt(int /*signal*/) { ++interrupts; }
+/// A second SIGTERM does not abandon the check, as `timeout` always sends two.
+void on_interrupt(int signal) {
+  const int count = ++interrupts;
+  if (count == 1) requested_action = Action::stop;
+  if (count == 2 && signal == SIGINT) requested_action = Action::abandon;
+  if (count > 2) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
 
 }  // namespace
 
@@ -22,14 +34,12 @@ ProgressBar::ProgressBar(const CommonArguments& common) : control_(common.contro
   const bool visible = !common.quiet && isatty(STDERR_FILENO) != 0;
   control_.progress = [this, visible](const Progress& progress) {
     if (visible && progress.seconds > 0.2) draw(progress);
-    if (interrupts == 0) return Action::proceed;
-    return interrupts == 1 ? Action::stop : Action::abandon;
+    return requested_action.load();
   };
-  std::signal(SIGINT, count_interrupt);
+  catch_interrupts();
 }
 
 ProgressBar::~ProgressBar() {
-  std::signal(SIGINT, SIG_DFL);
   if (drawn_) std::cerr << "\r\033[K";
 }
 
@@ -41,6 +51,13 @@ void ProgressBar::draw(const Progress& progress) {
                     std::string(kWidth - filled, '-'), progress.seconds, progress.kkt_violation,
                     interrupts > 0 ? ", stopping" : "");
   drawn_ = true;
+}
+
+void catch_interrupts() {
+  struct sigaction action{};  // Without SA_RESTART, so that a wait for a pipe's reader ends.
+  action.sa_handler = on_interrupt;
+  sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGINT, &action, nullptr);
 }
 
 bool was_interrupted() { return interrupts > 0; }

@@ -4,8 +4,8 @@
 
 namespace karush::cli {
 
-/// For as long as it lives, draws a bar on a terminal, and turns Ctrl-C into a request to stop:
-/// the first ends iteration, and the second the final check too.
+/// Draws a bar on a terminal, and calls `catch_interrupts`. Through its `Control`, Ctrl-C or
+/// SIGTERM ends iteration, and a second Ctrl-C the final check too.
 class ProgressBar {
  public:
   explicit ProgressBar(const CommonArguments& common);
@@ -22,7 +22,10 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
-/// Whether a progress bar has met a Ctrl-C.
+/// From now on it takes three of Ctrl-C or SIGTERM to end the process, so that a result is saved.
+void catch_interrupts();
+
+/// Whether such a signal has been caught.
 bool was_interrupted();
 
 }  // namespace karush::cli

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <iostream>
 
-#include "base/files.h"
 #include "base/text.h"
 #include "describe.h"
 #include "input.h"
@@ -103,8 +102,9 @@ Model train_on(const TrainingRows& data, const TrainArguments& arguments,
 
 /// Returns the path that the model went to. An interrupted fit must not replace a finished one.
 std::string save(const Model& model, const TrainArguments& arguments) {
-  const bool aside =
-      model.certificate().status == Status::cancelled && std::filesystem::exists(arguments.model);
+  const bool aside = model.certificate().status == Status::cancelled &&
+                     std::filesystem::is_regular_file(arguments.model) &&
+                     !std::filesystem::is_empty(arguments.model);
   std::string path = aside ? partial_path(arguments.model) : arguments.model;
   model.save(path);
   if (!aside) std::filesystem::remove(partial_path(arguments.model));
@@ -122,7 +122,6 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   TrainingRows data = read_training_rows(arguments, report);
   weigh_classes(data, arguments.class_weights);
   if (!arguments.resumed) warn_of_idle_options(data.options);
-  require_writable(arguments.model);
 
   const auto start = std::chrono::steady_clock::now();
   Model model = train_on(data, arguments, common, report);

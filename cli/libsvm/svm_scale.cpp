@@ -92,6 +92,7 @@ void svm_scale(Flags flags) {
   require(scaling.to.low < scaling.to.high, "-l must be below -u");
   require(save_to.empty() || restore_from.empty(), "-s and -r cannot be used together");
   require_different_files(path, save_to);
+  if (!save_to.empty()) require_writable(save_to);
 
   const LibsvmData data = read_rows(path, {});
   const auto [lowest, highest] = std::ranges::minmax(data.labels);

@@ -9,6 +9,7 @@
 #include "kernel/functions/kernel.h"
 #include "libsvm/estimates.h"
 #include "libsvm/tools.h"
+#include "progress.h"
 #include "scoreboard.h"
 #include "svm/formulations/options.h"
 
@@ -182,7 +183,10 @@ void svm_train(Flags flags) {
   const std::string output =
       files.size() > 1 ? files[1] : std::filesystem::path(files[0]).filename().string() + ".model";
   require_different_files(files[0], output);
-  if (request.folds == 0) require_no_data_at(output);
+  if (request.folds == 0) {
+    require_no_data_at(output);
+    prepare_output(output);
+  }
   const bool precomputed = request.options.kernel.type == KernelType::precomputed;
   const LibsvmData data = read_rows(files[0], {.precomputed = precomputed});
   settle(request, data, files[0]);
@@ -192,8 +196,8 @@ void svm_train(Flags flags) {
     return;
   }
 
-  require_writable(output);
   Model model(blaming(files[0], [&] { return fit(data, request); }));
+  catch_interrupts();
   model.annotations().first_index = data.first_index;
   write_file(output, to_libsvm_model(model));
   if (!request.quiet) print_summary(model);

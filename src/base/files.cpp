@@ -3,13 +3,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <csignal>
+#include <optional>
 #include <random>
 #include <sstream>
 #include <system_error>
 #include <utility>
 
-#include "base/require.h"
+#include "base/text.h"
 
 namespace karush {
 namespace {
@@ -19,6 +22,58 @@ namespace fs = std::filesystem;
 [[noreturn]] void fail_on(const fs::path& path, std::string_view verb, int code) {
   throw FileError(
       text("{}: cannot {}: {}", path.string(), verb, std::generic_category().message(code)));
+}
+
+/// N, if the path is /dev/fd/N under any name for that folder.
+std::optional<std::int64_t> descriptor_named_by(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::equivalent(path.parent_path(), "/dev/fd", ignored)) return std::nullopt;
+  return parse_integer(path.filename().string());
+}
+
+/// Follows symbolic links, also to a file that does not exist yet, but not past a descriptor.
+/// Requires that the links have no cycle.
+fs::path follow_links(const fs::path& path) {
+  fs::path target = "." / path;
+  std::error_code ignored;
+  while (fs::is_symlink(target, ignored) && !descriptor_named_by(target)) {
+    target = target.parent_path() / fs::read_symlink(target);
+  }
+  return target;
+}
+
+/// A new file beside the target, which is removed with this object unless it was renamed.
+/// Meanwhile this thread's signals wait, so that none ends the process while the file exists.
+struct TemporaryFile {
+  explicit TemporaryFile(const fs::path& target)
+      : path(target.parent_path() / text(".karush-{:08x}.tmp", std::random_device{}())) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &old_mask);
+    descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  }
+  ~TemporaryFile() {
+    if (descriptor >= 0) {
+      ::close(descriptor);
+      ::unlink(path.c_str());
+    }
+    pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  fs::path path;
+  sigset_t old_mask{};
+  int descriptor = -1;
+};
+
+/// A rename survives a power cut only after this. Some file systems cannot do it, and the file is
+/// already in place, so a failure is not an error.
+void sync_folder(const fs::path& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  ::fsync(descriptor);
+  ::close(descriptor);
 }
 
 }  // namespace
@@ -40,45 +95,72 @@ std::string read_file(const fs::path& path) {
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   const fs::file_status old = fs::status(path_, error);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {
+  if (error && (error.value() != ENOENT || !path_.has_filename())) {
+    fail_on(path_, "write", error.value());
+  }
+  fs::path target = follow_links(path_);
+  if (const std::optional<std::int64_t> number = descriptor_named_by(target)) {
+    // A copy shares the position and the append mode that the shell gave it.
+    const int original = static_cast<int>(*number);
+    if ((::fcntl(original, F_GETFL) & O_ACCMODE) == O_RDONLY) fail_on(path_, "write", EBADF);
+    descriptor_ = ::fcntl(original, F_DUPFD_CLOEXEC, 0);
+  } else if (fs::exists(old) && !fs::is_regular_file(old)) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
-    target_ = fs::weakly_canonical(path_, error);  // A link keeps pointing at the new file.
-    if (error) fail_on(path_, "write", error.value());
-    draft_ = target_.parent_path() / text(".karush-{:08x}.tmp", std::random_device{}());
-    descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    target_ = std::move(target);
+    const TemporaryFile unnamed(target_);
+    check(unnamed.descriptor >= 0);
+    descriptor_ = ::fcntl(unnamed.descriptor, F_DUPFD_CLOEXEC, 0);
   }
-  if (descriptor_ < 0) fail();
-  if (fs::is_regular_file(old)) fs::permissions(draft_, old.permissions(), error);
+  check(descriptor_ >= 0);
 }
 
-AtomicFile::~AtomicFile() {
-  ::close(descriptor_);
-  if (!draft_.empty()) ::unlink(draft_.c_str());
+AtomicFile::~AtomicFile() { ::close(descriptor_); }
+
+void AtomicFile::write(std::string_view bytes) { write_to(descriptor_, bytes); }
+
+void AtomicFile::commit(std::string_view last) {
+  if (target_.empty()) {
+    write(last);
+    check(::fsync(descriptor_) == 0 || (errno != EIO && errno != ENOSPC));  // A pipe has no disk.
+    return;
+  }
+  const TemporaryFile file(target_);
+  check(file.descriptor >= 0 && ::lseek(descriptor_, 0, SEEK_SET) == 0);
+  std::error_code error;
+  const fs::file_status old = fs::status(target_, error);
+  if (!error) fs::permissions(file.path, old.permissions(), error);
+  std::array<char, 1 << 16> chunk{};
+  while (const ssize_t size = ::read(descriptor_, chunk.data(), chunk.size())) {
+    check(size > 0);
+    write_to(file.descriptor, {chunk.data(), static_cast<std::size_t>(size)});
+  }
+  write_to(file.descriptor, last);
+  check(::fsync(file.descriptor) == 0 && ::rename(file.path.c_str(), target_.c_str()) == 0);
+  sync_folder(target_.parent_path());
 }
 
-void AtomicFile::write(std::string_view bytes) {
+void AtomicFile::write_to(int descriptor, std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) fail();
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
+    check(written >= 0 || errno == EINTR);
     if (written > 0) bytes.remove_prefix(written);
   }
 }
 
-void AtomicFile::commit() {
-  if (draft_.empty()) return;
-  if (::fsync(descriptor_) != 0 || ::rename(draft_.c_str(), target_.c_str()) != 0) fail();
-  draft_.clear();
+void AtomicFile::check(bool succeeded) const {
+  if (!succeeded) fail_on(path_, "write", errno);
 }
 
-void AtomicFile::fail() const { fail_on(path_, "write", errno); }
-
-void require_writable(const fs::path& path) { const AtomicFile never_committed(path); }
-
-void write_file(const fs::path& path, std::string_view bytes) {
-  AtomicFile file(path);
-  file.write(bytes);
-  file.commit();
+void require_writable(const fs::path& path) {
+  std::error_code ignored;
+  if (!fs::is_fifo(path, ignored)) {
+    const AtomicFile never_committed(path);
+  } else if (::access(path.c_str(), W_OK) != 0) {  // Opening and closing it would end its reader.
+    fail_on(path, "write", errno);
+  }
 }
+
+void write_file(const fs::path& path, std::string_view bytes) { AtomicFile(path).commit(bytes); }
 
 }  // namespace karush

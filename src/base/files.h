@@ -1,5 +1,7 @@
 #pragma once
 
+// Reading and writing whole files. Everything here throws `FileError`.
+
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -7,13 +9,13 @@
 
 namespace karush {
 
-/// Opens a file for reading, or throws `FileError`.
 std::ifstream open_file(const std::filesystem::path& path);
 
 std::string read_file(const std::filesystem::path& path);
 
-/// Writes beside the target and renames on `commit`, so that the old file stays whole until the
-/// new one is. A device or a pipe is written directly. Throws `FileError`.
+/// An output that replaces the file at the end of the path's symbolic links in one step, on
+/// `commit`. Until then the bytes are in a file without a name, so a process that is killed leaves
+/// nothing behind. A pipe, a device or an open descriptor such as /dev/stdout is written directly.
 class AtomicFile {
  public:
   explicit AtomicFile(std::filesystem::path path);
@@ -22,14 +24,17 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
 
   void write(std::string_view bytes);
-  void commit();
+  /// Appends `last`, and returns once the file and its name are on the disk.
+  void commit(std::string_view last = {});
 
  private:
-  [[noreturn]] void fail() const;
+  void check(bool succeeded) const;
+  void write_to(int descriptor, std::string_view bytes) const;
 
+  /// As the user gave it, for messages.
   std::filesystem::path path_;
+  /// The regular file to replace. Empty if the output is written directly.
   std::filesystem::path target_;
-  std::filesystem::path draft_;
   int descriptor_ = -1;
 };
 

@@ -1,3 +1,5 @@
+#include "io/model/model_file.h"
+
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <utility>
@@ -242,10 +244,13 @@ Model Model::from_bytes(std::string_view bytes) {
 void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
 
 Model Model::load(const std::filesystem::path& path) {
-  std::string bytes = read_file(path);
-  if (!is_libsvm_model(bytes)) return blaming(path.string(), [&] { return from_bytes(bytes); });
+  return parse_model(read_file(path), path.string());
+}
+
+Model parse_model(std::string bytes, const std::string& name, std::optional<int> first_index) {
+  if (!is_libsvm_model(bytes)) return blaming(name, [&] { return Model::from_bytes(bytes); });
   std::istringstream lines(std::move(bytes));
-  return read_libsvm_model(lines, path.string());
+  return read_libsvm_model(lines, name, first_index);
 }
 
 }  // namespace karush
