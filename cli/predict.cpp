@@ -7,7 +7,6 @@
 #include "scoreboard.h"
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
-#include "svm/model/voting.h"
 #include "table/records.h"
 
 namespace karush::cli {
@@ -118,15 +117,16 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   Output output(model, arguments, common.json, source->is_table());
   Scoreboard scores(model);
   std::size_t rows = 0;
-  std::vector<double> probabilities(arguments.probabilities ? model.classes().size() : 0);
+  const std::size_t width = arguments.probabilities ? model.classes().size() : 0;
   source->for_each_batch(model, [&](const Batch& batch) {
     const DecisionValues values(model, batch, source->name(), common.control());
+    const Predictions predictions = predictions_from(model, values.all());
     for (std::size_t i = 0; i < batch.labels.size(); ++i, ++rows) {
-      const double prediction = label_of(data_of(model), values[i]);
-      if (arguments.probabilities) couple_probabilities(data_of(model), values[i], probabilities);
-      output.add(prediction, arguments.decision_values ? values[i] : probabilities);
-      scores.add(batch.labels[i], prediction);
+      const std::span probabilities =
+          std::span(predictions.probabilities).subspan(i * width, width);
+      output.add(predictions.labels[i], arguments.decision_values ? values[i] : probabilities);
     }
+    scores.add(batch.labels, predictions);
     output.flush();
   });
 

@@ -41,6 +41,7 @@ class DecisionValues {
   std::span<const double> operator[](std::size_t row) const {
     return std::span(values_).subspan(row * width_, width_);
   }
+  [[nodiscard]] std::span<const double> all() const { return values_; }
 
  private:
   std::size_t width_;

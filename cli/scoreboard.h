@@ -1,46 +1,42 @@
 #pragma once
 
-#include <cstddef>
-#include <map>
-#include <utility>
+// Scores, as the commands print them.
 
+#include <cstddef>
+#include <span>
+
+#include "karush/scores.h"
 #include "report.h"
 
 namespace karush::cli {
 
-/// Running means and centred sums of products of truths and predictions, by Welford's updates.
-struct Agreement {
-  double count = 0;
-  double correct = 0;
-  double squared_error = 0;
-  double truth_mean = 0;
-  double prediction_mean = 0;
-  double truth_squares = 0;
-  double prediction_squares = 0;
-  double products = 0;
+/// A metric's name for people.
+std::string_view title_of(Metric metric);
 
-  void add(double truth, double prediction);
-  [[nodiscard]] double squared_correlation() const {
-    return products * products / (truth_squares * prediction_squares);
-  }
-};
+/// MAE and RMSE go from the model's units to the user's. Other scores have none.
+double in_units(const Model& model, Metric metric, double score);
 
-/// Scores a model's predictions as they stream past. The model must outlive it.
+/// Adds a line for each score and its baseline, with `indent` before its name. Returns them as
+/// JSON.
+Json describe_scores(Report& report, const Model& model, std::span<const Score> scores,
+                     std::string_view indent);
+
+/// Scores a model's predictions batch by batch, in bounded memory. The model must outlive it.
 class Scoreboard {
  public:
-  explicit Scoreboard(const Model& model) : model_(model) {}
+  explicit Scoreboard(const Model& model);
 
-  /// A truth of NaN is unknown, and does not count.
-  void add(double truth, double prediction);
+  /// As `Evaluation::add`, in the model's units.
+  void add(std::span<const double> truth, const Predictions& predictions,
+           std::span<const double> weights = {});
   void write(Report& report) const;
+  [[nodiscard]] const Evaluation& evaluation() const { return evaluation_; }
 
  private:
-  void write_confusion(Report& report) const;
+  void write_classes(Report& report) const;
 
   const Model& model_;
-  Agreement agreement_;
-  /// By the places of the true and the predicted class. Labels that are no class come last.
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> confusion_;
+  Evaluation evaluation_;
   std::size_t outliers_ = 0;
 };
 

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <iostream>
 
 #include "base/files.h"
@@ -42,39 +43,42 @@ std::string format_probabilities(const ModelData& model, std::span<const double>
   return line;
 }
 
-void print_scores(const ModelData& model, const Agreement& agreement) {
+void print_scores(const ModelData& model, const Evaluation& evaluation) {
   if (is_regressor(model.options)) {
     std::cout << text("Mean squared error = {:g} (regression)\n",
-                      agreement.squared_error / agreement.count)
+                      std::pow(evaluation.score(Metric::rmse).value, 2))
               << text("Squared correlation coefficient = {:g} (regression)\n",
-                      agreement.squared_correlation());
+                      evaluation.squared_correlation());
   } else {
-    std::cout << text("Accuracy = {:g}% ({:.0f}/{:.0f}) (classification)\n",
-                      100 * agreement.correct / agreement.count, agreement.correct,
-                      agreement.count);
+    const double accuracy = evaluation.score(Metric::accuracy).value;
+    const auto rows = static_cast<double>(evaluation.rows());
+    std::cout << text("Accuracy = {:g}% ({:.0f}/{:.0f}) (classification)\n", 100 * accuracy,
+                      accuracy * rows, rows);
   }
 }
 
-Agreement predict(const Model& model, const std::string& data, const std::string& output,
-                  bool probability) {
+Scoreboard predict(const Model& model, const std::string& data, const std::string& output,
+                   bool probability) {
   const ModelData& fitted = data_of(model);
   const auto source = RowSource::open(data, model, {});
   AtomicFile file(output);
   if (probability) file.write(heading_for(fitted));
-  Agreement agreement;
+  Scoreboard scores(model);
   source->for_each_batch(model, [&](const Batch& batch) {
     const DecisionValues values(model, batch, source->name(), {});
     std::string lines;
+    Predictions predictions;
     for (std::size_t i = 0; i < batch.labels.size(); ++i) {
       const double label = (probability ? label_of : label_by_votes)(fitted, values[i]);
       lines +=
           text("{:.17g}{}\n", label, probability ? format_probabilities(fitted, values[i]) : "");
-      agreement.add(batch.labels[i], label);
+      predictions.labels.push_back(label);
     }
+    scores.add(batch.labels, predictions);
     file.write(lines);
   });
   file.commit();
-  return agreement;
+  return scores;
 }
 
 }  // namespace
@@ -107,8 +111,8 @@ void svm_predict(Flags flags) {
               << text("z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma={:g}\n",
                       *extras.error_scale);
   }
-  const Agreement agreement = predict(model, files[0], files[2], probability);
-  if (!quiet) print_scores(fitted, agreement);
+  const Scoreboard scores = predict(model, files[0], files[2], probability);
+  if (!quiet) print_scores(fitted, scores.evaluation());
 }
 
 }  // namespace karush::cli

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <iostream>
+#include <set>
 
 #include "base/files.h"
 #include "input.h"
@@ -10,7 +12,7 @@
 #include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "progress.h"
-#include "scoreboard.h"
+#include "report.h"
 #include "svm/formulations/options.h"
 
 namespace karush::cli {
@@ -97,17 +99,19 @@ void cross_validate(const Dataset& data, const Request& request) {
   const std::size_t folds = std::min(request.folds, data.labels.size());
   if (folds < request.folds) warn("there are more folds than rows, so each row is one fold");
   const std::vector<double> predictions = predict_held_out(data, request.options, folds, {});
-  Agreement agreement;
-  for (std::size_t i = 0; i < predictions.size(); ++i)
-    agreement.add(data.labels[i], predictions[i]);
-  if (is_regressor(request.options)) {
+  const bool regression = is_regressor(request.options);
+  const std::set<double> classes(predictions.begin(),
+                                 predictions.begin() + (regression ? 0 : std::ssize(predictions)));
+  Evaluation evaluation({classes.begin(), classes.end()});
+  evaluation.add(data.labels, {.labels = predictions});
+  if (regression) {
     std::cout << text("Cross Validation Mean squared error = {:g}\n",
-                      agreement.squared_error / agreement.count)
+                      std::pow(evaluation.score(Metric::rmse).value, 2))
               << text("Cross Validation Squared correlation coefficient = {:g}\n",
-                      agreement.squared_correlation());
+                      evaluation.squared_correlation());
   } else {
     std::cout << text("Cross Validation Accuracy = {:g}%\n",
-                      100 * agreement.correct / agreement.count);
+                      100 * evaluation.score(Metric::accuracy).value);
   }
 }
 

@@ -14,6 +14,7 @@
 #include "karush/mps.h"
 #include "karush/options.h"
 #include "karush/qp.h"
+#include "karush/scores.h"
 #include "karush/smooth.h"
 #include "karush/svm.h"
 #include "karush/table.h"

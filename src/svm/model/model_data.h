@@ -37,6 +37,9 @@ struct ModelData {
   /// Empty, or for a linear formulation the only columns that `w` has, in rising order.
   std::vector<Index> w_columns;
   LibsvmExtras libsvm;
+  /// Whether the votes give the label even if there are probabilities. Class weights move the
+  /// decision boundary and not the probabilities, so the most probable class would ignore them.
+  bool labels_by_votes = false;
 
   /// The number of weights that `w` has for each machine.
   [[nodiscard]] std::size_t w_width() const {

@@ -2,8 +2,10 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
+#include "base/require.h"
 #include "svm/formulations/options.h"
 
 namespace karush {
@@ -22,11 +24,18 @@ void count_votes(const ModelData& model, std::span<const double> values, std::sp
   }
 }
 
-/// The first among equals.
+/// The label of the class with the highest score: the first among equals, in the model's order.
 double best_class(const ModelData& model, std::span<const double> scores) {
   const std::vector<Index>& order = model.libsvm.class_order;
   if (order.empty()) return model.classes[std::ranges::max_element(scores) - scores.begin()];
   return model.classes[std::ranges::max(order, {}, [&](Index c) { return scores[c]; })];
+}
+
+/// Kept away from 0 and 1, as in LIBSVM.
+double probability_at(const Sigmoid& sigmoid, double value) {
+  constexpr double kLeast = 1e-7;
+  const double logit = sigmoid.slope * value + sigmoid.offset;
+  return std::clamp(1 / (1 + std::exp(-logit)), kLeast, 1 - kLeast);
 }
 
 }  // namespace
@@ -41,7 +50,7 @@ double label_by_votes(const ModelData& model, std::span<const double> values) {
 }
 
 double label_of(const ModelData& model, std::span<const double> values) {
-  if (!model.options.probability) return label_by_votes(model, values);
+  if (!labels_by_probability(model)) return label_by_votes(model, values);
   std::vector<double> probabilities(model.classes.size());
   couple_probabilities(model, values, probabilities);
   return best_class(model, probabilities);
@@ -62,17 +71,23 @@ void score_classes(const ModelData& model, std::span<const double> values,
   count_votes(model, values, scores);
 }
 
-/// The second method of Wu, Lin and Weng (2004): given rᵢⱼ ≈ pᵢ / (pᵢ + pⱼ), minimise
-/// Σ (rⱼᵢpᵢ − rᵢⱼpⱼ)² = pᵀQp subject to Σp = 1. At the optimum, (Q + 11ᵀ)p is a multiple of 1.
 void couple_probabilities(const ModelData& model, std::span<const double> values,
                           std::span<double> probabilities) {
-  constexpr double kLeast = 1e-7;
+  if (model.machines[0].negative_class < 0) {
+    for (std::size_t m = 0; m < values.size(); ++m) {
+      probabilities[m] = probability_at(model.machines[m].sigmoid, values[m]);
+    }
+    const double sum = std::accumulate(probabilities.begin(), probabilities.end(), 0.0);
+    for (double& p : probabilities) p /= sum;
+    return;
+  }
+  // The second method of Wu, Lin and Weng (2004): given rᵢⱼ ≈ pᵢ / (pᵢ + pⱼ), minimise
+  // Σ (rⱼᵢpᵢ − rᵢⱼpⱼ)² = pᵀQp subject to Σp = 1. At the optimum, (Q + 11ᵀ)p is a multiple of 1.
   const auto classes = std::ssize(probabilities);
   Eigen::MatrixXd system = Eigen::MatrixXd::Ones(classes, classes);
   for (std::size_t m = 0; m < values.size(); ++m) {
     const Machine& machine = model.machines[m];
-    const double logit = machine.sigmoid.slope * values[m] + machine.sigmoid.offset;
-    const double r = std::clamp(1 / (1 + std::exp(-logit)), kLeast, 1 - kLeast);
+    const double r = probability_at(machine.sigmoid, values[m]);
     const std::int32_t i = machine.positive_class;
     const std::int32_t j = machine.negative_class;
     system(i, i) += (1 - r) * (1 - r);
@@ -83,6 +98,34 @@ void couple_probabilities(const ModelData& model, std::span<const double> values
   const Eigen::VectorXd p =
       system.llt().solve(Eigen::VectorXd::Ones(classes)).cwiseMax(kEpsilon<double>);
   Eigen::VectorXd::Map(probabilities.data(), classes) = p / p.sum();
+}
+
+Predictions predictions_from(const ModelData& model, std::span<const double> decision_values) {
+  const std::size_t machines = model.machines.size();
+  const std::size_t classes = model.classes.size();
+  const std::size_t rows = decision_values.size() / machines;
+  require(rows * machines == decision_values.size(), "{} decision values do not fit {} machines",
+          decision_values.size(), machines);
+  Predictions result{.labels = std::vector<double>(rows),
+                     .class_scores = std::vector<double>(rows * classes)};
+  if (model.options.probability) result.probabilities.resize(rows * classes);
+  for (std::size_t i = 0; i < rows; ++i) {
+    const std::span values = decision_values.subspan(i * machines, machines);
+    const auto row_of = [&](auto& all) { return std::span(all).subspan(i * classes, classes); };
+    if (classes > 2) score_classes(model, values, row_of(result.class_scores));
+    if (classes == 2)
+      std::ranges::copy(std::array{-values[0], values[0]}, &result.class_scores[2 * i]);
+    if (model.options.probability)
+      couple_probabilities(model, values, row_of(result.probabilities));
+    result.labels[i] = labels_by_probability(model)
+                           ? best_class(model, row_of(result.probabilities))
+                           : label_by_votes(model, values);
+  }
+  return result;
+}
+
+Predictions predictions_from(const Model& model, std::span<const double> decision_values) {
+  return predictions_from(data_of(model), decision_values);
 }
 
 }  // namespace karush

@@ -2,9 +2,15 @@
 
 #include <span>
 
+#include "karush/scores.h"
 #include "svm/model/model_data.h"
 
 namespace karush {
+
+/// Whether a label is the most probable class, and not the one with the most votes.
+inline bool labels_by_probability(const ModelData& model) {
+  return model.options.probability && !model.labels_by_votes;
+}
 
 /// What `Model::predict` gives for one row, from its machines' values.
 double label_of(const ModelData& model, std::span<const double> values);
@@ -19,6 +25,9 @@ void score_classes(const ModelData& model, std::span<const double> values,
 /// What `Model::probabilities` gives for one row.
 void couple_probabilities(const ModelData& model, std::span<const double> values,
                           std::span<double> probabilities);
+
+/// All of the above, from each machine's value for one row after another.
+Predictions predictions_from(const ModelData& model, std::span<const double> decision_values);
 
 /// The class that a machine's value votes for. Exactly 0 goes to the later class, as in LIBSVM.
 inline std::int32_t vote_of(const Machine& machine, double value) {

@@ -10,7 +10,6 @@
 #include "karush/error.h"
 #include "svm/model/voting.h"
 #include "svm/selection/folds.h"
-#include "svm/selection/scores.h"
 #include "svm/train/kernel_space.h"
 #include "svm/train/restore.h"
 #include "svm/train/solve_task.h"
@@ -49,13 +48,18 @@ class HeldOut {
 
   [[nodiscard]] double score(std::size_t cost) const {
     const std::size_t classes = set_.classes.size();
-    if (classes == 0) return r_squared(labels_, tallies_[cost], weights_);
+    Evaluation evaluation(set_.classes);
+    if (classes == 0) {
+      evaluation.add(labels_, {.labels = tallies_[cost]}, weights_);
+      return evaluation.score(Metric::r2).value;
+    }
     std::vector<double> predictions;
     for (std::size_t i = 0; i < points_.size(); ++i) {
       const auto votes = std::span(tallies_[cost]).subspan(i * classes, classes);
       predictions.push_back(set_.classes[std::ranges::max_element(votes) - votes.begin()]);
     }
-    return accuracy(labels_, predictions, weights_);
+    evaluation.add(labels_, {.labels = predictions}, weights_);
+    return evaluation.score(Metric::accuracy).value;
   }
 
  private:
