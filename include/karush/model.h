@@ -102,9 +102,9 @@ class Model {
   /// For each row in turn, each class's probability. Requires `SvmOptions::probability`.
   [[nodiscard]] std::vector<double> probabilities(const MatrixView& rows,
                                                   const Control& control = {}) const;
-  /// The label with the most votes (the lowest among equals) or, if the model has probabilities,
-  /// the most probable one; for `linear_svc`, the one with the highest value; a regression's value;
-  /// or +1 inside and −1 outside a one-class region.
+  /// The label with the most votes (the lowest among equals), or for `linear_svc` the highest
+  /// value; but the most probable one if the model has probabilities and no class weights. For a
+  /// regression, its value. For `one_class`, +1 inside the region and −1 outside.
   [[nodiscard]] std::vector<double> predict(const MatrixView& rows,
                                             const Control& control = {}) const;
 

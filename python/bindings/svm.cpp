@@ -7,7 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
-#include "svm/model/model_data.h"
+#include "svm/model/voting.h"
 
 namespace karush::python {
 namespace {
@@ -81,6 +81,8 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("options", &Model::options)
       .def_prop_ro("columns", &Model::columns)
       .def_prop_ro("imported", [](const Model& m) { return data_of(m).libsvm.imported; })
+      .def_prop_ro("labels_by_probability",
+                   [](const Model& m) { return labels_by_probability(data_of(m)); })
       .def_prop_ro("annotations", [](Model& m) -> Annotations& { return m.annotations(); })
       .def("machines", &Model::machines, nb::rv_policy::reference_internal)
       .def("classes", [](const Model& m) { return to_array(m.classes()); })

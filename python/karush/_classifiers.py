@@ -46,7 +46,9 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         return self._run(_core.Model.class_scores if by_class else _core.Model.decision_values, X)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give each row the class with the most votes or, with probabilities, the most probable.
+        """Give each row the class with the most votes.
+
+        With probabilities and no class weights, it is the most probable class instead.
 
         Parameters
         ----------
@@ -56,7 +58,7 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         -------
         ndarray of shape (n_samples,)
         """
-        by_votes = not self._fitted.model.options.probability
+        by_votes = not self._fitted.model.labels_by_probability
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if self.break_ties and by_votes:

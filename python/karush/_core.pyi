@@ -67,6 +67,7 @@ class Model:
     options: Options
     columns: int
     imported: bool
+    labels_by_probability: bool
     annotations: Annotations
     def machines(self) -> list[Machine]: ...
     def classes(self) -> _Floats: ...

@@ -56,7 +56,8 @@ class_weight : dict or 'balanced', default=None
     Multiplies the weight of each class's rows. 'balanced' makes all classes weigh the same.""",
     "classifier": """\
 probability : bool, default=False
-    Whether to fit probabilities too. `predict` then gives the most probable class.
+    Whether to fit probabilities too. `predict` then gives the most probable class, unless there
+    are class weights: they move the boundary, and leave the probabilities calibrated.
 decision_function_shape : {'ovr', 'ovo'}, default='ovr'
     With many classes, one score for each class, or one value for each pair.
 break_ties : bool, default=False

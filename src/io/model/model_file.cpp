@@ -118,6 +118,7 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
           {"shrinking", options.shrinking},
           {"columns", model.columns},
           {"classes", model.classes},
+          {"labels_by_votes", model.labels_by_votes},
           {"machines", model.machines.size()},
           {"first_index", annotations.first_index},
           {"class_names", annotations.class_names},
@@ -128,8 +129,7 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
 }
 
 /// A key that an earlier format lacks gets the value under which the model predicts as it did.
-void read_header(const Json& header, [[maybe_unused]] int format, ModelData& model,
-                 Annotations& annotations) {
+void read_header(const Json& header, int format, ModelData& model, Annotations& annotations) {
   SvmOptions& options = model.options;
   options.formulation = parse_formulation(header.at("formulation").get<std::string>());
   options.kernel.type = parse_kernel_type(header.at("kernel").get<std::string>());
@@ -151,6 +151,7 @@ void read_header(const Json& header, [[maybe_unused]] int format, ModelData& mod
   header.at("shrinking").get_to(options.shrinking);
   read_integer(header.at("columns"), model.columns);
   header.at("classes").get_to(model.classes);
+  if (format >= 2) header.at("labels_by_votes").get_to(model.labels_by_votes);
   read_integer(header.at("first_index"), annotations.first_index);
   header.at("class_names").get_to(annotations.class_names);
   header.at("column_names").get_to(annotations.column_names);

@@ -54,7 +54,7 @@ Sigmoid calibrate(const Task& task, const Solution& solution, std::span<const In
   for (std::size_t i = 0; i < task.rows.size(); ++i) {
     in_sample.push_back({.value = decide(solution, solution.point.outputs[i]),
                          .positive = task.dual.variables[i].upper > 0,
-                         .weight = set.weight(task.rows[i])});
+                         .weight = set.sample_weights[task.rows[i]]});
   }
 
   // A fold that holds all of a class, or that a stop cuts short, keeps the whole model's values.

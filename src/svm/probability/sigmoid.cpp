@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
+
+#include "base/numbers.h"
 
 namespace karush {
 namespace {
@@ -35,12 +38,15 @@ struct Likelihood {
   }
 };
 
-}  // namespace
+/// The rows of one class.
+struct ClassTotal {
+  double weight = 0;
+  double rows = 0;
+};
 
-Sigmoid fit_sigmoid(std::span<const Observation> observations) {
-  double positives = 0;
-  double negatives = 0;
-  for (const Observation& o : observations) (o.positive ? positives : negatives) += o.weight;
+/// Requires weights in units of one row, and values of a size near 1.
+Sigmoid maximise_likelihood(std::span<const Observation> observations, double positives,
+                            double negatives) {
   const auto evaluate = [&](const Sigmoid& sigmoid) {
     Likelihood likelihood;
     for (const Observation& o : observations) {
@@ -55,12 +61,12 @@ Sigmoid fit_sigmoid(std::span<const Observation> observations) {
   double length = 1;
   for (int attempt = 0; attempt < 100; ++attempt) {
     const Sigmoid step = here.newton_step();
-    const double promise = -length * (here.by_slope * step.slope + here.by_offset * step.offset);
-    if (!(promise > 1e-9 * here.loss)) break;
+    const double decrease = -length * (here.by_slope * step.slope + here.by_offset * step.offset);
+    if (!(decrease > 1e-9 * here.loss)) break;
     const Sigmoid next{.slope = sigmoid.slope + length * step.slope,
                        .offset = sigmoid.offset + length * step.offset};
     const Likelihood there = evaluate(next);
-    const bool accepted = there.loss < here.loss - 1e-4 * promise;
+    const bool accepted = there.loss < here.loss - 1e-4 * decrease;
     length = accepted ? 1 : length / 2;
     if (accepted) {
       sigmoid = next;
@@ -68,6 +74,36 @@ Sigmoid fit_sigmoid(std::span<const Observation> observations) {
     }
   }
   return sigmoid;
+}
+
+}  // namespace
+
+Sigmoid fit_sigmoid(std::span<const Observation> observations) {
+  ClassTotal positives;
+  ClassTotal negatives;
+  for (const Observation& o : observations) {
+    ClassTotal& total = o.positive ? positives : negatives;
+    total.weight += o.weight;
+    ++total.rows;
+  }
+  // Platt's targets move one row's weight from each class to the other, which keeps the mean
+  // probability. That is a mean row of the lighter class, so that it is small beside both classes.
+  const double row = std::min(positives.weight / positives.rows, negatives.weight / negatives.rows);
+  std::vector<double> values;
+  values.reserve(observations.size());
+  for (const Observation& o : observations) values.push_back(o.value);
+  const double centre = median(values);
+  double spread = 0;
+  for (const double value : values) spread += std::abs(value - centre);
+  spread = spread > 0 ? spread / static_cast<double>(values.size()) : 1;
+
+  std::vector<Observation> scaled(observations.begin(), observations.end());
+  for (Observation& o : scaled) {
+    o.value = (o.value - centre) / spread;
+    o.weight /= row;
+  }
+  const Sigmoid fit = maximise_likelihood(scaled, positives.weight / row, negatives.weight / row);
+  return {.slope = fit.slope / spread, .offset = fit.offset - fit.slope * centre / spread};
 }
 
 }  // namespace karush

@@ -3,18 +3,14 @@
 #include <span>
 
 #include "karush/model.h"
+#include "svm/scores/curves.h"
 
 namespace karush {
 
-/// A decision value, and the truth about its row.
-struct Observation {
-  double value;
-  bool positive;
-  double weight;
-};
-
-/// Newton's method with backtracking, as in Lin, Lin and Weng (2007). Platt's targets, just inside
-/// 0 and 1, keep the slope finite when the classes are separated.
+/// The logistic regression of the classes on the decision values, by Newton's method with
+/// backtracking, as in Lin, Lin and Weng (2007). Platt's targets, just inside 0 and 1, keep the
+/// slope finite when the classes are separated. The units of the weights and of the values do not
+/// matter. Requires rows of both classes, with positive weights.
 Sigmoid fit_sigmoid(std::span<const Observation> observations);
 
 }  // namespace karush

@@ -36,6 +36,7 @@ ModelData blank_model(const TrainingSet& set, const SvmOptions& options) {
   model.columns = set.data.rows.columns();
   model.classes = set.classes;
   model.class_weights = set.class_weights;
+  model.labels_by_votes = options.balance_classes || !options.class_weight.empty();
   model.machines = blank_machines(set.classes.size(), options);
   const std::size_t weights = model.machines.size() * model.columns;
   if (options.kernel.type == KernelType::linear && weights <= kMostStoredWeights) {

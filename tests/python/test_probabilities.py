@@ -1,0 +1,70 @@
+"""Probabilities are claims about the rows: weights' units and class weights must not bend them."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.metrics import log_loss
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import scale
+
+import karush
+
+
+def halves(shares, rows=3000, **settings):
+    X, y = make_classification(
+        rows, 10, n_informative=5, n_classes=len(shares), weights=shares, random_state=0, **settings
+    )
+    return train_test_split(X, y, test_size=0.5, random_state=0)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e-3, 1e6])
+@pytest.mark.parametrize("uneven", [False, True])
+def test_only_the_product_of_c_and_the_weights_matters(unit, uneven):
+    X, y = load_breast_cancer(return_X_y=True)
+    X, X_test, y, _ = train_test_split(scale(X), y, random_state=0)
+    weights = np.random.default_rng(0).lognormal(sigma=float(uneven), size=len(y))
+
+    def probabilities(unit):
+        model = karush.SVC(C=1 / unit, probability=True, random_state=0)
+        return model.fit(X, y, sample_weight=unit * weights).predict_proba(X_test)
+
+    assert_allclose(probabilities(unit), probabilities(1), atol=0.02)
+
+
+@pytest.mark.parametrize("shares", [[0.97, 0.03], [0.8, 0.15, 0.05]])
+@pytest.mark.parametrize("class_weight", ["balanced", {1: 20}])
+def test_class_weights_move_the_boundary_and_leave_probabilities_calibrated(shares, class_weight):
+    X, X_test, y, y_test = halves(shares, 6000, flip_y=0.005)
+    model = karush.SVC(class_weight=class_weight, probability=True, random_state=0).fit(X, y)
+    assert_allclose(
+        model.predict_proba(X_test).mean(0), np.bincount(y_test) / len(y_test), rtol=0.15
+    )
+    plain = karush.SVC(class_weight=class_weight).fit(X, y)
+    assert_array_equal(model.predict(X_test), plain.predict(X_test))
+    assert (model.predict(X_test) != model.predict_proba(X_test).argmax(1)).any()
+
+
+def test_a_saved_model_keeps_its_weighted_boundary(tmp_path):
+    X, X_test, y, _ = halves([0.8, 0.15, 0.05], 1000)
+    settings = {"class_weight": "balanced", "break_ties": True}
+    karush.SVC(probability=True, **settings).fit(X, y).save(tmp_path / "model")
+    expected = karush.SVC(**settings).fit(X, y).predict(X_test)
+    assert_array_equal(karush.load(tmp_path / "model").predict(X_test), expected)
+
+
+def test_sample_weights_say_how_common_a_row_is():
+    X, X_test, y, y_test = halves([0.5, 0.5])
+    model = karush.SVC(class_weight="balanced", probability=True, random_state=0)
+    p = model.fit(X, y, sample_weight=np.where(y, 0.02, 1)).predict_proba(X_test)[:, 1]
+    weights = np.where(y_test, 0.02, 1)
+    assert np.average(p, weights=weights) == pytest.approx(
+        np.average(y_test, weights=weights), rel=0.2
+    )
+
+
+@pytest.mark.parametrize("C", [1e-9, 1e-3])
+def test_tiny_decision_values_still_give_probabilities(C):
+    X, X_test, y, y_test = halves([0.7, 0.3], n_clusters_per_class=1)
+    p = karush.SVC(C=C, tol=C / 100, probability=True, random_state=0).fit(X, y).predict_proba
+    assert log_loss(y_test, p(X_test)) < 0.7 * log_loss(y_test, np.full(len(y_test), y.mean()))
