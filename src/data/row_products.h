@@ -18,6 +18,10 @@ class RowProducts {
 
   [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
   [[nodiscard]] std::size_t non_zeros() const { return non_zeros_; }
+  /// The mean number of non-zeros in a row.
+  [[nodiscard]] double row_entries() const {
+    return static_cast<double>(non_zeros_) / static_cast<double>(matrix_.rows());
+  }
 
   /// out[k] = x·v for the row x numbered rows[k].
   void multiply(std::span<const Index> rows, const double* v, double* out, ThreadPool& pool) const;

@@ -11,7 +11,7 @@
 #include "base/thread_pool.h"
 #include "karush/kernel.h"
 #include "karush/matrix.h"
-#include "kernel/encoding/encoding.h"
+#include "kernel/encoding/encoded_rows.h"
 #include "simd/routines.h"
 
 namespace karush {
@@ -76,6 +76,9 @@ class Gram {
 
   /// For a linear kernel, the terms as a function of the original columns. Otherwise empty.
   [[nodiscard]] virtual LinearFunction collapse(const Terms& /*terms*/) const { return {}; }
+
+  /// For a linear kernel on the CPU, the rows whose products these are. Otherwise null.
+  [[nodiscard]] virtual const EncodedRows<double>* linear_points() const { return nullptr; }
 };
 
 /// What the users of a Gram matrix promise, and ask.

@@ -12,6 +12,7 @@ class LinearGram : public ComputedGram {
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override;
   [[nodiscard]] LinearFunction collapse(const Terms& terms) const override;
+  [[nodiscard]] const EncodedRows<double>* linear_points() const override { return &exact(); }
 };
 
 }  // namespace karush

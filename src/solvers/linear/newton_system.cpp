@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "data/used_columns.h"
+#include "solvers/linear/outer_products.h"
 
 namespace karush {
 namespace {
@@ -37,48 +38,13 @@ struct Centred {
     data.add_rows(curved.rows, curved.curvatures.data(), squares.data(), true);
     return (squares - total * mean.cwiseAbs2()).cwiseMax(1e-12 * squares).array() + 1;
   }
-
-  /// Σ curvature · xxᵀ over some of the rows, in the upper triangle.
-  void add_squares(std::size_t begin, std::size_t end, MatrixXd& sum) const {
-    constexpr Eigen::Index kBatch = 64;
-    MatrixXd batch = MatrixXd::Zero(sum.rows(), kBatch);
-    Eigen::Index batched = 0;
-    RowReader reader(data.matrix());
-    for (std::size_t k = begin; k < end; ++k) {
-      const SparseRow row = reader.read(curved.rows[k]);
-      if (2 * std::ssize(row.values) > sum.rows()) {
-        const double root = std::sqrt(curved.curvatures[k]);
-        for (std::size_t a = 0; a < row.size(); ++a)
-          batch(row.columns[a], batched) = root * row.values[a];
-        ++batched;
-      } else {
-        for (std::size_t a = 0; a < row.size(); ++a) {
-          double* column = &sum(0, row.columns[a]);
-          const double factor = curved.curvatures[k] * row.values[a];
-          for (std::size_t b = 0; b <= a; ++b) column[row.columns[b]] += factor * row.values[b];
-        }
-      }
-      if (batched == kBatch || (batched > 0 && k + 1 == end)) {
-        sum.selfadjointView<Eigen::Upper>().rankUpdate(batch.leftCols(std::exchange(batched, 0)));
-        batch.setZero();
-      }
-    }
-  }
 };
 
-std::optional<VectorXd> solve_directly(const Centred& system, const VectorXd& right, double work,
+std::optional<VectorXd> solve_directly(const Centred& system, const VectorXd& right,
                                        ThreadPool& pool) {
-  // The pieces are fixed by the data alone, so that the threads cannot change the sum.
   const Eigen::Index d = right.size();
-  const std::size_t count = system.curved.rows.size();
-  const auto pieces = static_cast<std::size_t>(std::clamp(work / (2e5 + 20.0 * d * d), 1.0, 16.0));
-  std::vector<MatrixXd> sums(pieces);
-  pool.run(pieces, work, [&](std::size_t p) {
-    sums[p].setZero(d, d);
-    system.add_squares(count * p / pieces, count * (p + 1) / pieces, sums[p]);
-  });
-  MatrixXd& matrix = sums[0];
-  for (std::size_t p = 1; p < pieces; ++p) matrix += sums[p];
+  MatrixXd matrix =
+      sum_outer_products(system.data, system.curved.rows, system.curved.curvatures, pool);
   matrix.diagonal() = matrix.diagonal() * (1 + 1e-14) + VectorXd::Ones(d);
   matrix.selfadjointView<Eigen::Upper>().rankUpdate(system.mean, -system.total);
   const Eigen::LLT<MatrixXd, Eigen::Upper> factor(matrix);
@@ -146,13 +112,11 @@ VectorXd solve_newton_system(const LinearProblem& problem, const CurvedRows& cur
   const VectorXd reduced = right.head(d) - right[d] * system.mean;
 
   const auto count = static_cast<double>(curved.rows.size());
-  const double entries =
-      static_cast<double>(problem.data.non_zeros()) / problem.data.matrix().rows();
-  const double forming = count * entries * entries / 2;
+  const double entries = problem.data.row_entries();
+  const double forming = count * outer_product_work(entries, d);
   const bool direct = d <= kWidestDirect && forming + std::pow(d, 3) / 24 <
                                                 1e6 + kUsualSteps * 4 * (count * entries + 3 * d);
-  std::optional<VectorXd> w =
-      direct ? solve_directly(system, reduced, forming, pool) : std::nullopt;
+  std::optional<VectorXd> w = direct ? solve_directly(system, reduced, pool) : std::nullopt;
   const bool few_rows = count * entries < 4.0 * d;
   if (!w)
     w = (few_rows ? solve_on_used_columns : solve_iteratively)(system, reduced, accuracy, pool);

@@ -6,6 +6,7 @@
 #include "solvers/decomposition/local_solve.h"
 #include "svm/formulations/options.h"
 #include "svm/train/hard_margin.h"
+#include "svm/train/linear_kernel.h"
 
 namespace karush {
 namespace {
@@ -30,8 +31,8 @@ SolverLimits limits_of(const SvmOptions& options) {
   return limits;
 }
 
-Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
-                    const DualPoint& start, ThreadPool& pool, Pass counting) {
+Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,
+                                const DualPoint& start, ThreadPool& pool, Pass counting) {
   if (is_hard_margin(options)) return solve_hard_margin(task, gram, options, start, pool);
   LocalSolve solve(task.dual, gram, start, limits_of(options), pool, counting);
   Solution solution;
@@ -47,9 +48,16 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
     if (tolerance == 0 && solve.violation() == 0) break;
   }
   solution.steps = solve.steps();
+  return solution;
+}
+
+Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
+                    const DualPoint& start, ThreadPool& pool, Pass counting) {
+  const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
+  Solution solution = solve(task, gram, options, start, pool, counting);
   if (options.formulation == Formulation::one_class && solution.point.complete) {
-    const double leeway = dual_tolerance(task, solution.biases, options) - solve.violation() -
-                          solution.point.rounding;
+    const double leeway = dual_tolerance(task, solution.biases, options) -
+                          certify(task, solution, options).kkt_violation - solution.point.rounding;
     solution.biases[0] = inclusive_bias(task.dual, solution, leeway);
   }
   return solution;

@@ -13,4 +13,8 @@ SolverLimits limits_of(const SvmOptions& options);
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
                     const DualPoint& start, ThreadPool& pool, Pass counting = Pass::recount);
 
+/// The method behind `solve_task` that serves any kernel.
+Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,
+                                const DualPoint& start, ThreadPool& pool, Pass counting);
+
 }  // namespace karush

@@ -9,7 +9,6 @@
 #include "svm/train/assembly.h"
 #include "svm/train/hard_margin.h"
 #include "svm/train/kernel_space.h"
-#include "svm/train/linear_hard_margin.h"
 #include "svm/train/linear_start.h"
 #include "svm/train/linear_svm.h"
 #include "svm/train/restore.h"
@@ -50,13 +49,16 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
   const bool on_cpu = pool.device() == Device::cpu;
   if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool);
   const auto solve = [&](const Task& task, std::size_t m) {
-    if (on_cpu && !model.w.empty() && suits_linear_hard_margin(set.data.rows, options)) {
-      return solve_linear_hard_margin(task, set.data.rows, options, pool);
-    }
     const bool resumes = earlier != nullptr && was_cut_short(earlier->machines[m]);
     const DualPoint start = products && !resumes ? find_linear_start(task, *products, options, pool)
                                                  : start_from(earlier, model, m, task);
-    return solve_task(task, *space.gram, options, start, pool);
+    Solution solution = solve_task(task, *space.gram, options, start, pool);
+    // A model that is too wide to hold w must be optimal by its multipliers alone.
+    if (solution.normal && model.w.empty()) {
+      return solve_by_decomposition(task, *space.gram, options, {.beta = solution.point.beta}, pool,
+                                    Pass::recount);
+    }
+    return solution;
   };
   for_each_machine(model.machines, set, pool, [&](std::size_t m) {
     Machine& machine = model.machines[m];

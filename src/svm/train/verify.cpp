@@ -10,7 +10,7 @@
 #include "svm/model/device.h"
 #include "svm/model/model_data.h"
 #include "svm/train/kernel_space.h"
-#include "svm/train/linear_hard_margin.h"
+#include "svm/train/linear_features.h"
 #include "svm/train/linear_svm.h"
 #include "svm/train/restore.h"
 #include "svm/train/solution.h"
@@ -61,12 +61,14 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
     const Machine& machine = fitted.machines[m];
     const Task task = make_task(machine, set, space.points.point_of, options);
     const Restored restored = restore(task, machine, fitted);
-    Solution solution =
-        pool.device() == Device::cpu && !fitted.w.empty() &&
-                suits_linear_hard_margin(data.rows, options)
-            ? count_with_normal(task, data.rows, restored.beta,
-                                std::span(fitted.w).subspan(m * fitted.columns, fitted.columns))
-            : count(task, restored.beta, *space.gram, pool);
+    Solution solution;
+    if (const auto* points = space.gram->linear_points(); points != nullptr && !fitted.w.empty()) {
+      const LinearFeatures features(task.dual, *points);
+      const auto w = std::span(fitted.w).subspan(m * fitted.columns, fitted.columns);
+      solution = features.solution_at(restored.beta, restored.scale * features.select(w));
+    } else {
+      solution = count(task, restored.beta, *space.gram, pool);
+    }
     const double constant = solution.normal.value_or(LinearFunction{}).constant;
     solution.biases = biases_of({.bias = machine.bias * restored.scale - constant,
                                  .scale = restored.scale,
