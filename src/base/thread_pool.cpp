@@ -12,8 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double kNanosecondsToStartThreads = 400'000;
-constexpr double kNanosecondsToShareWork = 20'000;
+/// Several times what it takes to start and join a thread, so that a short call starts none.
+constexpr auto kTimeBeforeWorkers = 400us;
 
 /// The gaps between a solver's jobs are shorter than a sleep and a wake-up take.
 template <class Ready>
@@ -31,7 +31,7 @@ struct ThreadPool::Job {
   std::atomic<bool> failed = false;
   std::exception_ptr failure{};
 
-  /// Runs `action`. The first exception is kept, and makes everyone else give up.
+  /// Runs `action`. The first exception is kept, and stops the other threads.
   template <class Callable>
   void guard(Monitor& monitor, const Callable& action) {
     try {
@@ -52,10 +52,10 @@ ThreadPool::~ThreadPool() {
   {
     const std::scoped_lock lock(mutex_);
     closing_ = true;
-    ++postings_;
+    ++generation_;
   }
   posted_.notify_all();
-  for (std::thread& helper : helpers_) helper.join();
+  for (std::thread& worker : workers_) worker.join();
 }
 
 std::size_t ThreadPool::size() {
@@ -63,41 +63,38 @@ std::size_t ThreadPool::size() {
   return size_;
 }
 
-void ThreadPool::run(std::size_t count, double nanoseconds,
-                     const std::function<void(std::size_t)>& task) {
-  if (!worth_sharing(count, nanoseconds)) {
-    for (std::size_t i = 0; i < count; ++i) {
-      task(i);
-      monitor_.poll();
-    }
-    return;
+void ThreadPool::run(std::size_t count, const std::function<void(std::size_t)>& task) {
+  std::size_t done = 0;
+  for (; done < count && !worth_sharing(count - done); ++done) {
+    task(done);
+    monitor_.poll();
   }
-  start_workers(std::min(size(), count) - 1);
-  Job job{.task = task, .count = count};
+  if (done == count) return;
+  start_workers(std::min(size(), count - done) - 1);
+  Job job{.task = task, .count = count, .next = done};
   {
     const std::scoped_lock lock(mutex_);
     job_ = &job;
     sharing_ = true;
-    ++postings_;
+    ++generation_;
   }
   posted_.notify_all();
   work_on(job);
-  wait_for_helpers(job);
+  wait_for_workers(job);
   sharing_ = false;
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-bool ThreadPool::worth_sharing(std::size_t count, double nanoseconds) {
-  if (sharing_ || count < 2) return false;
-  const double threshold = helpers_.empty() ? kNanosecondsToStartThreads : kNanosecondsToShareWork;
-  return nanoseconds >= threshold && size() > 1;
+bool ThreadPool::worth_sharing(std::size_t count) {
+  if (sharing_ || count < 2 || size_ == 1) return false;
+  return std::chrono::steady_clock::now() - start_ > kTimeBeforeWorkers && size() > 1;
 }
 
 void ThreadPool::start_workers(std::size_t count) {
   try {
-    while (helpers_.size() < count) helpers_.emplace_back([this] { serve(); });
+    while (workers_.size() < count) workers_.emplace_back([this] { worker_loop(); });
   } catch (const std::system_error&) {
-    size_ = helpers_.size() + 1;  // Fewer threads give the same result.
+    size_ = workers_.size() + 1;  // Fewer threads give the same result.
   }
 }
 
@@ -110,8 +107,8 @@ void ThreadPool::work_on(Job& job) {
   });
 }
 
-void ThreadPool::wait_for_helpers(Job& job) {
-  const auto idle = [&] { return helpers_at_work_ == 0; };
+void ThreadPool::wait_for_workers(Job& job) {
+  const auto idle = [&] { return busy_workers_ == 0; };
   spin_until(idle);
   std::unique_lock lock(mutex_);
   job_ = nullptr;
@@ -122,21 +119,21 @@ void ThreadPool::wait_for_helpers(Job& job) {
   }
 }
 
-void ThreadPool::serve() {
+void ThreadPool::worker_loop() {
   for (std::uint64_t seen = 0;;) {
-    const auto news = [&] { return postings_ != seen; };
-    spin_until(news);
+    const auto has_changed = [&] { return generation_ != seen; };
+    spin_until(has_changed);
     std::unique_lock lock(mutex_);
-    posted_.wait(lock, news);
-    seen = postings_;
+    posted_.wait(lock, has_changed);
+    seen = generation_;
     if (closing_) return;
     Job* job = job_;
     if (job == nullptr) continue;
-    ++helpers_at_work_;
+    ++busy_workers_;
     lock.unlock();
     work_on(*job);
     lock.lock();
-    --helpers_at_work_;
+    --busy_workers_;
     lock.unlock();
     finished_.notify_one();
   }

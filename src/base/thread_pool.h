@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -16,8 +17,8 @@
 
 namespace karush {
 
-/// The threads of one call, and its monitor. Threads start only when some work repays them and
-/// end with the call, because a pool that lives on would hang after `fork`.
+/// The threads of one call, and its monitor. Workers start once the call has lasted long enough to
+/// repay them, and end with the call, because a pool that outlived it would hang after `fork`.
 class ThreadPool {
  public:
   explicit ThreadPool(const Control& control);
@@ -32,37 +33,38 @@ class ThreadPool {
   std::size_t size();
 
   /// Runs `task(0)` … `task(count - 1)`, in any order, and rethrows the first exception.
-  /// `nanoseconds` is a rough cost of them all. Inside a shared-out task it is a plain loop.
-  void run(std::size_t count, double nanoseconds, const std::function<void(std::size_t)>& task);
+  /// Inside a task that runs beside others, it is a plain loop.
+  void run(std::size_t count, const std::function<void(std::size_t)>& task);
 
   /// Runs `task(begin, end)` over [0, count) in pieces of `piece`, which start at its multiples.
   template <class Task>
-  void run_ranges(std::size_t count, std::size_t piece, double nanoseconds, const Task& task) {
-    run(divide_up(count, piece), nanoseconds,
+  void run_ranges(std::size_t count, std::size_t piece, const Task& task) {
+    run(divide_up(count, piece),
         [&](std::size_t i) { task(i * piece, std::min(count, (i + 1) * piece)); });
   }
 
  private:
   struct Job;
 
-  bool worth_sharing(std::size_t count, double nanoseconds);
+  bool worth_sharing(std::size_t count);
   void start_workers(std::size_t count);
   void work_on(Job& job);
-  void wait_for_helpers(Job& job);
-  void serve();
+  void wait_for_workers(Job& job);
+  void worker_loop();
 
   Monitor monitor_;
   Device device_;
   std::size_t size_;
-  std::vector<std::thread> helpers_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::vector<std::thread> workers_;
   std::mutex mutex_;
   std::condition_variable posted_;
   std::condition_variable finished_;
   Job* job_ = nullptr;
   bool sharing_ = false;
   bool closing_ = false;
-  std::atomic<std::uint64_t> postings_ = 0;
-  std::atomic<std::size_t> helpers_at_work_ = 0;
+  std::atomic<std::uint64_t> generation_ = 0;
+  std::atomic<std::size_t> busy_workers_ = 0;
 };
 
 }  // namespace karush

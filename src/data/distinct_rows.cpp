@@ -26,11 +26,10 @@ DistinctRows find_distinct_rows(const MatrixView& matrix, std::span<const double
                                 ThreadPool& pool) {
   const std::size_t rows = matrix.rows();
   std::vector<std::uint64_t> hashes(rows);
-  pool.run_ranges(rows, 512, static_cast<double>(rows) * nanoseconds_per_row(matrix),
-                  [&](std::size_t begin, std::size_t end) {
-                    RowReader reader(matrix);
-                    for (std::size_t i = begin; i < end; ++i) hashes[i] = hash_row(reader.read(i));
-                  });
+  pool.run_ranges(rows, 512, [&](std::size_t begin, std::size_t end) {
+    RowReader reader(matrix);
+    for (std::size_t i = begin; i < end; ++i) hashes[i] = hash_row(reader.read(i));
+  });
 
   DistinctRows distinct{.first = {}, .point_of = std::vector<Index>(rows, kNoIndex)};
   std::vector<Index> table(std::bit_ceil(2 * rows + 1), kNoIndex);

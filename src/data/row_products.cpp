@@ -41,14 +41,12 @@ void multiply_dense(const Value* values, std::size_t width, std::span<const Inde
 
 RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool) : matrix_(matrix) {
   std::atomic<std::size_t> non_zeros = 0;
-  pool.run_ranges(matrix.rows(), 4096,
-                  static_cast<double>(matrix.rows()) * nanoseconds_per_row(matrix),
-                  [&](std::size_t begin, std::size_t end) {
-                    RowReader reader(matrix);
-                    std::size_t count = 0;
-                    for (std::size_t i = begin; i < end; ++i) count += reader.read(i).size();
-                    non_zeros += count;
-                  });
+  pool.run_ranges(matrix.rows(), 4096, [&](std::size_t begin, std::size_t end) {
+    RowReader reader(matrix);
+    std::size_t count = 0;
+    for (std::size_t i = begin; i < end; ++i) count += reader.read(i).size();
+    non_zeros += count;
+  });
   non_zeros_ = non_zeros;
   if (matrix.is_dense() ? 5 * non_zeros_ < matrix.rows() * matrix.columns()
                         : !is_in_order(matrix)) {
@@ -75,9 +73,7 @@ void RowProducts::multiply(std::span<const Index> rows, const double* v, double*
     matrix_.is_dense() ? std::visit(dense, matrix_.values())
                        : std::visit(sparse, matrix_.values(), matrix_.indices(), matrix_.offsets());
   };
-  pool.run_ranges(rows.size(), 512,
-                  static_cast<double>(rows.size()) * nanoseconds_per_row(matrix_) / 2,
-                  multiply_piece);
+  pool.run_ranges(rows.size(), 512, multiply_piece);
 }
 
 void RowProducts::add_rows(std::span<const Index> rows, const double* factors, double* out,

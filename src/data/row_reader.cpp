@@ -84,11 +84,6 @@ void RowReader::make_room(std::size_t size) {
   values_.resize(size);
 }
 
-double nanoseconds_per_row(const MatrixView& matrix) {
-  const std::size_t entries = std::visit([](auto span) { return span.size(); }, matrix.values());
-  return 20 + 2 * static_cast<double>(entries) / static_cast<double>(matrix.rows() + 1);
-}
-
 SparseMatrix empty_rows(std::size_t rows, std::size_t columns) {
   return {.values = {},
           .indices = {},
@@ -112,12 +107,10 @@ SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows) {
 
 SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool) {
   const auto for_each_row = [&](const auto& use) {
-    pool.run_ranges(rows.size(), 128,
-                    static_cast<double>(rows.size()) * nanoseconds_per_row(matrix),
-                    [&](std::size_t begin, std::size_t end) {
-                      RowReader reader(matrix);
-                      for (std::size_t i = begin; i < end; ++i) use(i, reader.read(rows[i]));
-                    });
+    pool.run_ranges(rows.size(), 128, [&](std::size_t begin, std::size_t end) {
+      RowReader reader(matrix);
+      for (std::size_t i = begin; i < end; ++i) use(i, reader.read(rows[i]));
+    });
   };
   SparseMatrix copy = empty_rows(rows.size(), matrix.columns());
   for_each_row([&](std::size_t i, SparseRow row) { copy.offsets[i + 1] = std::ssize(row.values); });

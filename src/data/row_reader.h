@@ -42,9 +42,6 @@ class RowReader {
   Buffer<double> values_;
 };
 
-/// A rough cost of reading one row, for deciding whether threads would pay.
-double nanoseconds_per_row(const MatrixView& matrix);
-
 /// Rows with no entries.
 SparseMatrix empty_rows(std::size_t rows, std::size_t columns);
 

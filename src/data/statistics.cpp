@@ -22,16 +22,14 @@ Moments moments_of(const MatrixView& matrix, std::span<const double> weights, Th
   constexpr std::size_t kPiece = 512;
   const auto columns = static_cast<double>(matrix.columns());
   std::vector<Moments> pieces(divide_up(matrix.rows(), kPiece));
-  pool.run_ranges(matrix.rows(), kPiece,
-                  static_cast<double>(matrix.rows()) * nanoseconds_per_row(matrix),
-                  [&](std::size_t begin, std::size_t end) {
-                    RowReader reader(matrix);
-                    Moments piece;
-                    for (std::size_t i = begin; i < end; ++i) {
-                      piece.add(moments_of(reader.read(i), columns, weights[i]));
-                    }
-                    pieces[begin / kPiece] = piece;
-                  });
+  pool.run_ranges(matrix.rows(), kPiece, [&](std::size_t begin, std::size_t end) {
+    RowReader reader(matrix);
+    Moments piece;
+    for (std::size_t i = begin; i < end; ++i) {
+      piece.add(moments_of(reader.read(i), columns, weights[i]));
+    }
+    pieces[begin / kPiece] = piece;
+  });
   Moments all;
   for (const Moments& piece : pieces) all.add(piece);
   return all;

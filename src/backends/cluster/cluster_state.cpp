@@ -24,8 +24,12 @@ std::vector<Index> variables_of(const Support& support) {
 }  // namespace
 
 ClusterState::ClusterState(Link& link, const Machine& machine, const SvmOptions& options,
-                           double nanoseconds, Support& support, ThreadPool& pool)
-    : link_(link), options_(options), nanoseconds_(nanoseconds), support_(support), pool_(pool) {
+                           double work_per_value, Support& support, ThreadPool& pool)
+    : link_(link),
+      options_(options),
+      work_per_value_(work_per_value),
+      support_(support),
+      pool_(pool) {
   link_.tell_all(Command::begin, machine.positive_class, machine.negative_class);
   for (const Index count : link_.collect<Index>()) starts_.push_back(starts_.back() + count);
   resume();

@@ -40,12 +40,12 @@ class ClusterState : public DualState {
  public:
   /// Starts the shards at the support's β, which it then keeps up to date. The references must
   /// outlive the state. Throws `Error` if the shards' rows are not the support's.
-  ClusterState(Link& link, const Machine& machine, const SvmOptions& options, double nanoseconds,
+  ClusterState(Link& link, const Machine& machine, const SvmOptions& options, double work_per_value,
                Support& support, ThreadPool& pool);
 
   /// A shard whose values do not suit float32 uses float64 by itself.
   [[nodiscard]] bool has_float32() const override { return true; }
-  [[nodiscard]] double nanoseconds_per_value() const override { return nanoseconds_; }
+  [[nodiscard]] double work_per_value() const override { return work_per_value_; }
   Proposal propose(std::size_t count, bool may_retire) override;
   std::vector<Index> in_play() override;
   WorkingSet hand_over(std::span<const Index> variables) override;
@@ -76,7 +76,7 @@ class ClusterState : public DualState {
 
   Link& link_;
   const SvmOptions& options_;
-  double nanoseconds_;
+  double work_per_value_;
   Support& support_;
   ThreadPool& pool_;
   /// Each shard's first variable, and then the number of them all.

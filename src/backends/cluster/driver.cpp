@@ -62,7 +62,7 @@ class Driver {
         return action();
       } catch (const ShardLost&) {
         link_.reset();
-        nanoseconds_ = 0;
+        work_per_value_ = 0;
       }
     }
   }
@@ -90,14 +90,14 @@ class Driver {
                           .epsilon = options.epsilon,
                           .tol = options.tol};
     link_->tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
-    nanoseconds_ = std::ranges::max(link_->collect<double>());
+    work_per_value_ = std::ranges::max(link_->collect<double>());
   }
 
   void train_machine(std::size_t m) {
     Support support;
     const std::int64_t steps_before = pool_.monitor().iterations();
     persist([&] {
-      if (nanoseconds_ == 0) prepare();
+      if (work_per_value_ == 0) prepare();
       solve(m, support, pool_.monitor().iterations() - steps_before);
     });
     for (auto& [variable, moved] : support)
@@ -106,7 +106,7 @@ class Driver {
 
   void solve(std::size_t m, Support& support, std::int64_t earlier_steps) {
     const SvmOptions& options = model_.options;
-    ClusterState state(*link_, model_.machines[m], options, nanoseconds_, support, pool_);
+    ClusterState state(*link_, model_.machines[m], options, work_per_value_, support, pool_);
     SolverLimits limits = limits_of(options);
     if (limits.max_steps) *limits.max_steps -= earlier_steps;
     DecompositionSolver solver(state, 1, limits, pool_);
@@ -147,7 +147,7 @@ class Driver {
   ThreadPool& pool_;
   std::unique_ptr<Link> link_;
   /// The cost of one kernel value, or 0 until the shards are prepared.
-  double nanoseconds_ = 0;
+  double work_per_value_ = 0;
   ModelData model_;
   /// Those of the finished machines, by their number.
   std::map<Index, RowCopy> support_rows_;

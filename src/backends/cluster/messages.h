@@ -18,7 +18,7 @@ namespace karush::cluster {
 /// Variables have the shard's own numbers, from 0.
 enum class Command : std::uint8_t {
   survey,      ///< (whether to classify) → `Survey`
-  prepare,     ///< (`Setting`, classes, class weights) → nanoseconds for one kernel value
+  prepare,     ///< (`Setting`, classes, class weights) → work_per_value for one kernel value
   begin,       ///< (positive class, negative class) → the number of variables, which are all 0
   assign,      ///< (variables, β)
   subtract,    ///< (pass, `Expression`)

@@ -65,7 +65,7 @@ void Shard::obey(Command command, ByteReader& arguments, ByteWriter& reply) {
     case Command::prepare:
       begun_.reset();
       prepared_ = std::make_unique<Prepared>(data_, arguments, pool_);
-      return put(reply, prepared_->space.gram->nanoseconds_per_value());
+      return put(reply, prepared_->space.gram->work_per_value());
     case Command::begin: {
       Machine machine;
       transfer(arguments, machine.positive_class, machine.negative_class);

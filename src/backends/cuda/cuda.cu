@@ -19,9 +19,7 @@ class DeviceGram : public Gram, public ActiveSetKeeper {
 
   [[nodiscard]] double magnitude(Index row) const override { return host_->magnitude(row); }
   [[nodiscard]] bool has_float32() const override { return host_->has_float32(); }
-  [[nodiscard]] double nanoseconds_per_value() const override {
-    return host_->nanoseconds_per_value();
-  }
+  [[nodiscard]] double work_per_value() const override { return host_->work_per_value(); }
   [[nodiscard]] LinearFunction collapse(const Terms& terms) const override {
     return host_->collapse(terms);
   }

@@ -173,22 +173,19 @@ EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const M
     : encoding_(std::move(encoding)),
       pieces_(divide_up(rows.size(), kPieceRows)),
       rows_(rows.size()) {
-  pool.run_ranges(rows.size(), kPieceRows,
-                  2 * static_cast<double>(rows.size()) * nanoseconds_per_row(matrix),
-                  [&](std::size_t begin, std::size_t end) {
-                    encode_piece(matrix, rows.subspan(begin, end - begin), begin);
-                    link_piece(begin, end);
-                  });
+  pool.run_ranges(rows.size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
+    encode_piece(matrix, rows.subspan(begin, end - begin), begin);
+    link_piece(begin, end);
+  });
 }
 
 template <class Real>
 EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool)
     : encoding_(exact.encoding_), pieces_(exact.pieces_.size()), rows_(exact.size()) {
-  pool.run_ranges(size(), kPieceRows, 2 * static_cast<double>(size()) * encoding_->work,
-                  [&](std::size_t begin, std::size_t end) {
-                    round_piece(exact, begin, end);
-                    link_piece(begin, end);
-                  });
+  pool.run_ranges(size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
+    round_piece(exact, begin, end);
+    link_piece(begin, end);
+  });
 }
 
 template EncodedRows<double>::EncodedRows(std::shared_ptr<const Encoding>, const MatrixView&,

@@ -131,11 +131,9 @@ std::vector<Pack<Real>> Pack<Real>::in_parts(const EncodedRows<Real>& rows,
   const std::size_t part_rows =
       encoding.has_slots() ? 1024 : std::min<std::size_t>(1024, round_up(cached_rows, 128));
   std::vector<Pack> parts(divide_up(members.size(), part_rows));
-  pool.run_ranges(members.size(), part_rows,
-                  4 * static_cast<double>(members.size()) * encoding.work,
-                  [&](std::size_t begin, std::size_t end) {
-                    parts[begin / part_rows] = Pack(rows, members.subspan(begin, end - begin));
-                  });
+  pool.run_ranges(members.size(), part_rows, [&](std::size_t begin, std::size_t end) {
+    parts[begin / part_rows] = Pack(rows, members.subspan(begin, end - begin));
+  });
   return parts;
 }
 

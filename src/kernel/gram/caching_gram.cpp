@@ -25,9 +25,7 @@ class CachingGram : public Gram {
 
   [[nodiscard]] double magnitude(Index row) const override { return gram_.magnitude(row); }
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
-  [[nodiscard]] double nanoseconds_per_value() const override {
-    return gram_.nanoseconds_per_value();
-  }
+  [[nodiscard]] double work_per_value() const override { return gram_.work_per_value(); }
 
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override {
     fill_tile(rows, tile, pool);
@@ -51,10 +49,9 @@ class CachingGram : public Gram {
     }
     gram_.add_sums(pass, others, targets, sums, pool);
     const std::vector<Index> places = places_of(targets);
-    const auto values = static_cast<double>(kept.size() * targets.size());
     // A few lines at a time keep several streams from memory going.
     while (kept.size() % 4 != 0) kept.emplace_back(kept.back().first, 0);
-    pool.run_ranges(targets.size(), 1024, values, [&](std::size_t begin, std::size_t end) {
+    pool.run_ranges(targets.size(), 1024, [&](std::size_t begin, std::size_t end) {
       for (auto four = kept.begin(); four != kept.end(); four += 4) {
         const auto [a, b, c, d] = std::tuple(four[0], four[1], four[2], four[3]);
         for (std::size_t t = begin; t < end; ++t) {
@@ -112,9 +109,8 @@ class CachingGram : public Gram {
           line(fresh[f])[fresh[g]] = square[f * width + g];
       }
     };
-    pool.run_ranges(known.size(), 32, static_cast<double>(known.size() * rows.size()), read_lines);
-    pool.run_ranges(fresh.size(), 32, static_cast<double>(fresh.size() * rows.size()),
-                    complete_by_symmetry);
+    pool.run_ranges(known.size(), 32, read_lines);
+    pool.run_ranges(fresh.size(), 32, complete_by_symmetry);
   }
 
   /// Gives lines to those of the rows that lack one, as far as there is room.
@@ -159,10 +155,8 @@ class CachingGram : public Gram {
                      ThreadPool& pool) const {
     const std::vector<Index> their_places = places_of(newcomers);
     const std::vector<Pack<double>> parts = Pack<double>::in_parts(gram_.exact(), newcomers, pool);
-    const double cost =
-        static_cast<double>(newcomers.size() * rows_.size()) * nanoseconds_per_value();
     pool.run_ranges(
-        rows_.size(), 4 * Pack<double>::kBatchRows, cost, [&](std::size_t begin, std::size_t end) {
+        rows_.size(), 4 * Pack<double>::kBatchRows, [&](std::size_t begin, std::size_t end) {
           if (should_give_up(pass, pool.monitor())) return;
           // The matrix is symmetric, so a row that has a line already knows its values.
           std::vector<Index> known;

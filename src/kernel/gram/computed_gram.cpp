@@ -64,8 +64,7 @@ void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
     if (part.strip_width() > kBand) side = std::max(side, round_up(parts[0].width(), kBand));
   }
   const std::size_t bands = divide_up(rows.size(), kBand);
-  const auto values = static_cast<double>(rows.size() * rows.size());
-  pool.run(bands, values * nanoseconds_per_value(*encoded.encoding()), [&](std::size_t i) {
+  pool.run(bands, [&](std::size_t i) {
     if (pool.monitor().stopped()) return;
     const std::size_t begin = (bands - 1 - i) * kBand;  // The longest first.
     const std::size_t end = std::min(begin + kBand, rows.size());
@@ -98,10 +97,6 @@ ComputedGram::ComputedGram(EncodedRows<double> rows, ThreadPool& pool)
   if (exact_.size() >= kFewestFloat32Rows && fits_float32(exact_, largest)) {
     rounded_.emplace(exact_, pool);
   }
-}
-
-double ComputedGram::nanoseconds_per_value() const {
-  return karush::nanoseconds_per_value(*exact_.encoding());
 }
 
 void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,

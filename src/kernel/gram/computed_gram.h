@@ -16,7 +16,7 @@ class ComputedGram : public Gram {
 
   [[nodiscard]] double magnitude(Index row) const override { return magnitudes_[row]; }
   [[nodiscard]] bool has_float32() const override { return rounded_.has_value(); }
-  [[nodiscard]] double nanoseconds_per_value() const override;
+  [[nodiscard]] double work_per_value() const override { return exact_.encoding()->work; }
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override;
   void fill(std::span<const Index> rows, simd::Block<double> tile, ThreadPool& pool) const override;
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,

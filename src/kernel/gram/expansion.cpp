@@ -7,8 +7,6 @@
 
 namespace karush {
 
-double nanoseconds_per_value(const Encoding& encoding) { return (encoding.work + 12) / 50; }
-
 template <class Real>
 Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index> members,
                            std::span<const double> coefficients, std::size_t functions,

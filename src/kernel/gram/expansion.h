@@ -42,7 +42,4 @@ class Expansion {
   std::size_t functions_;
 };
 
-/// A rough cost of one kernel value in float32.
-double nanoseconds_per_value(const Encoding& encoding);
-
 }  // namespace karush

@@ -61,8 +61,8 @@ class Gram {
   /// Whether float32 tiles are on offer. If not, a float32 pass runs in float64.
   [[nodiscard]] virtual bool has_float32() const = 0;
 
-  /// A rough cost of one value.
-  [[nodiscard]] virtual double nanoseconds_per_value() const = 0;
+  /// The cost of one value, in vectorised multiply-adds.
+  [[nodiscard]] virtual double work_per_value() const = 0;
 
   /// tile[i][j] = K(rows[i], rows[j]). The padding at the end of each line is finite.
   virtual void fill(std::span<const Index> rows, simd::Block<float> tile,

@@ -72,11 +72,9 @@ void LinearGram::add_sums(Pass /*pass*/, const Terms& terms, std::span<const Ind
                           std::span<double> sums, ThreadPool& pool) const {
   const std::optional<EncodedRows<double>> source = encode_source(terms, pool);
   const Normal w(source ? *source : exact(), terms);
-  pool.run_ranges(targets.size(), 2048,
-                  static_cast<double>(targets.size()) * exact().encoding()->work,
-                  [&](std::size_t begin, std::size_t end) {
-                    for (std::size_t t = begin; t < end; ++t) sums[t] += w.dot(exact()[targets[t]]);
-                  });
+  pool.run_ranges(targets.size(), 2048, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t t = begin; t < end; ++t) sums[t] += w.dot(exact()[targets[t]]);
+  });
 }
 
 LinearFunction LinearGram::collapse(const Terms& terms) const {

@@ -74,28 +74,25 @@ void StoredGram::fill(std::span<const Index> /*rows*/, simd::Block<float> /*tile
 
 void StoredGram::fill(std::span<const Index> rows, simd::Block<double> tile,
                       ThreadPool& pool) const {
-  pool.run(rows.size(), static_cast<double>(rows.size() * rows.size()) * nanoseconds_per_value(),
-           [&](std::size_t i) {
-             double* line = tile.values + i * tile.stride;
-             for (std::size_t j = 0; j < rows.size(); ++j) line[j] = value(rows[i], rows[j]);
-             std::fill(line + rows.size(), line + tile.width, 0.0);
-           });
+  pool.run(rows.size(), [&](std::size_t i) {
+    double* line = tile.values + i * tile.stride;
+    for (std::size_t j = 0; j < rows.size(); ++j) line[j] = value(rows[i], rows[j]);
+    std::fill(line + rows.size(), line + tile.width, 0.0);
+  });
 }
 
 void StoredGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                           std::span<double> sums, ThreadPool& pool) const {
-  const auto values = static_cast<double>(terms.rows.size() * targets.size());
-  pool.run_ranges(targets.size(), kBandRows, values * nanoseconds_per_value(),
-                  [&](std::size_t begin, std::size_t end) {
-                    if (should_give_up(pass, pool.monitor())) return;
-                    for (std::size_t t = begin; t < end; ++t) {
-                      double sum = 0;
-                      for (std::size_t i = 0; i < terms.rows.size(); ++i) {
-                        sum += terms.coefficients[i] * value(targets[t], terms.rows[i]);
-                      }
-                      sums[t] += sum;
-                    }
-                  });
+  pool.run_ranges(targets.size(), kBandRows, [&](std::size_t begin, std::size_t end) {
+    if (should_give_up(pass, pool.monitor())) return;
+    for (std::size_t t = begin; t < end; ++t) {
+      double sum = 0;
+      for (std::size_t i = 0; i < terms.rows.size(); ++i) {
+        sum += terms.coefficients[i] * value(targets[t], terms.rows[i]);
+      }
+      sums[t] += sum;
+    }
+  });
 }
 
 }  // namespace karush

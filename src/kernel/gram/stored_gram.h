@@ -14,7 +14,7 @@ class StoredGram : public Gram {
 
   [[nodiscard]] double magnitude(Index row) const override { return magnitudes_[row]; }
   [[nodiscard]] bool has_float32() const override { return false; }
-  [[nodiscard]] double nanoseconds_per_value() const override { return 2; }
+  [[nodiscard]] double work_per_value() const override { return 100; }
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override;
   void fill(std::span<const Index> rows, simd::Block<double> tile, ThreadPool& pool) const override;
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,

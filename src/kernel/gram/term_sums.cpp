@@ -26,9 +26,7 @@ std::vector<double> mutual_sums(const EncodedRows<double>& encoded, Pass pass, c
     const Expansion<double> band(encoded, rows.first(count), coefficients.first(count), 1, pool);
     // Each range has an echo of its own, so that the threads cannot change the order of a sum.
     assign_zeros(echoes, divide_up(rows.size(), kRangeRows) * kBandTerms);
-    const double cost =
-        static_cast<double>(count * rows.size()) * nanoseconds_per_value(*encoded.encoding());
-    pool.run_ranges(rows.size(), kRangeRows, cost, [&](std::size_t begin, std::size_t end) {
+    pool.run_ranges(rows.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       band.add_to(encoded, rows.subspan(begin, end - begin), sums.subspan(begin, end - begin),
                   [&] { return should_give_up(pass, pool.monitor()); },
                   {.weights = coefficients.subspan(begin),
@@ -54,9 +52,7 @@ void add_term_sums(const EncodedRows<Real>& source, const EncodedRows<Real>& row
     const std::size_t count = std::min(slice, terms.rows.size() - first);
     const Expansion<Real> expansion(source, std::span(terms.rows).subspan(first, count),
                                     std::span(terms.coefficients).subspan(first, count), 1, pool);
-    const double cost =
-        static_cast<double>(count * targets.size()) * nanoseconds_per_value(encoding);
-    pool.run_ranges(targets.size(), kRangeRows, cost, [&](std::size_t begin, std::size_t end) {
+    pool.run_ranges(targets.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       expansion.add_to(rows, targets.subspan(begin, end - begin), sums.subspan(begin, end - begin),
                        [&] { return should_give_up(pass, pool.monitor()); });
     });

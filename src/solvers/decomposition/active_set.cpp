@@ -97,7 +97,7 @@ class HostActiveSet : public ActiveSet {
   Proposal scan(std::size_t count) override {
     Proposal proposal{.groups = {}, .active = active_.size(), .free = free_};
     const std::size_t sides = 2 * groups_;
-    pool_.run(sides, 1.5 * static_cast<double>(sides * active_.size()), [&](std::size_t s) {
+    pool_.run(sides, [&](std::size_t s) {
       const Side side{.group = static_cast<std::uint8_t>(s / 2), .rising = s % 2 == 0};
       auto& [risers, fallers] = proposal.groups[side.group];
       (side.rising ? risers : fallers) = worst_of(active_, side, count);

@@ -43,7 +43,7 @@ class DualState {
 
   /// As for the state's `Gram`.
   [[nodiscard]] virtual bool has_float32() const = 0;
-  [[nodiscard]] virtual double nanoseconds_per_value() const = 0;
+  [[nodiscard]] virtual double work_per_value() const = 0;
 
   /// Up to `count` risers and as many fallers for each equality. May retire variables that sit
   /// at a bound and violate nothing.

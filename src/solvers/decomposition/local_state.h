@@ -19,9 +19,7 @@ class LocalState : public DualState {
              Pass counting = Pass::recount);
 
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
-  [[nodiscard]] double nanoseconds_per_value() const override {
-    return gram_.nanoseconds_per_value();
-  }
+  [[nodiscard]] double work_per_value() const override { return gram_.work_per_value(); }
   Proposal propose(std::size_t count, bool may_retire) override;
   std::vector<Index> in_play() override { return active_->variables(); }
   WorkingSet hand_over(std::span<const Index> variables) override;

@@ -35,7 +35,7 @@ std::size_t Selector::size() const {
   const auto newcomers = static_cast<std::size_t>(3 * std::sqrt(proposal_.active));
   const std::size_t wanted = proposal_.free + std::clamp<std::size_t>(newcomers, 128, 1024);
   // Where kernel values are cheap, the time goes to the steps, and each one scans the whole set.
-  const std::size_t quarters = state_.nanoseconds_per_value() < 0.5 ? 2 : 3;
+  const std::size_t quarters = state_.work_per_value() < 13 ? 2 : 3;
   return std::min(round_up(wanted, 64), largest_ * quarters / 4);
 }
 

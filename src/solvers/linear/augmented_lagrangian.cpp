@@ -114,18 +114,17 @@ void AugmentedLagrangian::set_steepness(double steepness) {
 
 Eigen::Vector2d AugmentedLagrangian::loss_derivatives(double length) {
   std::vector<Eigen::Vector2d> pieces(divide_up(problem_.size(), kPiece));
-  pool_.run_ranges(problem_.size(), kPiece, 3.0 * problem_.size(),
-                   [&](std::size_t begin, std::size_t end) {
-                     double first = 0;
-                     double second = 0;
-                     for (std::size_t i = begin; i < end; ++i) {
-                       const auto [pull, curves] = respond(i, errors_[i] - length * changes_[i]);
-                       const double rate = problem_.costs[i] * changes_[i];
-                       first -= rate * pull;
-                       second += rate * changes_[i] * curves;
-                     }
-                     pieces[begin / kPiece] = {first, second * slope_};
-                   });
+  pool_.run_ranges(problem_.size(), kPiece, [&](std::size_t begin, std::size_t end) {
+    double first = 0;
+    double second = 0;
+    for (std::size_t i = begin; i < end; ++i) {
+      const auto [pull, curves] = respond(i, errors_[i] - length * changes_[i]);
+      const double rate = problem_.costs[i] * changes_[i];
+      first -= rate * pull;
+      second += rate * changes_[i] * curves;
+    }
+    pieces[begin / kPiece] = {first, second * slope_};
+  });
   return std::accumulate(pieces.begin(), pieces.end(), Eigen::Vector2d(0, 0));
 }
 

@@ -95,7 +95,7 @@ Eigen::MatrixXd sum_outer_products(const RowProducts& data, std::span<const Inde
   // The pieces are fixed by the data alone, so that the threads cannot change the sum.
   const auto pieces = static_cast<std::size_t>(std::clamp(work / (2e5 + 20.0 * d * d), 1.0, 16.0));
   std::vector<Eigen::MatrixXd> sums(pieces);
-  pool.run(pieces, work, [&](std::size_t p) {
+  pool.run(pieces, [&](std::size_t p) {
     const std::size_t begin = rows.size() * p / pieces;
     const std::size_t count = rows.size() * (p + 1) / pieces - begin;
     sums[p].setZero(d, d);

@@ -46,8 +46,7 @@ void eliminate(MatrixXd& a, Eigen::Index first, Eigen::Index middle, Eigen::Inde
           MatrixXd::Map(block.data(), kPanel, end - begin).topRows(count);
     }
   };
-  pool.run_ranges(last - middle, kStrip, static_cast<double>(height * (last - middle) * depth) / 30,
-                  update);
+  pool.run_ranges(last - middle, kStrip, update);
 }
 
 /// Factorises the columns [first, last), from which all earlier ones have been taken out.

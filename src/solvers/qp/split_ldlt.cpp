@@ -62,7 +62,7 @@ bool SplitLdlt::factorise(const Sparse& upper) {
     const Sparse solved =
         solve_lower(head_.matrixL().nestedExpression(), upper.topRightCorner(split_, dense));
     border_ = solved.transpose() * pivots.cwiseInverse().asDiagonal();
-    pool_.run(dense, static_cast<double>(solved.nonZeros()) * 10, [&](Eigen::Index j) {
+    pool_.run(dense, [&](Eigen::Index j) {
       double* column = &tail_(0, j);
       for (Sparse::InnerIterator entry(solved, j); entry; ++entry) {
         const double weight = entry.value();

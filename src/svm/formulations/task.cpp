@@ -131,20 +131,22 @@ void for_each_machine(std::span<const Machine> machines, const TrainingSet& set,
   std::erase_if(order, [&](Index m) { return is_one_sided(machines[m], set); });
   std::ranges::stable_sort(order, std::greater{},
                            [&](Index m) { return row_count(machines[m], set); });
-  double nanoseconds = 0;
+  double total = 0;
   double largest = 0;
   for (const Index m : order) {
     const auto rows = static_cast<double>(row_count(machines[m], set));
-    nanoseconds += rows * (rows + 1000);
+    total += rows * (rows + 1000);
     largest = std::max(largest, rows * (rows + 1000));
   }
-  const bool side_by_side =
-      order.size() > 1 && 2 * largest * static_cast<double>(pool.size()) <= nanoseconds;
   pool.monitor().expect_problems(order.size());
-  pool.run(order.size(), side_by_side ? nanoseconds : 0, [&](std::size_t i) {
+  const auto run = [&](std::size_t i) {
     work(order[i]);
     pool.monitor().finish_problem();
-  });
+  };
+  if (order.size() > 1 && 2 * largest * static_cast<double>(pool.size()) <= total) {
+    return pool.run(order.size(), run);
+  }
+  for (std::size_t i = 0; i < order.size(); ++i) run(i);
 }
 
 }  // namespace karush

@@ -21,10 +21,6 @@ class LinearPredictor : public Predictor {
   explicit LinearPredictor(const ModelData& model) : Predictor(model), places_(model.w_columns) {}
 
  private:
-  [[nodiscard]] double nanoseconds() const override {
-    return 20 * static_cast<double>(model().machines.size());
-  }
-
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   ThreadPool& /*pool*/) const override {
     RowReader reader(rows);
@@ -57,10 +53,6 @@ class PrecomputedPredictor : public Predictor {
   explicit PrecomputedPredictor(const ModelData& model) : Predictor(model) {}
 
  private:
-  [[nodiscard]] double nanoseconds() const override {
-    return static_cast<double>(model().support_rows.size());
-  }
-
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   ThreadPool& /*pool*/) const override {
     RowReader reader(rows);
@@ -132,10 +124,6 @@ class KernelPredictor : public Predictor {
   }
 
  private:
-  [[nodiscard]] double nanoseconds() const override {
-    return 2 * static_cast<double>(model().support_rows.size()) * nanoseconds_per_value(*encoding_);
-  }
-
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   ThreadPool& pool) const override {
     const EncodedRows<double> encoded(encoding_, rows, chosen, pool);
@@ -185,12 +173,13 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool,
           rows.columns(), model_.columns);
 
   const std::size_t machines = model_.machines.size();
-  const std::size_t most_rows = pool.device() == Device::cuda ? 8192 : 192;
+  // Few rows go in small pieces, so that all threads get some.
+  const std::size_t most_rows = pool.device() == Device::cuda ? 8192
+                                : rows.rows() < 2048          ? 48
+                                                              : 192;
   const std::size_t piece =
       std::clamp<std::size_t>((std::size_t{1} << 20) / machines, 1, most_rows);
-  const double cost =
-      static_cast<double>(rows.rows()) * (nanoseconds_per_row(rows) + nanoseconds());
-  pool.run_ranges(rows.rows(), piece, cost, [&](std::size_t begin, std::size_t end) {
+  pool.run_ranges(rows.rows(), piece, [&](std::size_t begin, std::size_t end) {
     std::vector<Index> chosen(end - begin);
     std::iota(chosen.begin(), chosen.end(), static_cast<Index>(begin));
     std::vector<double> values(chosen.size() * machines);

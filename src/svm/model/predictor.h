@@ -25,8 +25,6 @@ class Predictor {
   [[nodiscard]] const ModelData& model() const { return model_; }
 
  private:
-  /// A rough cost of one row, beyond reading it.
-  [[nodiscard]] virtual double nanoseconds() const = 0;
   /// Adds each machine's value, without its bias, for one chosen row after another.
   virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
                           std::span<double> values, ThreadPool& pool) const = 0;

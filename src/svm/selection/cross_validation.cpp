@@ -166,7 +166,7 @@ std::vector<std::vector<double>> cross_validate(const TrainingSet& set, const Sv
   };
   const std::size_t paths = machines.size() * splits.size();
   const std::size_t side_by_side = paths - paths % pool.size();
-  pool.run(side_by_side, kInfinity, run_path);
+  pool.run(side_by_side, run_path);
   for (std::size_t path = side_by_side; path < paths; ++path) run_path(path);
 
   std::vector<std::vector<double>> scores(costs.size());
