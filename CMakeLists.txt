@@ -29,7 +29,7 @@ set(CMAKE_UNITY_BUILD ${KARUSH_BATCHES})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${KARUSH_WERROR}>:-Werror>)
+add_compile_options(-Wall -Wextra -Wshadow -Werror=switch $<$<BOOL:${KARUSH_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)

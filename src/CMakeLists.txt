@@ -24,7 +24,7 @@ set_source_files_properties(base/version.cpp PROPERTIES
 # The hot loops, once for each instruction set. The library chooses among them at run time.
 function(add_instruction_set name)
   add_library(karush_${name} OBJECT simd/routines.cpp)
-  target_include_directories(karush_${name} PRIVATE .)
+  target_include_directories(karush_${name} PRIVATE . ../include)
   target_compile_definitions(karush_${name} PRIVATE KARUSH_SET=${name} KARUSH_NAMESPACE=in_${name})
   target_compile_options(karush_${name} PRIVATE -O3 -ffp-contract=fast ${ARGN})
   target_sources(karush PRIVATE $<TARGET_OBJECTS:karush_${name}>)

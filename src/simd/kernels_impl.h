@@ -117,36 +117,50 @@ KARUSH_INLINE Vector<double> exp2<double>(Vector<double> x) {
 }
 #endif
 
+/// The functions that kernels' formulas are written with.
 template <class Real>
-void rbf(Block<Real> block, Real scale, const Real* row_terms, const Real* column_terms) {
-  transform(block, [=](Vector<Real> product, std::size_t r, std::size_t c) {
-    return exp2<Real>(scale * product - (row_terms[r] + at(column_terms + c)));
-  });
-}
+struct VectorMath {
+  using Number = Vector<Real>;
 
-template <class Real>
-void polynomial(Block<Real> block, Real scale, Real shift, int degree) {
-  transform(block, [=](Vector<Real> product, std::size_t, std::size_t) {
-    Vector<Real> base = scale * product + shift;
-    Vector<Real> result = degree % 2 == 1 ? base : splat(Real{1});
+  /// Requires x ≤ 0.
+  KARUSH_INLINE static Number exp2(Number x) { return KARUSH_NAMESPACE::exp2<Real>(x); }
+
+  KARUSH_INLINE static Number power(Number base, int degree) {
+    Number result = degree % 2 == 1 ? base : splat(Real{1});
     for (int rest = degree / 2; rest > 0; rest /= 2) {
       base *= base;
       if (rest % 2 == 1) result *= base;
     }
     return result;
-  });
-}
+  }
+
+  /// tanh |x| = −m / (2 + m), where m = e^(−2|x|) − 1 keeps its digits near 0.
+  KARUSH_INLINE static Number tanh(Number x) {
+    const auto e = exp2_parts<Real>(2 * std::numbers::log2e_v<Real> * min(x, -x));
+    const Number m = e.power * e.excess + (e.power - 1);
+    const Number negative = m / (m + 2);
+    return x < 0 ? negative : -negative;
+  }
+
+  /// An x below 0 is a rounding error, and counts as 0.
+  KARUSH_INLINE static Number sqrt(Number x) {
+    x = max(x, Number{});
+    for (std::size_t lane = 0; lane < kLanes<Real>; ++lane) x[lane] = __builtin_sqrt(x[lane]);
+    return x;
+  }
+};
 
 template <class Real>
-void sigmoid(Block<Real> block, Real scale, Real shift) {
-  constexpr auto kTwiceLog2E = static_cast<Real>(2.8853900817779268);
-  transform(block, [=](Vector<Real> product, std::size_t, std::size_t) {
-    // tanh |x| = −m / (2 + m), where m = e^(−2|x|) − 1 keeps its digits near 0.
-    const Vector<Real> x = scale * product + shift;
-    const auto e = exp2_parts<Real>(kTwiceLog2E * min(x, -x));
-    const Vector<Real> m = e.power * e.excess + (e.power - 1);
-    const Vector<Real> negative = m / (m + 2);
-    return x < 0 ? negative : -negative;
+[[gnu::flatten]] void apply_kernel(Block<Real> block, KernelParameters<Real> kernel,
+                                   const Real* row_terms, const Real* column_terms) {
+  visit_kernel(kernel.type, [=]<class Definition>(Definition /*definition*/) {
+    transform(block, [=](Vector<Real> product, std::size_t r, std::size_t c) {
+      const Vector<Real> t =
+          Definition::kTraits.argument == KernelArgument::product
+              ? kernel.factor * product
+              : -2 * kernel.factor * product + (row_terms[r] + at(column_terms + c));
+      return Definition::template value<VectorMath<Real>>(t, kernel);
+    });
   });
 }
 

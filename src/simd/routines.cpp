@@ -29,9 +29,7 @@ constexpr Routines<Real> kRoutines{
     .short_cost = 0.75,
 #endif
     .flag_products = flag_products<Real>,
-    .rbf = rbf<Real>,
-    .polynomial = polynomial<Real>,
-    .sigmoid = sigmoid<Real>,
+    .apply_kernel = apply_kernel<Real>,
     .accumulate = accumulate<Real>,
     .add_rows = add_rows<Real>,
     .step_and_find_riser = step_and_find_riser<Real>,

@@ -6,6 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernel/functions/definitions.h"
+
 namespace karush::simd {
 
 /// A panel holds this many rows, feature by feature: `panel[feature * width + row]`.
@@ -72,12 +74,10 @@ struct Routines {
   /// x·z exactly, for sparse rows x of ones and a panel of flags.
   Products flag_products;
 
-  /// v ← 2^(scale·v − row_terms[r] − column_terms[c]), and at most 1
-  void (*rbf)(Block<Real> block, Real scale, const Real* row_terms, const Real* column_terms);
-  /// v ← (scale·v + shift)^degree
-  void (*polynomial)(Block<Real> block, Real scale, Real shift, int degree);
-  /// v ← tanh(scale·v + shift)
-  void (*sigmoid)(Block<Real> block, Real scale, Real shift);
+  /// v ← k(factor·v), or for a kernel of distances k(row_terms[r] + column_terms[c] − 2·factor·v),
+  /// where a row's term is factor·‖x‖².
+  void (*apply_kernel)(Block<Real> block, KernelParameters<Real> kernel, const Real* row_terms,
+                       const Real* column_terms);
 
   /// Adds Σ block[r][c]·weights[c] to running sum r, spread over its `kMaxLanes` numbers.
   void (*accumulate)(Block<Real> block, const Real* weights, Real* sums);

@@ -131,16 +131,22 @@ TYPED_TEST(Simd, KernelFunctions) {
   const Buffer<TypeParam> zeros(std::max<std::size_t>(this->kWidth, 40), 0);
   this->check_function(
       this->uniform(40 * this->kWidth, -60, 0), 4,
-      [&](auto& routines, auto block) { routines.rbf(block, 1, zeros.data(), zeros.data()); },
+      [&](auto& routines, auto block) {
+        routines.apply_kernel(block, {KernelType::rbf, -0.5, 0, 0}, zeros.data(), zeros.data());
+      },
       [](double v) { return std::exp2(v); });
   this->check_function(
       this->uniform(this->kWidth, 0, 2), 16,
-      [](auto& routines, auto block) { routines.polynomial(block, 2, 1, 5); },
+      [](auto& routines, auto block) {
+        routines.apply_kernel(block, {KernelType::poly, 2, 1, 5}, nullptr, nullptr);
+      },
       [](double v) { return std::pow(2 * v + 1, 5); });
   for (const double range : {1e-9, 1.0, 50.0}) {
     this->check_function(
         this->uniform(8 * this->kWidth, -range, range), 16,
-        [](auto& routines, auto block) { routines.sigmoid(block, 1, 0); },
+        [](auto& routines, auto block) {
+          routines.apply_kernel(block, {KernelType::sigmoid, 1, 0, 0}, nullptr, nullptr);
+        },
         [](double v) { return std::tanh(v); });
   }
 }
@@ -150,7 +156,8 @@ TYPED_TEST(Simd, AnExponentAboveZeroGivesNoValueAboveOne) {
   const auto exponents = this->uniform(this->kRows * this->kWidth, 0, 1);
   for (const simd::InstructionSet* set : simd::supported_sets()) {
     Buffer<TypeParam> values = exponents;
-    simd::routines<TypeParam>(*set).rbf(this->block(values), 1, zeros.data(), zeros.data());
+    simd::routines<TypeParam>(*set).apply_kernel(this->block(values), {KernelType::rbf, -0.5, 0, 0},
+                                                 zeros.data(), zeros.data());
     for (std::size_t i = 0; i < values.size(); ++i) {
       ASSERT_LE(values[i], 1) << set->name;
       ASSERT_GE(values[i], std::exp2(-exponents[i]) * (1 - 4 * this->kEpsilon)) << set->name;

@@ -83,20 +83,16 @@ class BlockMaker {
   }
 
   void apply_kernel(Selection left, Selection right, Real* block) const {
-    const KernelType type = encoding_.kernel.type;
-    if (type == KernelType::linear) return;
-    const auto gamma = static_cast<Real>(encoding_.gamma);
-    const auto coef0 = static_cast<Real>(encoding_.kernel.coef0);
-    const auto degree = static_cast<Real>(encoding_.kernel.degree);
+    const KernelParameters<Real> kernel = encoding_.parameters<Real>();
+    const bool distances = takes_distances(encoding_.kernel);
     for_each_index(left.size * right.size, [=] KARUSH_ON_DEVICE(std::size_t i) {
-      if (type == KernelType::rbf) {
+      Real argument = block[i];
+      if (distances) {
         const auto norms = static_cast<Real>(left.squared_norms[left.rows[i / right.size]] +
                                              right.squared_norms[right.rows[i % right.size]]);
-        block[i] = std::exp(gamma * std::fmin(2 * block[i] - norms, Real{0}));
-      } else {
-        const Real argument = gamma * block[i] + coef0;
-        block[i] = type == KernelType::poly ? std::pow(argument, degree) : std::tanh(argument);
+        argument = std::fmax(norms - 2 * argument, Real{0});
       }
+      block[i] = kernel_value(kernel, kernel.factor * argument);
     });
   }
 

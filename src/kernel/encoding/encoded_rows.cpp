@@ -10,8 +10,6 @@ namespace karush {
 namespace {
 
 constexpr std::size_t kPieceRows = 256;
-/// γ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z loses too many digits.
-constexpr double kLargestSafeExponent = 4096;
 
 /// Appends a row's common columns, given by slot, in each layout.
 struct Appender {
@@ -199,8 +197,8 @@ EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index>
   {
     EncodedRows<double> encoded(std::make_shared<Encoding>(encoding), matrix, rows, pool);
     const double largest = largest_squared_norm(encoded);
-    const bool cancels =
-        kernel.type == KernelType::rbf && encoding.gamma * largest > kLargestSafeExponent;
+    const bool cancels = takes_distances(kernel) && std::abs(encoding.factor) * largest >
+                                                        traits_of(kernel.type).cancellation_limit;
     if (!std::isfinite(8 * largest)) refuse_overflow();
     if (encoded.fit() && !cancels) return encoded;
   }

@@ -18,8 +18,8 @@ struct EncodedRow {
   simd::Entries<Real> common;
   /// Its `slots` are the matrix's own column numbers.
   simd::Entries<Real> rare;
-  /// The part of ‖x‖² that an RBF kernel adds to the products: none of the common columns' in the
-  /// `differences` layout.
+  /// The part of ‖x‖² that a kernel of distances adds to the products: none of the common columns'
+  /// in the `differences` layout.
   double squared_norm;
 };
 

@@ -62,8 +62,8 @@ void prefer_integers(Encoding& encoding, const std::vector<std::vector<double>>&
       alike = alike && value > 0 && step == largest;
     }
   }
-  const double gamma = encoding.kernel.gamma.value_or(1) * step * step;
-  if (!std::isnormal(static_cast<float>(gamma)) || !std::isnormal(1 / step)) return;
+  const double factor = argument_factor(encoding.kernel) * step * step;
+  if (!std::isnormal(static_cast<float>(factor)) || !std::isnormal(1 / step)) return;
   for (const std::vector<double>& values : by_slot) {
     if (!std::ranges::all_of(values, [&](double value) { return is_short(value / step); })) return;
   }
@@ -79,7 +79,7 @@ void prefer_integers(Encoding& encoding, const std::vector<std::vector<double>>&
   encoding.layout = work == flags_work ? Layout::flags : Layout::shorts;
   encoding.work = work;
   encoding.scale = 1 / step;
-  encoding.gamma = gamma;
+  encoding.factor = factor;
   std::ranges::fill(encoding.centres, 0.0);
 }
 
@@ -93,9 +93,10 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   encoding.columns = common_columns(sample);
   encoding.slots = ColumnTable(encoding.columns);
 
-  const double gamma = kernel.type == KernelType::linear ? 1 : kernel.gamma.value_or(1);
-  encoding.scale = gamma > 0 ? std::ldexp(1.0, std::ilogb(gamma) / 2) : 0;
-  encoding.gamma = gamma > 0 ? gamma / encoding.scale / encoding.scale : 0;
+  const double factor = argument_factor(kernel);
+  if (!std::isfinite(factor)) refuse_overflow();
+  encoding.scale = factor != 0 ? std::ldexp(1.0, std::ilogb(factor) / 2) : 0;
+  encoding.factor = factor != 0 ? factor / encoding.scale / encoding.scale : 0;
 
   std::vector<std::vector<double>> by_slot(encoding.columns.size());
   double rare = 0;

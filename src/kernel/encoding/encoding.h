@@ -10,6 +10,7 @@
 #include "data/column_table.h"
 #include "data/row_reader.h"
 #include "karush/kernel.h"
+#include "kernel/functions/kernel.h"
 #include "simd/routines.h"
 
 namespace karush {
@@ -18,7 +19,7 @@ namespace karush {
 enum class Layout : std::uint8_t {
   sparse,
   dense,
-  /// Dense, and RBF distances come from differences, because ‖x‖² + ‖z‖² − 2x·z would cancel.
+  /// Dense, and distances come from differences, because ‖x‖² + ‖z‖² − 2x·z would cancel.
   differences,
   /// Dense 16-bit integers, for values that are all small multiples of one step, such as pixels.
   shorts,
@@ -37,11 +38,11 @@ struct Encoding {
   ColumnTable slots;
   /// By slot. A median keeps a mostly constant column sparse, and 0 is the rare columns' centre.
   std::vector<double> centres;
-  /// A power of two near √γ, so that scaling is exact and products stay in float32's range. With
-  /// integers, one over the step.
+  /// A power of two near √|factor|, so that scaling is exact and products stay in float32's range.
+  /// With integers, one over the step.
   double scale = 1;
-  /// γ / scale².
-  double gamma = 1;
+  /// The factor in the kernel's argument, over scale².
+  double factor = 1;
   /// The cost of one product, in dense multiply-adds.
   double work = 1;
 
@@ -50,6 +51,11 @@ struct Encoding {
   }
   [[nodiscard]] bool has_slots() const {
     return layout == Layout::sparse || layout == Layout::flags;
+  }
+
+  template <class Real>
+  [[nodiscard]] KernelParameters<Real> parameters() const {
+    return {kernel.type, static_cast<Real>(factor), static_cast<Real>(kernel.coef0), kernel.degree};
   }
 
   /// The number of `Real` words that a row takes in a panel.

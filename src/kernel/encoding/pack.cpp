@@ -1,15 +1,11 @@
 #include "kernel/encoding/pack.h"
 
 #include <algorithm>
-#include <numbers>
 
 #include "simd/dispatch.h"
 
 namespace karush {
 namespace {
-
-/// exp(−γ‖x − z‖²) = 2^(2g x·z − g‖x‖² − g‖z‖²), with this g.
-double base_two_gamma(const Encoding& encoding) { return encoding.gamma * std::numbers::log2e; }
 
 template <class Real>
 auto products_for(Layout layout) {
@@ -23,9 +19,10 @@ auto products_for(Layout layout) {
       return routines.short_products;
     case Layout::flags:
       return routines.flag_products;
-    default:
-      return routines.dense_products;
+    case Layout::dense:
+      break;
   }
+  return routines.dense_products;
 }
 
 }  // namespace
@@ -35,7 +32,7 @@ Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
     : encoding_(rows.encoding().get()), size_(members.size()), rare_(rows, members) {
   assign_zeros(terms_, round_up(members.size(), kPanelWidth));
   for (std::size_t m = 0; m < members.size(); ++m) {
-    terms_[m] = static_cast<Real>(base_two_gamma(*encoding_) * rows[members[m]].squared_norm);
+    terms_[m] = static_cast<Real>(encoding_->factor * rows[members[m]].squared_norm);
   }
   const std::size_t depth = encoding_->depth<Real>();
   panels_.resize(width() * depth);
@@ -84,12 +81,12 @@ void Pack<Real>::fill_panel(const EncodedRows<Real>& rows, std::span<const Index
 template <class Real>
 Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> members)
     : size(members.size()) {
-  const double gamma = base_two_gamma(*rows.encoding());
+  const double factor = rows.encoding()->factor;
   for (std::size_t r = 0; r < size; ++r) {
     const EncodedRow<Real>& row = rows[members[r]];
     common[r] = row.common;
     rare[r] = row.rare;
-    terms[r] = static_cast<Real>(gamma * row.squared_norm);
+    terms[r] = static_cast<Real>(factor * row.squared_norm);
   }
 }
 
@@ -106,20 +103,9 @@ void Pack<Real>::evaluate(const Batch& batch, std::size_t first, Real* out,
       rare_.add_products(batch.rare[r], out + r * stride);
   }
 
-  const simd::Routines<Real>& routines = simd::routines<Real>();
-  const simd::Block<Real> block{
-      .values = out, .rows = batch.size, .width = strip_width(), .stride = stride};
-  const Kernel& kernel = encoding_->kernel;
-  const auto gamma = static_cast<Real>(encoding_->gamma);
-  const auto coef0 = static_cast<Real>(kernel.coef0);
-  if (kernel.type == KernelType::rbf) {
-    routines.rbf(block, static_cast<Real>(2 * base_two_gamma(*encoding_)), batch.terms.data(),
-                 terms_.data() + first);
-  } else if (kernel.type == KernelType::poly) {
-    routines.polynomial(block, gamma, coef0, kernel.degree);
-  } else if (kernel.type == KernelType::sigmoid) {
-    routines.sigmoid(block, gamma, coef0);
-  }
+  simd::routines<Real>().apply_kernel(
+      {.values = out, .rows = batch.size, .width = strip_width(), .stride = stride},
+      encoding_->parameters<Real>(), batch.terms.data(), terms_.data() + first);
 }
 
 template <class Real>

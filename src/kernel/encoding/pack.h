@@ -54,7 +54,7 @@ class Pack {
   const Encoding* encoding_ = nullptr;
   std::size_t size_ = 0;
   Buffer<Real> panels_;
-  /// Each member's share of an RBF kernel's exponent.
+  /// factor · ‖z‖², for a kernel of distances.
   Buffer<Real> terms_;
   InvertedIndex<Real> rare_;
 };

@@ -1,15 +1,25 @@
 #pragma once
 
+// What the kernels' definitions say of a kernel that is chosen at run time.
+
 #include "karush/kernel.h"
+#include "kernel/functions/definitions.h"
 
 namespace karush {
+
+KernelTraits traits_of(KernelType type);
 
 /// Throws `InputError` for a parameter out of range.
 void check_kernel(const Kernel& kernel);
 
-bool has_gamma(const Kernel& kernel);
+inline bool has_gamma(const Kernel& kernel) { return traits_of(kernel.type).has_gamma; }
 
-/// Whether the kernel is positive semi-definite on any data, which makes the dual convex.
+inline bool takes_distances(const Kernel& kernel) {
+  return traits_of(kernel.type).argument == KernelArgument::squared_distance;
+}
+
+double argument_factor(const Kernel& kernel);
+double magnitude_of(const Kernel& kernel, double argument);
 bool is_positive_semidefinite(const Kernel& kernel);
 
 /// Throws the `InputError` that advises scaling.

@@ -18,21 +18,6 @@ constexpr std::size_t kFewestFloat32Rows = 256;
 /// Cheaper values are computed twice sooner than they are copied across the diagonal.
 constexpr double kLeastMirroredWork = 24;
 
-double magnitude_of(const EncodedRow<double>& row, const Encoding& encoding) {
-  const Kernel& kernel = encoding.kernel;
-  const double argument = encoding.gamma * row.squared_norm;
-  switch (kernel.type) {
-    case KernelType::poly:
-      return std::pow(argument + std::abs(kernel.coef0), kernel.degree / 2.0);
-    case KernelType::rbf:
-      return std::sqrt(1 + argument / 64);
-    case KernelType::sigmoid:  // Where a large x·z cancels, its rounding passes through tanh whole.
-      return std::sqrt(std::min(1.0, argument + std::abs(kernel.coef0)) + argument / 64);
-    default:
-      return std::sqrt(argument);
-  }
-}
-
 /// Whether the products and the kernel values are far from both ends of float32's range.
 bool fits_float32(const EncodedRows<double>& rows, double largest_magnitude) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
@@ -88,9 +73,11 @@ void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
 
 ComputedGram::ComputedGram(EncodedRows<double> rows, ThreadPool& pool)
     : exact_(std::move(rows)), magnitudes_(exact_.size()) {
+  const Encoding& encoding = *exact_.encoding();
   double largest = 0;
   for (std::size_t i = 0; i < exact_.size(); ++i) {
-    magnitudes_[i] = magnitude_of(exact_[i], *exact_.encoding());
+    magnitudes_[i] =
+        magnitude_of(encoding.kernel, std::abs(encoding.factor) * exact_[i].squared_norm);
     largest = std::max(largest, magnitudes_[i]);
   }
   if (!std::isfinite(8 * largest * largest)) refuse_overflow();

@@ -54,8 +54,9 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
                            DualPoint start, ThreadPool& pool) {
   Solution solution{.point = {}, .witness = find_contradiction(task.dual)};
   if (!solution.witness.empty()) return solution;
-  // An RBF kernel separates any distinct points, even if float64 cannot see it.
-  const bool surely_separable = options.kernel.type == KernelType::rbf && options.kernel.gamma != 0;
+  // Such a kernel separates any distinct points, even if float64 cannot see it.
+  const bool surely_separable =
+      traits_of(options.kernel.type).is_strictly_definite && options.kernel.gamma != 0;
   // A linear margin is a figure that people quote, and its last digits are cheap.
   const double aim =
       options.kernel.type == KernelType::linear ? std::min(options.tol, 1e-9) : options.tol;

@@ -1,0 +1,151 @@
+#pragma once
+
+// Every kernel, defined once. Each is a function k(t) of one number, t = factor · x·z or
+// t = factor · ‖x − z‖², and has these members:
+//
+//   kTraits                    its name, which of the two arguments it takes, and its parameters
+//   factor                     the factor in t
+//   value                      k(t), written with `Math`'s exp2, tanh, power and sqrt, so that the
+//                              vectorised loops and the GPU compile the same formula
+//   magnitude                  s(x), given |factor| · ‖x‖², such that K(x, z) and its rounding
+//                              error in units of ε are at most about s(x) · s(z)
+//   is_positive_semidefinite   whether it is so on any data, which makes the dual convex
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <string_view>
+
+#include "karush/kernel.h"
+
+namespace karush {
+
+enum class KernelArgument : std::uint8_t { product, squared_distance };
+
+struct KernelTraits {
+  std::string_view name;
+  KernelArgument argument = KernelArgument::product;
+  bool has_gamma = false;
+  bool has_degree = false;
+  bool has_coef0 = false;
+  /// Whether its matrix is positive definite on any distinct rows, for γ > 0.
+  bool is_strictly_definite = false;
+  /// For a squared distance: the |factor| · ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z would lose too many
+  /// digits, so that differences are taken instead.
+  double cancellation_limit = 0;
+};
+
+/// What a formula reads, in the precision that it runs in.
+template <class Real>
+struct KernelParameters {
+  KernelType type;
+  Real factor;
+  Real coef0;
+  int degree;
+};
+
+struct LinearKernel {
+  static constexpr KernelTraits kTraits{.name = "linear"};
+  static double factor(double /*gamma*/) { return 1; }
+  template <class Math>
+  static constexpr auto value(typename Math::Number t, const auto& /*parameters*/) {
+    return t;
+  }
+  static double magnitude(double t, const Kernel& /*kernel*/) { return std::sqrt(t); }
+  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
+};
+
+/// exp(−γ‖x − z‖²), as a power of 2.
+struct RbfKernel {
+  static constexpr KernelTraits kTraits{.name = "rbf",
+                                        .argument = KernelArgument::squared_distance,
+                                        .has_gamma = true,
+                                        .is_strictly_definite = true,
+                                        .cancellation_limit = 4096 * std::numbers::log2e};
+  static double factor(double gamma) { return -gamma * std::numbers::log2e; }
+  template <class Math>
+  static constexpr auto value(typename Math::Number t, const auto& /*parameters*/) {
+    return Math::exp2(t);
+  }
+  static double magnitude(double t, const Kernel& /*kernel*/) {
+    return std::sqrt(1 + t * std::numbers::ln2 / 64);
+  }
+  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
+};
+
+/// (γ x·z + coef0)^degree.
+struct PolynomialKernel {
+  static constexpr KernelTraits kTraits{
+      .name = "poly", .has_gamma = true, .has_degree = true, .has_coef0 = true};
+  static double factor(double gamma) { return gamma; }
+  template <class Math>
+  static constexpr auto value(typename Math::Number t, const auto& parameters) {
+    return Math::power(t + parameters.coef0, parameters.degree);
+  }
+  static double magnitude(double t, const Kernel& kernel) {
+    return std::pow(t + std::abs(kernel.coef0), kernel.degree / 2.0);
+  }
+  static bool is_positive_semidefinite(const Kernel& kernel) {
+    return kernel.coef0 >= 0 || kernel.degree <= 1;
+  }
+};
+
+/// tanh(γ x·z + coef0).
+struct SigmoidKernel {
+  static constexpr KernelTraits kTraits{.name = "sigmoid", .has_gamma = true, .has_coef0 = true};
+  static double factor(double gamma) { return gamma; }
+  template <class Math>
+  static constexpr auto value(typename Math::Number t, const auto& parameters) {
+    return Math::tanh(t + parameters.coef0);
+  }
+  /// Where the terms of a large x·z cancel, their rounding error passes through tanh undiminished.
+  static double magnitude(double t, const Kernel& kernel) {
+    return std::sqrt(std::min(1.0, t + std::abs(kernel.coef0)) + t / 64);
+  }
+  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return false; }
+};
+
+/// The user gives the values themselves, and `StoredGram` reads them.
+struct PrecomputedKernel : LinearKernel {
+  static constexpr KernelTraits kTraits{.name = "precomputed"};
+  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return false; }
+};
+
+/// Calls `visit` with the type's definition. A number past the last enumerator gives an empty
+/// result.
+template <class Visit>
+constexpr auto visit_kernel(KernelType type, const Visit& visit) {
+  switch (type) {
+    case KernelType::linear:
+      return visit(LinearKernel{});
+    case KernelType::rbf:
+      return visit(RbfKernel{});
+    case KernelType::poly:
+      return visit(PolynomialKernel{});
+    case KernelType::sigmoid:
+      return visit(SigmoidKernel{});
+    case KernelType::precomputed:
+      return visit(PrecomputedKernel{});
+  }
+  return decltype(visit(LinearKernel{}))();
+}
+
+/// The functions that formulas are written with, for one number at a time.
+template <class Real>
+struct ScalarMath {
+  using Number = Real;
+  static constexpr Real exp2(Real x) { return std::exp2(x); }
+  static constexpr Real tanh(Real x) { return std::tanh(x); }
+  static constexpr Real power(Real x, int degree) { return std::pow(x, static_cast<Real>(degree)); }
+  static constexpr Real sqrt(Real x) { return std::sqrt(x); }
+};
+
+/// k(t).
+template <class Real>
+constexpr Real kernel_value(const KernelParameters<Real>& kernel, Real t) {
+  return visit_kernel(kernel.type, [&]<class Definition>(Definition /*definition*/) {
+    return Definition::template value<ScalarMath<Real>>(t, kernel);
+  });
+}
+
+}  // namespace karush
