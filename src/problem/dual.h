@@ -19,12 +19,12 @@ using PerGroup = std::array<double, kMaxGroups>;
 /// One unknown β = yα of the dual. One of its bounds is 0.
 struct Variable {
   /// Its row of the Gram matrix.
-  Index row;
+  Index row = 0;
   /// The equality it takes part in.
-  std::uint8_t group;
-  double target;
-  double lower;
-  double upper;
+  std::uint8_t group = 0;
+  double target = 0;
+  double lower = 0;
+  double upper = 0;
 };
 
 /// The dual of every SVM, with the labels' signs folded into the unknowns:
@@ -39,7 +39,21 @@ struct Dual {
   std::vector<Variable> variables;
   std::size_t groups = 1;
   PerGroup sums{};
+
+  /// Two equalities: the first group sums to `sum`, and the second to −`sum`.
+  void require_opposite_sums(double sum) {
+    groups = 2;
+    sums = {sum, -sum};
+  }
 };
+
+/// Puts on its bound each β that is within the given share of it, as scaling leaves them.
+inline void snap_to_bounds(const Dual& dual, std::vector<double>& beta, double share = 1e-10) {
+  for (std::size_t i = 0; i < beta.size(); ++i) {
+    const double bound = beta[i] > 0 ? dual.variables[i].upper : dual.variables[i].lower;
+    if (std::abs(beta[i] - bound) <= share * std::abs(beta[i])) beta[i] = bound;
+  }
+}
 
 /// A point of the dual, with outputs that come from the data and β alone, in float64.
 struct DualPoint {

@@ -28,11 +28,4 @@ std::vector<double> make_feasible(const Dual& dual, std::vector<double> beta) {
   return beta;
 }
 
-void snap_to_bounds(const Dual& dual, std::vector<double>& beta, double share) {
-  for (std::size_t i = 0; i < beta.size(); ++i) {
-    const double bound = beta[i] > 0 ? dual.variables[i].upper : dual.variables[i].lower;
-    if (std::abs(beta[i] - bound) <= share * std::abs(beta[i])) beta[i] = bound;
-  }
-}
-
 }  // namespace karush

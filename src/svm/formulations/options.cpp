@@ -1,45 +1,27 @@
 #include "svm/formulations/options.h"
 
-#include <array>
 #include <cmath>
 
-#include "base/enum_names.h"
 #include "base/require.h"
 #include "kernel/functions/kernel.h"
+#include "svm/formulations/formulation.h"
 
 namespace karush {
-namespace {
-
-constexpr std::array<std::string_view, 7> kFormulationNames{
-    "svc", "nu_svc", "svr", "nu_svr", "one_class", "linear_svc", "linear_svr"};
-
-}  // namespace
-
-std::string_view to_string(Formulation formulation) {
-  return kFormulationNames.at(static_cast<std::size_t>(formulation));
-}
-
-Formulation parse_formulation(std::string_view name) {
-  return parse_enum<Formulation>("formulation", kFormulationNames, name);
-}
 
 bool is_classifier(const SvmOptions& options) {
-  return options.formulation == Formulation::svc || options.formulation == Formulation::nu_svc ||
-         options.formulation == Formulation::linear_svc;
+  return traits_of(options.formulation).purpose == Purpose::classification;
 }
 
 bool is_regressor(const SvmOptions& options) {
-  return options.formulation == Formulation::svr || options.formulation == Formulation::nu_svr ||
-         options.formulation == Formulation::linear_svr;
+  return traits_of(options.formulation).purpose == Purpose::regression;
 }
 
 bool is_hard_margin(const SvmOptions& options) {
-  return options.formulation == Formulation::svc && options.C == kHardMargin;
+  return traits_of(options.formulation).has_hard_margin && options.C == kHardMargin;
 }
 
 bool is_linear_formulation(const SvmOptions& options) {
-  return options.formulation == Formulation::linear_svc ||
-         options.formulation == Formulation::linear_svr;
+  return traits_of(options.formulation).is_linear;
 }
 
 bool keeps_rows(const SvmOptions& options) {

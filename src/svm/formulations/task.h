@@ -17,7 +17,20 @@ struct Task {
   Dual dual;
   /// The training row of each variable. A regression has two neighbouring variables for each row.
   std::vector<Index> rows;
+
+  /// Adds a variable that lies between 0 and `bound`, which has either sign.
+  void add(Index row, Variable variable, double bound) {
+    (bound < 0 ? variable.lower : variable.upper) = bound;
+    rows.push_back(row);
+    dual.variables.push_back(variable);
+  }
 };
+
+/// The rows of positive weight in the machine's two classes, in rising order.
+std::vector<Index> rows_of(const Machine& machine, const TrainingSet& set);
+
+/// y: +1 for a row of the machine's positive class, and otherwise −1.
+double sign_of(Index row, const Machine& machine, const TrainingSet& set);
 
 /// A model's machines, with nothing but their classes filled in.
 std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& options);

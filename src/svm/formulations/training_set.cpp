@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/require.h"
+#include "svm/formulations/formulation.h"
 #include "svm/formulations/options.h"
 
 namespace karush {
@@ -16,7 +17,7 @@ void check_dataset(const Dataset& data, const SvmOptions& options) {
   require(rows > 0, "there are no rows to train on");
   require(data.rows.columns() > 0, "the rows have no features");
   require(data.labels.size() == rows ||
-              (data.labels.empty() && options.formulation == Formulation::one_class),
+              (data.labels.empty() && traits_of(options.formulation).purpose == Purpose::novelty),
           "there are {} rows and {} labels", rows, data.labels.size());
   require(data.weights.empty() || data.weights.size() == rows, "there are {} rows and {} weights",
           rows, data.weights.size());

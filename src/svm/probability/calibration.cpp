@@ -46,7 +46,7 @@ Sigmoid calibrate(const Task& task, const Solution& solution, std::span<const In
                   ThreadPool& pool) {
   if (!solution.point.complete) return {.slope = 1, .offset = 0};
   const auto decide = [&](const Solution& source, double output) {
-    const Levels levels = levels_of(source.biases, options);
+    const Levels levels = definition_of(options.formulation).levels(source.biases, options);
     return (output + levels.bias) / (levels.scale > 0 ? levels.scale : 1);
   };
   std::vector<Observation> in_sample;

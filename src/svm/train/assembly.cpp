@@ -14,15 +14,12 @@ namespace {
 /// Beyond this many numbers, the support vectors are the smaller way to hold w.
 constexpr std::size_t kMostStoredWeights = std::size_t{1} << 23;
 
-/// At the precision limit, a margin that is lost among the violations is none.
-void require_margin(const Solution& solution, const Certificate& certificate,
+/// ν-SVC divides by its margin. At the precision limit, one that is lost among the violations is 0.
+void require_margin(const Levels& levels, const Solution& solution, const Certificate& certificate,
                     const SvmOptions& options) {
-  if (options.formulation != Formulation::nu_svc || certificate.status > Status::precision_limit) {
-    return;
-  }
+  if (levels.scale == 1 || certificate.status > Status::precision_limit) return;
   const double noise = certificate.kkt_violation + solution.point.rounding;
-  require(levels_of(solution.biases, options).scale >
-              (certificate.status == Status::optimal ? 0 : 16 * noise),
+  require(levels.scale > (certificate.status == Status::optimal ? 0 : 16 * noise),
           "the margin is zero at nu = {}, because the classes overlap more than that; raise nu, or "
           "use the C formulation",
           options.nu);
@@ -49,8 +46,9 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
                     const Gram& gram) {
   Machine& machine = model.machines[m];
   machine.certificate = certify(task, solution, model.options);
-  require_margin(solution, machine.certificate, model.options);
-  const Levels levels = levels_of(solution.biases, model.options);
+  const Levels levels =
+      definition_of(model.options.formulation).levels(solution.biases, model.options);
+  require_margin(levels, solution, machine.certificate, model.options);
   const double scale = levels.scale > 0 ? levels.scale : 1;  // A stopped ν-SVC may have no margin.
 
   Terms by_row;

@@ -18,8 +18,7 @@ Dual nearest_points_dual(Dual dual) {
     variable.group = variable.target < 0 ? 1 : 0;
     variable.target = 0;
   }
-  dual.groups = 2;
-  dual.sums = {1, -1};
+  dual.require_opposite_sums(1);
   return dual;
 }
 

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/cuda.h"
 #include "kernel/functions/kernel.h"
+#include "svm/formulations/formulation.h"
 
 namespace karush {
 
@@ -24,7 +25,7 @@ KernelSpace::KernelSpace(const TrainingSet& set, const SvmOptions& options, Thre
                          bool portable)
     : points(find_distinct_rows(set.data.rows, set.sample_weights, pool)) {
   const auto make = pool.device() == Device::cuda ? cuda::make_gram : make_gram;
-  const GramUse use{.balanced = options.formulation != Formulation::one_class,
+  const GramUse use{.balanced = traits_of(options.formulation).purpose != Purpose::novelty,
                     .portable = portable};
   gram = make(set.data.rows, points.first, options.kernel, use, pool);
 }

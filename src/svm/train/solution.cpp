@@ -7,36 +7,8 @@
 
 namespace karush {
 
-Levels levels_of(const PerGroup& biases, const SvmOptions& options) {
-  const double middle = biases[0] / 2 + biases[1] / 2;
-  const double half_gap = biases[0] / 2 - biases[1] / 2;
-  switch (options.formulation) {
-    case Formulation::nu_svc:
-      return {.bias = middle, .scale = -half_gap, .epsilon = 0};
-    case Formulation::nu_svr:
-      return {.bias = middle, .scale = 1, .epsilon = half_gap};
-    case Formulation::svr:
-      return {.bias = biases[0], .scale = 1, .epsilon = options.epsilon};
-    default:
-      return {.bias = biases[0], .scale = 1, .epsilon = 0};
-  }
-}
-
-PerGroup biases_of(const Levels& levels, const SvmOptions& options) {
-  switch (options.formulation) {
-    case Formulation::nu_svc:
-      return {levels.bias - levels.scale, levels.bias + levels.scale};
-    case Formulation::nu_svr:
-      return {levels.bias + levels.epsilon, levels.bias - levels.epsilon};
-    default:
-      return {levels.bias, 0};
-  }
-}
-
 double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions& options) {
-  const double unit = options.formulation == Formulation::one_class
-                          ? task.dual.sums[0]
-                          : levels_of(biases, options).scale;
+  const double unit = definition_of(options.formulation).unit(task.dual, biases);
   return options.tol * std::clamp(unit, 0.0, 1.0);
 }
 

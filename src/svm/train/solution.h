@@ -9,7 +9,7 @@
 #include "karush/model.h"
 #include "kernel/gram/gram.h"
 #include "problem/dual.h"
-#include "svm/formulations/task.h"
+#include "svm/formulations/formulation.h"
 
 namespace karush {
 
@@ -26,19 +26,6 @@ struct Solution {
   /// The function behind the outputs, if it is known better than β gives it.
   std::optional<LinearFunction> normal{};
 };
-
-/// The decision function is (f + bias) / scale.
-struct Levels {
-  double bias;
-  double scale;
-  double epsilon;
-};
-
-/// Reads the bias, ν-SVC's margin ρ and ν-SVR's ε off the equalities' multipliers.
-Levels levels_of(const PerGroup& biases, const SvmOptions& options);
-
-/// The reverse of `levels_of`.
-PerGroup biases_of(const Levels& levels, const SvmOptions& options);
 
 /// The tolerance in the dual's own units. It is tighter than `tol` where the decision values are
 /// small by construction, so that `tol` always means a share of the margin.

@@ -9,21 +9,6 @@
 #include "svm/train/linear_kernel.h"
 
 namespace karush {
-namespace {
-
-/// The one-class bias that puts the rows on the boundary just inside it, within the `leeway` that
-/// the tolerance leaves. Rounding then cannot make outliers of them, and at most ν are outside.
-double inclusive_bias(const Dual& dual, const Solution& solution, double leeway) {
-  double bias = solution.biases[0];
-  for (std::size_t i = 0; i < dual.variables.size(); ++i) {
-    if (solution.point.beta[i] < dual.variables[i].upper) {
-      bias = std::max(bias, -solution.point.outputs[i]);
-    }
-  }
-  return bias + std::clamp(leeway / 2, 0.0, 1e-12 * dual.sums[0]);
-}
-
-}  // namespace
 
 SolverLimits limits_of(const SvmOptions& options) {
   SolverLimits limits{.cache_bytes = options.cache_size * 1e6, .may_retire = options.shrinking};
@@ -55,10 +40,10 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
                     const DualPoint& start, ThreadPool& pool, Pass counting) {
   const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
   Solution solution = solve(task, gram, options, start, pool, counting);
-  if (options.formulation == Formulation::one_class && solution.point.complete) {
+  if (solution.point.complete) {
     const double leeway = dual_tolerance(task, solution.biases, options) -
                           certify(task, solution, options).kkt_violation - solution.point.rounding;
-    solution.biases[0] = inclusive_bias(task.dual, solution, leeway);
+    definition_of(options.formulation).adjust(solution.biases, task.dual, solution.point, leeway);
   }
   return solution;
 }

@@ -18,13 +18,13 @@ namespace karush {
 namespace {
 
 /// Whether an earlier model's machines are this one's, with multipliers to start from.
-bool is_forerunner(const ModelData& earlier, const ModelData& model) {
+bool can_start_from(const ModelData& earlier, const ModelData& model) {
   return !earlier.libsvm.imported && earlier.classes == model.classes &&
          earlier.options.formulation == model.options.formulation;
 }
 
 /// Whether the machine was stopped on its way, and so is a better start than any fresh one.
-bool was_cut_short(const Machine& machine) {
+bool was_stopped(const Machine& machine) {
   return machine.certificate.status != Status::optimal && machine.certificate.iterations > 0;
 }
 
@@ -32,10 +32,10 @@ DualPoint start_from(const ModelData* earlier, const ModelData& model, std::size
                      const Task& task) {
   if (earlier == nullptr) return {};
   DualPoint start{.beta = restore(task, earlier->machines[m], *earlier).beta};
-  const bool has_cost =
-      model.options.formulation == Formulation::svc || is_regressor(model.options);
+
   const double ratio = model.options.C / earlier->options.C;
-  if (has_cost && std::isnormal(ratio)) follow_cost(start, task.dual, ratio);
+  if (traits_of(model.options.formulation).has_C && std::isnormal(ratio))
+    follow_cost(start, task.dual, ratio);
   return start;
 }
 
@@ -49,7 +49,7 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
   const bool on_cpu = pool.device() == Device::cpu;
   if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool);
   const auto solve = [&](const Task& task, std::size_t m) {
-    const bool resumes = earlier != nullptr && was_cut_short(earlier->machines[m]);
+    const bool resumes = earlier != nullptr && was_stopped(earlier->machines[m]);
     const DualPoint start = products && !resumes ? find_linear_start(task, *products, options, pool)
                                                  : start_from(earlier, model, m, task);
     Solution solution = solve_task(task, *space.gram, options, start, pool);
@@ -78,7 +78,7 @@ Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earli
   ThreadPool pool(control);
   const TrainingSet set(data, options);
   ModelData model = blank_model(set, with_gamma(options, set, pool));
-  if (earlier != nullptr && !is_forerunner(*earlier, model)) earlier = nullptr;
+  if (earlier != nullptr && !can_start_from(*earlier, model)) earlier = nullptr;
   if (is_linear_formulation(options)) {
     train_linear(model, set, earlier, pool);
   } else {

@@ -70,10 +70,10 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
       solution = count(task, restored.beta, *space.gram, pool);
     }
     const double constant = solution.normal.value_or(LinearFunction{}).constant;
-    solution.biases = biases_of({.bias = machine.bias * restored.scale - constant,
-                                 .scale = restored.scale,
-                                 .epsilon = machine.epsilon},
-                                options);
+    solution.biases = definition_of(options.formulation)
+                          .biases({.bias = machine.bias * restored.scale - constant,
+                                   .scale = restored.scale,
+                                   .epsilon = machine.epsilon});
     solution.ending = Status::not_optimal;
     certificates[m] = certify(task, solution, options);
     if (!restored.whole) certificates[m].status = Status::not_optimal;

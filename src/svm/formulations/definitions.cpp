@@ -1,0 +1,225 @@
+// Every formulation, defined once. The duals are those of Chang and Lin, "LIBSVM" (2011), section
+// 2, with each row's bound multiplied by its weight.
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/enum_names.h"
+#include "base/require.h"
+#include "svm/formulations/formulation.h"
+
+namespace karush {
+namespace {
+
+double total_weight(const TrainingSet& set, std::span<const Index> rows) {
+  double total = 0;
+  for (const Index row : rows) total += set.weight(row);
+  return total;
+}
+
+/// Targets y, 0 ≤ α ≤ C, and Σ yα = 0.
+struct CSvc : FormulationDefinition {
+  using FormulationDefinition::FormulationDefinition;
+
+  [[nodiscard]] Task task(const Machine& machine, const TrainingSet& set,
+                          const SvmOptions& options) const override {
+    Task task;
+    for (const Index row : rows_of(machine, set)) {
+      const double y = sign_of(row, machine, set);
+      task.add(row, {.target = y}, y * set.weight(row) * options.C);
+    }
+    return task;
+  }
+};
+
+/// Targets 0, 0 ≤ α ≤ 1, and each class's α sum to ν/2 of the whole weight. The two multipliers
+/// are b − ρ and b + ρ, and the decision function is divided by the margin ρ.
+struct NuSvc : FormulationDefinition {
+  using FormulationDefinition::FormulationDefinition;
+
+  [[nodiscard]] Task task(const Machine& machine, const TrainingSet& set,
+                          const SvmOptions& options) const override {
+    Task task;
+    for (const Index row : rows_of(machine, set)) {
+      const double y = sign_of(row, machine, set);
+      task.add(row, {.group = y < 0}, y * set.weight(row));
+    }
+    const auto [first, second] = std::minmax(machine.negative_class, machine.positive_class);
+    const double lighter =
+        std::min(total_weight(set, set.members[first]), total_weight(set, set.members[second]));
+    const double whole = total_weight(set, task.rows);
+    require(
+        options.nu * whole / 2 <= lighter * (1 + 1e-12),
+        "the specified nu is infeasible: for classes {} and {} it can be at most {:.6g}, not {}",
+        set.classes[first], set.classes[second], 2 * lighter / whole, options.nu);
+    task.dual.require_opposite_sums(std::min(options.nu * whole / 2, lighter));
+    return task;
+  }
+
+  [[nodiscard]] Levels levels(const PerGroup& biases,
+                              const SvmOptions& /*options*/) const override {
+    return {.bias = biases[0] / 2 + biases[1] / 2, .scale = biases[1] / 2 - biases[0] / 2};
+  }
+
+  [[nodiscard]] PerGroup biases(const Levels& levels) const override {
+    return {levels.bias - levels.scale, levels.bias + levels.scale};
+  }
+
+  [[nodiscard]] double unit(const Dual& /*dual*/, const PerGroup& biases) const override {
+    return levels(biases, {}).scale;
+  }
+
+  /// The coefficients are β/ρ, and Σα is known.
+  double restore(std::vector<double>& beta, const Dual& dual) const override {
+    double sum = 0;
+    for (const double coefficient : beta) sum += std::abs(coefficient);
+    if (sum == 0) return 1;
+    const double margin = 2 * dual.sums[0] / sum;
+    for (double& coefficient : beta) coefficient *= margin;
+    snap_to_bounds(dual, beta);
+    return margin;
+  }
+};
+
+/// Each row has one variable that pulls the function up to y − ε, and one that pulls it down to
+/// y + ε. Both have 0 ≤ α ≤ C.
+struct EpsilonSvr : FormulationDefinition {
+  using FormulationDefinition::FormulationDefinition;
+
+  [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
+                          const SvmOptions& options) const override {
+    Task task;
+    for (const Index row : set.members[0]) {
+      const double bound = options.C * set.weight(row);
+      task.add(row, {.target = set.data.labels[row] - options.epsilon}, bound);
+      task.add(row, {.target = set.data.labels[row] + options.epsilon}, -bound);
+    }
+    return task;
+  }
+};
+
+/// The same without ε. The α of each kind sum to Cν/2 of the whole weight, and the two multipliers
+/// are b + ε and b − ε.
+struct NuSvr : FormulationDefinition {
+  using FormulationDefinition::FormulationDefinition;
+
+  [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
+                          const SvmOptions& options) const override {
+    Task task;
+    for (const Index row : set.members[0]) {
+      const double bound = options.C * set.weight(row);
+      task.add(row, {.group = 0, .target = set.data.labels[row]}, bound);
+      task.add(row, {.group = 1, .target = set.data.labels[row]}, -bound);
+    }
+    task.dual.require_opposite_sums(options.C * options.nu * total_weight(set, set.members[0]) / 2);
+    return task;
+  }
+
+  [[nodiscard]] Levels levels(const PerGroup& biases,
+                              const SvmOptions& /*options*/) const override {
+    return {.bias = biases[0] / 2 + biases[1] / 2, .epsilon = biases[0] / 2 - biases[1] / 2};
+  }
+
+  [[nodiscard]] PerGroup biases(const Levels& levels) const override {
+    return {levels.bias + levels.epsilon, levels.bias - levels.epsilon};
+  }
+
+  /// When the tube has no width, a row's two variables may both be non-zero, and a coefficient
+  /// shows only their sum. Any such pairs that make up the equalities serve as well.
+  double restore(std::vector<double>& beta, const Dual& dual) const override {
+    double missing = dual.sums[0];
+    for (std::size_t i = 0; i < beta.size(); i += 2) missing -= beta[i];
+    for (std::size_t i = 0; i < beta.size() && missing > 1e-10 * dual.sums[0]; i += 2) {
+      const double bound = dual.variables[i].upper;
+      const double added = std::clamp(bound - (beta[i] - beta[i + 1]), 0.0, missing);
+      beta[i] = std::min(beta[i] + added, bound);
+      beta[i + 1] = std::max(beta[i + 1] - added, -bound);
+      missing -= added;
+    }
+    return 1;
+  }
+};
+
+/// Targets 0, 0 ≤ α ≤ 1, and the α sum to ν of the whole weight.
+struct OneClass : FormulationDefinition {
+  using FormulationDefinition::FormulationDefinition;
+
+  [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
+                          const SvmOptions& options) const override {
+    Task task;
+    for (const Index row : set.members[0]) task.add(row, {}, set.weight(row));
+    task.dual.sums[0] = options.nu * total_weight(set, set.members[0]);
+    return task;
+  }
+
+  [[nodiscard]] double unit(const Dual& dual, const PerGroup& /*biases*/) const override {
+    return dual.sums[0];
+  }
+
+  /// Puts the rows on the boundary just inside it. Rounding then cannot make outliers of them, and
+  /// at most ν of the rows are outside.
+  void adjust(PerGroup& biases, const Dual& dual, const DualPoint& point,
+              double leeway) const override {
+    for (std::size_t i = 0; i < dual.variables.size(); ++i) {
+      if (point.beta[i] < dual.variables[i].upper)
+        biases[0] = std::max(biases[0], -point.outputs[i]);
+    }
+    biases[0] += std::clamp(leeway / 2, 0.0, 1e-12 * dual.sums[0]);
+  }
+};
+
+/// Null for a number past the last enumerator.
+const FormulationDefinition* find_definition(Formulation formulation) {
+  using enum Purpose;
+  static const CSvc svc(
+      {.name = "svc", .purpose = classification, .has_C = true, .has_hard_margin = true});
+  static const NuSvc nu_svc({.name = "nu_svc", .purpose = classification, .has_nu = true});
+  static const EpsilonSvr svr(
+      {.name = "svr", .purpose = regression, .has_C = true, .has_epsilon = true});
+  static const NuSvr nu_svr(
+      {.name = "nu_svr", .purpose = regression, .has_C = true, .has_nu = true});
+  static const OneClass one_class({.name = "one_class", .purpose = novelty, .has_nu = true});
+  static const CSvc linear_svc(
+      {.name = "linear_svc", .purpose = classification, .has_C = true, .is_linear = true});
+  static const EpsilonSvr linear_svr({.name = "linear_svr",
+                                      .purpose = regression,
+                                      .has_C = true,
+                                      .has_epsilon = true,
+                                      .is_linear = true});
+  switch (formulation) {
+    case Formulation::svc:
+      return &svc;
+    case Formulation::nu_svc:
+      return &nu_svc;
+    case Formulation::svr:
+      return &svr;
+    case Formulation::nu_svr:
+      return &nu_svr;
+    case Formulation::one_class:
+      return &one_class;
+    case Formulation::linear_svc:
+      return &linear_svc;
+    case Formulation::linear_svr:
+      return &linear_svr;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+const FormulationDefinition& definition_of(Formulation formulation) {
+  const FormulationDefinition* definition = find_definition(formulation);
+  if (definition == nullptr) refuse("the formulation is not one of `Formulation`");
+  return *definition;
+}
+
+std::string_view to_string(Formulation formulation) {
+  const FormulationDefinition* definition = find_definition(formulation);
+  return definition != nullptr ? definition->traits.name : "";
+}
+
+Formulation parse_formulation(std::string_view name) {
+  return parse_enum<Formulation>("formulation", names_of<Formulation>(), name);
+}
+
+}  // namespace karush

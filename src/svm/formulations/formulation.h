@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "svm/formulations/task.h"
+
+namespace karush {
+
+enum class Purpose : std::uint8_t { classification, regression, novelty };
+
+struct FormulationTraits {
+  std::string_view name;
+  Purpose purpose;
+  bool has_C = false;
+  bool has_nu = false;
+  bool has_epsilon = false;
+  /// Whether C may be infinite.
+  bool has_hard_margin = false;
+  /// Whether it is solved for w and not for α, with many classes one against the rest.
+  bool is_linear = false;
+};
+
+/// The decision function is (f + bias) / scale, and a regression's tube has half-width `epsilon`.
+struct Levels {
+  double bias;
+  double scale = 1;
+  double epsilon = 0;
+};
+
+/// A formulation: its dual, and how a decision function and the dual's solution give each other.
+/// The defaults are those of a dual with one equality, whose multiplier is the bias.
+class FormulationDefinition {
+ public:
+  explicit FormulationDefinition(const FormulationTraits& its_traits) : traits(its_traits) {}
+  virtual ~FormulationDefinition() = default;
+
+  /// The dual of one machine, whose variables have no row of the Gram matrix yet.
+  [[nodiscard]] virtual Task task(const Machine& machine, const TrainingSet& set,
+                                  const SvmOptions& options) const = 0;
+
+  /// From the equalities' multipliers, and back.
+  [[nodiscard]] virtual Levels levels(const PerGroup& biases, const SvmOptions& options) const {
+    return {.bias = biases[0], .epsilon = traits.has_epsilon ? options.epsilon : 0};
+  }
+  [[nodiscard]] virtual PerGroup biases(const Levels& levels) const { return {levels.bias, 0}; }
+
+  /// The size of the dual's residuals that `tol` is a share of.
+  [[nodiscard]] virtual double unit(const Dual& /*dual*/, const PerGroup& /*biases*/) const {
+    return 1;
+  }
+
+  /// May move the biases of a solution, by up to `leeway` beyond what its residuals ask for.
+  virtual void adjust(PerGroup& /*biases*/, const Dual& /*dual*/, const DualPoint& /*point*/,
+                      double /*leeway*/) const {}
+
+  /// Turns a machine's coefficients, one for each variable, into β. Returns `Levels::scale`.
+  virtual double restore(std::vector<double>& /*beta*/, const Dual& /*dual*/) const { return 1; }
+
+  const FormulationTraits traits;
+};
+
+/// Throws `InputError` for a number that is no enumerator.
+const FormulationDefinition& definition_of(Formulation formulation);
+
+inline const FormulationTraits& traits_of(Formulation formulation) {
+  return definition_of(formulation).traits;
+}
+
+}  // namespace karush
