@@ -123,8 +123,8 @@ void smo_step(benchmark::State& state) {
                                       size};
   const simd::Routines<float>& routines = simd::routines<float>();
   while (state.KeepRunning()) {
-    const auto riser = routines.step_and_find_riser(arrays, 1, row.data(), row.data());
-    benchmark::DoNotOptimize(routines.find_partner(arrays, riser, row.data()));
+    const auto up = routines.step_and_select_up(arrays, 1, row.data(), row.data());
+    benchmark::DoNotOptimize(routines.select_low(arrays, up, row.data()));
   }
   report(state, 2.0 * size);
 }

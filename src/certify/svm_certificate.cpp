@@ -17,7 +17,7 @@ double bound_rounding(const Variable& variable) {
 }
 
 /// Variables that can rise bound the bias from below, and those that can fall from above.
-struct Demands {
+struct BiasInterval {
   double at_least = -kInfinity;
   double at_most = kInfinity;
 
@@ -37,21 +37,22 @@ struct Demands {
   }
 };
 
-void raise(double& worst, double value) { worst = std::max(worst, value); }
+void keep_largest(double& worst, double value) { worst = std::max(worst, value); }
 
 /// `excess` is the residual minus the bias. A bound that holds takes it up as its multiplier, and
 /// a bound that does not has the multiplier 0.
 void add_conditions(KktResiduals& residuals, const Variable& variable, double beta, double excess) {
   const double above_lower = beta - variable.lower;
   const double below_upper = variable.upper - beta;
-  raise(residuals.inequality_feasibility, -std::min(above_lower, below_upper));
+  keep_largest(residuals.inequality_feasibility, -std::min(above_lower, below_upper));
   if (std::min(above_lower, below_upper) > bound_rounding(variable)) {
-    raise(residuals.stationarity, std::abs(excess));
+    keep_largest(residuals.stationarity, std::abs(excess));
     return;
   }
   const bool at_upper = below_upper < above_lower;
-  raise(residuals.multiplier_sign, at_upper ? -excess : excess);
-  raise(residuals.complementarity, std::abs(excess * (at_upper ? below_upper : above_lower)));
+  keep_largest(residuals.multiplier_sign, at_upper ? -excess : excess);
+  keep_largest(residuals.complementarity,
+               std::abs(excess * (at_upper ? below_upper : above_lower)));
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ void add_conditions(KktResiduals& residuals, const Variable& variable, double be
 PerGroup best_biases(const Dual& dual, const DualPoint& point) {
   PerGroup biases{};
   for (std::size_t group = 0; group < dual.groups; ++group) {
-    Demands demands;
+    BiasInterval interval;
     double mean = 0;
     double count = 0;
     for (std::size_t i = 0; i < dual.variables.size(); ++i) {
@@ -67,12 +68,12 @@ PerGroup best_biases(const Dual& dual, const DualPoint& point) {
       if (variable.group != group) continue;
       const double beta = point.beta[i];
       const double residual = variable.target - point.outputs[i];
-      demands.add(variable, beta, residual);
+      interval.add(variable, beta, residual);
       if (std::min(beta - variable.lower, variable.upper - beta) > bound_rounding(variable)) {
         mean += (residual - mean) / ++count;
       }
     }
-    biases[group] = count > 0 ? mean : demands.middle();
+    biases[group] = count > 0 ? mean : interval.middle();
   }
   return biases;
 }
@@ -92,9 +93,9 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
   if (!point.complete) return unchecked(Status::cancelled);
   Certificate certificate;
   KktResiduals& residuals = certificate.residuals;
-  std::array<Demands, kMaxGroups> demands;
+  std::array<BiasInterval, kMaxGroups> interval;
   PerGroup sums{};
-  double mass = 0;
+  double alpha_sum = 0;
   double linear = 0;
   double overlap = 0;
   double slack_cost = 0;
@@ -104,10 +105,10 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
     const double beta = point.beta[i];
     const double residual = variable.target - point.outputs[i];
     const double excess = residual - biases[variable.group];
-    demands[variable.group].add(variable, beta, residual);
+    interval[variable.group].add(variable, beta, residual);
     add_conditions(residuals, variable, beta, excess);
     sums[variable.group] += beta;
-    mass += std::abs(beta);
+    alpha_sum += std::abs(beta);
     linear += variable.target * beta;
     overlap += beta * point.outputs[i];
     // The primal's slack is |excess|, and its price is the bound on that side.
@@ -115,7 +116,7 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
     if (std::isfinite(price)) {
       slack_cost += price * excess;
     } else {
-      raise(hard_shortfall, std::abs(excess));
+      keep_largest(hard_shortfall, std::abs(excess));
     }
   }
 
@@ -126,15 +127,15 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
       least_margin > 0 ? squared_norm / 2 / (least_margin * least_margin) + slack_cost : kInfinity;
   for (std::size_t group = 0; group < dual.groups; ++group) {
     certificate.primal_objective += biases[group] * dual.sums[group];
-    raise(residuals.equality_feasibility, std::abs(sums[group] - dual.sums[group]));
-    raise(certificate.kkt_violation, demands[group].violation(biases[group]));
+    keep_largest(residuals.equality_feasibility, std::abs(sums[group] - dual.sums[group]));
+    keep_largest(certificate.kkt_violation, interval[group].violation(biases[group]));
   }
   // ‖Σ βx‖² = 2 w·Σ βx − ‖w‖² + misfit, which is just ‖w‖² unless w stands apart from β.
   certificate.dual_objective = linear - (overlap - squared_norm / 2 + point.misfit / 2);
   certificate.duality_gap = certificate.primal_objective - certificate.dual_objective;
 
   const bool feasible = std::max(residuals.equality_feasibility,
-                                 residuals.inequality_feasibility) <= kBoundRounding * mass;
+                                 residuals.inequality_feasibility) <= kBoundRounding * alpha_sum;
   const bool within = certificate.kkt_violation + point.rounding <= tolerance &&
                       point.misfit <= tolerance * std::abs(squared_norm) &&
                       std::isfinite(certificate.dual_objective);
@@ -151,12 +152,12 @@ Certificate combine(std::span<const Certificate> parts) {
     all.convex = all.convex && part.convex;
     all.iterations += part.iterations;
     if (!checked) continue;
-    raise(all.kkt_violation, part.kkt_violation);
+    keep_largest(all.kkt_violation, part.kkt_violation);
     all.primal_objective += part.primal_objective;
     all.dual_objective += part.dual_objective;
     all.duality_gap += part.duality_gap;
     for (const auto& [name, member] : kKktConditions) {
-      raise(all.residuals.*member, part.residuals.*member);
+      keep_largest(all.residuals.*member, part.residuals.*member);
     }
   }
   return all;

@@ -18,7 +18,7 @@ using PerGroup = std::array<double, kMaxGroups>;
 
 /// One unknown β = yα of the dual. One of its bounds is 0.
 struct Variable {
-  /// Its row of the Gram matrix.
+  /// Its row of the Gram matrix that the dual is solved with. `Task` has its training row.
   Index row = 0;
   /// The equality it takes part in.
   std::uint8_t group = 0;
@@ -60,9 +60,9 @@ struct DualPoint {
   std::vector<double> beta{};
   /// f(rowᵢ), for each variable.
   std::vector<double> outputs{};
-  /// About how far rounding may have moved an output.
+  /// An estimate of the rounding error in an output.
   double rounding = 0;
-  /// False if the count was abandoned, and the outputs mean nothing.
+  /// False if computing the outputs was abandoned, and the outputs mean nothing.
   bool complete = true;
   /// Set if the outputs come from a w of their own and not from β: ‖w‖², and ‖w − Σ βx‖².
   std::optional<double> own_squared_norm{};
@@ -75,7 +75,7 @@ struct DualPoint {
   }
 
   /// Σ α.
-  [[nodiscard]] double mass() const {
+  [[nodiscard]] double alpha_sum() const {
     double sum = 0;
     for (const double value : beta) sum += std::abs(value);
     return sum;

@@ -32,8 +32,8 @@ constexpr Routines<Real> kRoutines{
     .apply_kernel = apply_kernel<Real>,
     .accumulate = accumulate<Real>,
     .add_rows = add_rows<Real>,
-    .step_and_find_riser = step_and_find_riser<Real>,
-    .find_partner = find_partner<Real>,
+    .step_and_select_up = step_and_select_up<Real>,
+    .select_low = select_low<Real>,
 };
 
 }  // namespace KARUSH_NAMESPACE

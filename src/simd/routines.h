@@ -69,7 +69,7 @@ struct Routines {
   /// x·z exactly, where each `Real` is a word of signed 16-bit integers. Requires ‖x‖², ‖z‖² < 2³¹.
   /// Null where the instruction set would not make it faster.
   Products short_products;
-  /// What one of their multiply-adds costs, in float32 ones, over a fit and its float64 recount.
+  /// What one of their multiply-adds costs, in float32 ones, over a fit and its float64 gradient.
   double short_cost;
   /// x·z exactly, for sparse rows x of ones and a panel of flags.
   Products flag_products;
@@ -86,11 +86,11 @@ struct Routines {
 
   /// residuals ← residuals − step·(rising − falling). Returns the variable that may rise and has
   /// the largest residual, which is its score, or −∞ if there is none.
-  Choice<Real> (*step_and_find_riser)(SmoArrays<Real> arrays, Real step, const Real* rising,
-                                      const Real* falling);
-  /// Returns the variable that may fall and gains about the most in a step with `riser`, whose
-  /// kernel row is given. The score is the violation: how far any of them lies below the riser.
-  Choice<Real> (*find_partner)(SmoArrays<Real> arrays, Choice<Real> riser, const Real* row);
+  Choice<Real> (*step_and_select_up)(SmoArrays<Real> arrays, Real step, const Real* rising,
+                                     const Real* falling);
+  /// Returns the variable that may fall and gains about the most in a step with `up`, whose
+  /// kernel row is given. The score is the violation: how far any of them lies below `up`.
+  Choice<Real> (*select_low)(SmoArrays<Real> arrays, Choice<Real> up, const Real* row);
 };
 
 struct InstructionSet {

@@ -58,28 +58,27 @@ KARUSH_INLINE Vector<Real> rough_inverse_root(Vector<Real> x) {
 }
 
 template <class Real>
-Choice<Real> step_and_find_riser(SmoArrays<Real> arrays, Real step, const Real* rising,
-                                 const Real* falling) {
-  const auto urge = [&](std::size_t i) {
+Choice<Real> step_and_select_up(SmoArrays<Real> arrays, Real step, const Real* rising,
+                                const Real* falling) {
+  const auto score = [&](std::size_t i) {
     return at(arrays.residuals + i) - at(arrays.rise_barrier + i);
   };
   const auto move = [&](std::size_t i) {
     at(arrays.residuals + i) -= step * (at(rising + i) - at(falling + i));
-    return urge(i);
+    return score(i);
   };
-  return find_best<Real>(arrays.size, move, urge);
+  return find_best<Real>(arrays.size, move, score);
 }
 
 template <class Real>
-Choice<Real> find_partner(SmoArrays<Real> arrays, Choice<Real> riser, const Real* row) {
-  const Real own = arrays.half_diagonal[riser.index];
+Choice<Real> select_low(SmoArrays<Real> arrays, Choice<Real> up, const Real* row) {
+  const Real own = arrays.half_diagonal[up.index];
   const Vector<Real> least_curvature =
       splat(max(own, -own) * Format<Real>::kEpsilon + Format<Real>::kTiny);
   Vector<Real> steepest = splat(static_cast<Real>(-__builtin_inf()));
   // A step gains slope² / curvature, whose root keeps the slope's sign.
   const auto gain = [&](std::size_t i) {
-    const Vector<Real> slope =
-        riser.score - (at(arrays.residuals + i) + at(arrays.fall_barrier + i));
+    const Vector<Real> slope = up.score - (at(arrays.residuals + i) + at(arrays.fall_barrier + i));
     steepest = max(slope, steepest);
     const Vector<Real> curvature = own + at(arrays.half_diagonal + i) - at(row + i);
     return slope * rough_inverse_root<Real>(max(curvature, least_curvature));

@@ -91,7 +91,7 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
     Terms terms;
     for (Index i = 0; i < 100; ++i) terms.add(3 * i, std::sin(i));
     std::vector<double> sums(7);
-    gram->add_sums(Pass::recount, terms, std::span(all).first(7), sums, pool);
+    gram->add_sums(Pass::reconstruction, terms, std::span(all).first(7), sums, pool);
     for (Index t = 0; t < sums.size(); ++t) {
       double expected = 0;
       double scale = 0;
@@ -117,7 +117,7 @@ TEST_P(Encodings, ARecountBySymmetryMatchesThePlainSums) {
   std::vector<double> plain(rows.size(), 1.0);
   std::vector<double> recounted = plain;
   gram->add_sums(Pass::float64, terms, rows, plain, pool);
-  gram->add_sums(Pass::recount, terms, rows, recounted, pool);
+  gram->add_sums(Pass::reconstruction, terms, rows, recounted, pool);
   EXPECT_TRUE(near(recounted, plain, 1e-12));
 }
 

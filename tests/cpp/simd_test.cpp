@@ -211,18 +211,16 @@ TYPED_TEST(Simd, StepScans) {
     const simd::SmoArrays<TypeParam> arrays{r.data(), barriers.data(), barriers.data(),
                                             half_diagonal.data(), size};
     const auto& routines = simd::routines<TypeParam>(*set);
-    const auto riser = routines.step_and_find_riser(arrays, 0.5, rising.data(), falling.data());
-    const auto partner = routines.find_partner(arrays, riser, rising.data());
-    const auto gain = [&](std::size_t i) {
-      return (riser.score - r[i]) / std::sqrt(1 - rising[i]);
-    };
-    EXPECT_EQ(r[riser.index], riser.score);
-    EXPECT_EQ(barriers[riser.index] + barriers[partner.index], 0);
+    const auto up = routines.step_and_select_up(arrays, 0.5, rising.data(), falling.data());
+    const auto partner = routines.select_low(arrays, up, rising.data());
+    const auto gain = [&](std::size_t i) { return (up.score - r[i]) / std::sqrt(1 - rising[i]); };
+    EXPECT_EQ(r[up.index], up.score);
+    EXPECT_EQ(barriers[up.index] + barriers[partner.index], 0);
     for (std::size_t i = 0; i < size; ++i) {
       ASSERT_NEAR(r[i], start[i] - 0.5 * (rising[i] - falling[i]), 4 * this->kEpsilon);
       if (barriers[i] != 0) continue;
-      ASSERT_LE(r[i], riser.score) << set->name;
-      ASSERT_LE(riser.score - r[i], partner.score) << set->name;
+      ASSERT_LE(r[i], up.score) << set->name;
+      ASSERT_LE(up.score - r[i], partner.score) << set->name;
       ASSERT_LE(gain(i), 1.09 * gain(partner.index)) << set->name;
     }
   }

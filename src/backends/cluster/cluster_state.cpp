@@ -48,23 +48,23 @@ void ClusterState::resume() {
   for (auto& [variable, moved] : support_) {
     const std::size_t i = beta.size();
     expect(reader.read(i) == moved.row.view() && parcel_.labels[i] == moved.row.label);
-    moved.entry.counted = 0;
+    moved.entry.previous = 0;
     beta.push_back(moved.entry.beta);
   }
   assign(variables, beta);
 }
 
-Proposal ClusterState::propose(std::size_t count, bool may_retire) {
+Proposal ClusterState::propose(std::size_t count, bool shrinking) {
   link_.tell_all(Command::scan, count);
   std::vector<Proposal> parts = link_.collect<Proposal>();
   Proposal proposal;
   for (std::size_t s = 0; s < parts.size(); ++s)
     proposal.merge(std::move(parts[s]), starts_[s], count);
-  link_.tell_all(Command::retire, proposal.trim(may_retire));
+  link_.tell_all(Command::shrink, proposal.trim(shrinking));
   return proposal;
 }
 
-std::vector<Index> ClusterState::in_play() {
+std::vector<Index> ClusterState::active_variables() {
   link_.tell_all(Command::list);
   const auto parts = link_.collect<std::vector<Index>>();
   std::vector<Index> variables;
@@ -74,7 +74,7 @@ std::vector<Index> ClusterState::in_play() {
   return variables;
 }
 
-WorkingSet ClusterState::hand_over(std::span<const Index> variables) {
+WorkingSet ClusterState::make_working_set(std::span<const Index> variables) {
   fetch(variables);
   gram_ = make_gram(parcel_.rows.view(), all_indices(variables.size()), options_.kernel, {}, pool_);
   WorkingSet set{.gram = gram_.get(),
@@ -98,33 +98,33 @@ void ClusterState::apply(std::span<const Index> variables, const WorkingSet& set
     const double before = known == support_.end() ? 0 : known->second.entry.beta;
     if (beta[i] == before) continue;
     if (known == support_.end()) {
-      const Ledger::Entry entry{.row = parcel_.variables[i].row,
-                                .beta = 0,
-                                .counted = 0,
-                                .target = parcel_.variables[i].target,
-                                .magnitude = gram_->magnitude(i)};
+      const Reconstruction::Entry entry{.row = parcel_.variables[i].row,
+                                        .beta = 0,
+                                        .previous = 0,
+                                        .target = parcel_.variables[i].target,
+                                        .magnitude = gram_->magnitude(i)};
       const Moved moved{.entry = entry, .row = RowCopy(reader.read(i), parcel_.labels[i])};
       known = support_.emplace(variables[i], moved).first;
     }
     append_row(change.rows, known->second.row.view());
     change.coefficients.push_back(beta[i] - before);
     known->second.entry.beta = beta[i];
-    if (beta[i] == 0 && known->second.entry.counted == 0) support_.erase(known);
+    if (beta[i] == 0 && known->second.entry.previous == 0) support_.erase(known);
   }
   assign(variables, beta);
   link_.tell_all(Command::subtract, pass, change);
 }
 
-double ClusterState::recount() {
-  std::vector<Ledger::Entry> entries;
+double ClusterState::reconstruct_gradient() {
+  std::vector<Reconstruction::Entry> entries;
   std::vector<const RowCopy*> rows;
   for (const auto& [variable, moved] : support_) {
     entries.push_back(moved.entry);
     entries.back().row = static_cast<Index>(rows.size());
     rows.push_back(&moved.row);
   }
-  const auto [terms, afresh, rounding] = ledger_.settle(entries);
-  if (afresh) link_.tell_all(Command::count, true, blank_expression());
+  const auto [terms, from_zero, rounding] = reconstruction_.plan(entries);
+  if (from_zero) link_.tell_all(Command::count, true, blank_expression());
   for (std::size_t begin = 0; begin < terms.rows.size(); begin += kTermsPerMessage) {
     Expression piece = blank_expression();
     for (std::size_t i = begin; i < std::min(begin + kTermsPerMessage, terms.rows.size()); ++i) {
@@ -137,22 +137,22 @@ double ClusterState::recount() {
   }
   link_.tell_all(Command::reactivate);
   std::erase_if(support_, [](const auto& item) { return item.second.entry.beta == 0; });
-  for (auto& [variable, moved] : support_) moved.entry.counted = moved.entry.beta;
+  for (auto& [variable, moved] : support_) moved.entry.previous = moved.entry.beta;
   return rounding;
 }
 
 ClusterState::Notables ClusterState::notables() {
   link_.tell_all(Command::reactivate);
-  const Violators worst = propose(1, /*may_retire=*/false).groups[0];
+  const Violators worst = propose(1, /*shrinking=*/false).groups[0];
   std::vector<Index> variables = variables_of(support_);
-  for (const auto* side : {&worst.risers, &worst.fallers}) {
+  for (const auto* side : {&worst.up, &worst.low}) {
     for (const Candidate& candidate : *side) {
       const auto place = std::ranges::lower_bound(variables, candidate.variable);
       if (place == variables.end() || *place != candidate.variable)
         variables.insert(place, candidate.variable);
     }
   }
-  const WorkingSet set = hand_over(variables);
+  const WorkingSet set = make_working_set(variables);
   Notables notables{.variables = variables,
                     .task = {.dual = {.variables = set.variables}, .rows = {}},
                     .point = {.beta = set.beta},

@@ -28,7 +28,7 @@ struct RowCopy {
 
 /// A variable that has moved from 0. The entry's `row` is its training row's number.
 struct Moved {
-  Ledger::Entry entry;
+  Reconstruction::Entry entry;
   RowCopy row;
 };
 
@@ -46,11 +46,11 @@ class ClusterState : public DualState {
   /// A shard whose values do not suit float32 uses float64 by itself.
   [[nodiscard]] bool has_float32() const override { return true; }
   [[nodiscard]] double work_per_value() const override { return work_per_value_; }
-  Proposal propose(std::size_t count, bool may_retire) override;
-  std::vector<Index> in_play() override;
-  WorkingSet hand_over(std::span<const Index> variables) override;
+  Proposal propose(std::size_t count, bool shrinking) override;
+  std::vector<Index> active_variables() override;
+  WorkingSet make_working_set(std::span<const Index> variables) override;
   void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
-  double recount() override;
+  double reconstruct_gradient() override;
 
   /// The support vectors and the two worst violators. They alone decide the bias and the violation.
   struct Notables {
@@ -81,7 +81,7 @@ class ClusterState : public DualState {
   ThreadPool& pool_;
   /// Each shard's first variable, and then the number of them all.
   std::vector<Index> starts_{0};
-  Ledger ledger_;
+  Reconstruction reconstruction_;
   /// The last variables fetched, and their Gram matrix.
   Parcel parcel_;
   std::unique_ptr<Gram> gram_;

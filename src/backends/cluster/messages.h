@@ -22,10 +22,10 @@ enum class Command : std::uint8_t {
   begin,       ///< (positive class, negative class) → the number of variables, which are all 0
   assign,      ///< (variables, β)
   subtract,    ///< (pass, `Expression`)
-  count,       ///< (afresh, `Expression`)
+  count,       ///< (from_zero, `Expression`)
   reactivate,  ///< ()
   scan,        ///< (count) → `Proposal`
-  retire,      ///< (`Cutoffs`)
+  shrink,      ///< (`Cutoffs`)
   list,        ///< () → the variables in play
   fetch,       ///< (variables) → `Parcel`
   certify,     ///< (variables to leave out, biases, ending) → the others' `Certificate`
@@ -86,7 +86,7 @@ void transfer(Archive& archive, Items&... items) {
     } else if constexpr (std::is_same_v<Plain, SparseMatrix>) {
       transfer(archive, item.values, item.indices, item.offsets, item.columns);
     } else if constexpr (std::is_same_v<Plain, Proposal>) {
-      for (auto& group : item.groups) transfer(archive, group.risers, group.fallers);
+      for (auto& group : item.groups) transfer(archive, group.up, group.low);
       transfer(archive, item.active, item.free);
     } else {
       std::apply([&](auto&... members) { transfer(archive, members...); }, Plain::members(item));

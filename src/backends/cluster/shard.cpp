@@ -78,11 +78,11 @@ void Shard::obey(Command command, ByteReader& arguments, ByteWriter& reply) {
     case Command::certify:
       return put(reply, certify_others(arguments));
     default:
-      return obey_holder(command, arguments, reply);
+      return obey_state(command, arguments, reply);
   }
 }
 
-void Shard::obey_holder(Command command, ByteReader& arguments, ByteWriter& reply) {
+void Shard::obey_state(Command command, ByteReader& arguments, ByteWriter& reply) {
   LocalState& state = begun_->state;
   if (command == Command::assign) {
     const auto variables = get<std::vector<Index>>(arguments);
@@ -91,16 +91,16 @@ void Shard::obey_holder(Command command, ByteReader& arguments, ByteWriter& repl
     const auto pass = get<Pass>(arguments);
     with_terms(arguments, [&](const Terms& terms) { state.active().subtract(pass, terms, {}); });
   } else if (command == Command::count) {
-    const auto afresh = get<bool>(arguments);
-    with_terms(arguments, [&](const Terms& terms) { state.count(terms, afresh); });
+    const auto from_zero = get<bool>(arguments);
+    with_terms(arguments, [&](const Terms& terms) { state.add_to_outputs(terms, from_zero); });
   } else if (command == Command::reactivate) {
     state.reactivate();
   } else if (command == Command::scan) {
     put(reply, state.active().scan(get<std::size_t>(arguments)));
-  } else if (command == Command::retire) {
-    state.active().retire(get<Cutoffs>(arguments));
+  } else if (command == Command::shrink) {
+    state.active().shrink(get<Cutoffs>(arguments));
   } else {
-    put(reply, state.in_play());
+    put(reply, state.active_variables());
   }
 }
 
@@ -139,13 +139,13 @@ Certificate Shard::certify_others(ByteReader& arguments) {
   const auto left_out = get<std::vector<Index>>(arguments);
   Solution solution;
   transfer(arguments, solution.biases, solution.ending);
-  const DualPoint& counted = begun_->state.counted();
+  const DualPoint& point = begun_->state.point();
   Task others;
-  for (Index i = 0; i < counted.beta.size(); ++i) {
+  for (Index i = 0; i < point.beta.size(); ++i) {
     if (std::ranges::binary_search(left_out, i)) continue;
     others.dual.variables.push_back(begun_->task.dual.variables[i]);
-    solution.point.beta.push_back(counted.beta[i]);
-    solution.point.outputs.push_back(counted.outputs[i]);
+    solution.point.beta.push_back(point.beta[i]);
+    solution.point.outputs.push_back(point.outputs[i]);
   }
   return certify(others, solution, prepared_->options);
 }

@@ -38,7 +38,7 @@ class Shard {
   };
 
   void obey(Command command, ByteReader& arguments, ByteWriter& reply);
-  void obey_holder(Command command, ByteReader& arguments, ByteWriter& reply);
+  void obey_state(Command command, ByteReader& arguments, ByteWriter& reply);
   Survey survey(bool classify);
   Parcel fetch(const std::vector<Index>& variables);
   Certificate certify_others(ByteReader& arguments);

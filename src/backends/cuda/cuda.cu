@@ -12,7 +12,7 @@ namespace karush::cuda {
 namespace {
 
 /// The host's copy of the rows gives their magnitudes, and a linear kernel's w.
-class DeviceGram : public Gram, public ActiveSetKeeper {
+class DeviceGram : public Gram {
  public:
   explicit DeviceGram(std::unique_ptr<ComputedGram> host)
       : host_(std::move(host)), store_(host_->exact()) {}
@@ -44,8 +44,8 @@ class DeviceGram : public Gram, public ActiveSetKeeper {
     for (std::size_t t = 0; t < count; ++t) sums[t] += values[t];
   }
 
-  [[nodiscard]] std::unique_ptr<ActiveSet> make_active_set(ThreadPool& pool) const override {
-    return std::make_unique<DeviceActiveSet>(store_, has_float32(), pool.monitor());
+  [[nodiscard]] std::shared_ptr<ActiveSet> make_active_set(ThreadPool& pool) const override {
+    return std::make_shared<DeviceActiveSet>(store_, has_float32(), pool.monitor());
   }
 
  private:

@@ -24,7 +24,7 @@ inline std::size_t count_free(const Active* active, std::size_t size) {
                           [] KARUSH_ON_DEVICE(const Active& a) { return a.is_free(); });
 }
 
-/// Copies the group's risers or fallers to `movers`, worst first, and returns their number.
+/// Copies the group's up or low to `movers`, worst first, and returns their number.
 inline std::size_t rank_movers(const Active* active, std::size_t size, std::size_t group,
                                bool rising, Active* movers, double* keys) {
   const auto can_move = [=] KARUSH_ON_DEVICE(const Active& a) {
@@ -60,8 +60,8 @@ inline void gather_residuals(const Active* active, const Index* places, const In
   });
 }
 
-inline void copy_freedom(const Active* moved, std::size_t count, const Index* places,
-                         Active* active) {
+inline void copy_directions(const Active* moved, std::size_t count, const Index* places,
+                            Active* active) {
   for_each_index(count, [=] KARUSH_ON_DEVICE(std::size_t i) {
     Active& a = active[places[moved[i].variable]];
     a.can_rise = moved[i].can_rise;
@@ -99,7 +99,7 @@ class DeviceActiveSet : public ActiveSet {
     });
   }
 
-  std::size_t retire(const Cutoffs& cutoffs) override {
+  std::size_t shrink(const Cutoffs& cutoffs) override {
     return store_.use([&] {
       size_ = copy_survivors(raw(active_), size_, cutoffs, room_for(movers_, size_));
       active_.swap(movers_);
@@ -125,10 +125,10 @@ class DeviceActiveSet : public ActiveSet {
     });
   }
 
-  void set_freedom(std::span<const Active> moved) override {
+  void set_directions(std::span<const Active> moved) override {
     store_.use([&] {
-      copy_freedom(upload(moved.data(), moved.size(), movers_), moved.size(), raw(places_),
-                   raw(active_));
+      copy_directions(upload(moved.data(), moved.size(), movers_), moved.size(), raw(places_),
+                      raw(active_));
     });
   }
 

@@ -79,7 +79,7 @@ inline bool is_short(double value) {
          (std::abs(value - nearest_integer(value)) <= 2 * kEpsilon<double> * size);
 }
 
-/// What an encoding may do to the rows.
+/// What an encoding is allowed to do.
 struct EncodingOptions {
   /// Move the origin.
   bool centre = false;

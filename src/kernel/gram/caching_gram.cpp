@@ -190,15 +190,14 @@ class CachingGram : public Gram {
 
 }  // namespace
 
-std::unique_ptr<Gram> make_caching_gram(const Gram& gram, std::vector<Index> rows, double bytes) {
-  const auto* computed = dynamic_cast<const ComputedGram*>(&gram);
-  if (computed == nullptr) return nullptr;
-  const Encoding& encoding = *computed->exact().encoding();
+std::unique_ptr<Gram> make_caching_gram(const ComputedGram& gram, std::vector<Index> rows,
+                                        double bytes) {
+  const Encoding& encoding = *gram.exact().encoding();
   // A few lines among many rows would not repay the slower tiles.
   const auto size = static_cast<double>(rows.size());
   if (bytes < sizeof(double) * size * size / 64) return nullptr;
   if (encoding.kernel.type == KernelType::linear || encoding.work < kLeastWork) return nullptr;
-  return std::make_unique<CachingGram>(*computed, std::move(rows), bytes);
+  return std::make_unique<CachingGram>(gram, std::move(rows), bytes);
 }
 
 }  // namespace karush

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "kernel/gram/gram.h"
+#include "kernel/gram/computed_gram.h"
 
 namespace karush {
 
@@ -13,6 +13,7 @@ namespace karush {
 /// It knows only the given distinct rows, and serves one caller at a time.
 ///
 /// Null if computing a value again is cheaper than storing it.
-std::unique_ptr<Gram> make_caching_gram(const Gram& gram, std::vector<Index> rows, double bytes);
+std::unique_ptr<Gram> make_caching_gram(const ComputedGram& gram, std::vector<Index> rows,
+                                        double bytes);
 
 }  // namespace karush

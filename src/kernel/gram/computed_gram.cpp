@@ -7,7 +7,7 @@
 #include "karush/error.h"
 #include "kernel/encoding/pack.h"
 #include "kernel/functions/kernel.h"
-#include "kernel/gram/expansion.h"
+#include "kernel/gram/caching_gram.h"
 #include "kernel/gram/term_sums.h"
 
 namespace karush {
@@ -100,7 +100,7 @@ void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile,
 void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                             std::span<double> sums, ThreadPool& pool) const {
   const std::optional<EncodedRows<double>> source = encode_source(terms, pool);
-  if (pass == Pass::recount && !source) {
+  if (pass == Pass::reconstruction && !source) {
     add_own_term_sums(exact_, pass, terms, targets, sums, pool);
   } else if (pass != Pass::float32 || !rounded_) {
     add_term_sums(source ? *source : exact_, exact_, pass, terms, targets, sums, pool);
@@ -109,6 +109,10 @@ void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index
   } else {
     add_term_sums(*rounded_, *rounded_, pass, terms, targets, sums, pool);
   }
+}
+
+std::unique_ptr<Gram> ComputedGram::with_cache(std::span<const Index> rows, double bytes) const {
+  return make_caching_gram(*this, {rows.begin(), rows.end()}, bytes);
 }
 
 std::optional<EncodedRows<double>> ComputedGram::encode_source(const Terms& terms,

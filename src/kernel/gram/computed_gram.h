@@ -22,6 +22,9 @@ class ComputedGram : public Gram {
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override;
 
+  [[nodiscard]] std::unique_ptr<Gram> with_cache(std::span<const Index> rows,
+                                                 double bytes) const override;
+
   [[nodiscard]] const EncodedRows<double>& exact() const { return exact_; }
 
  protected:

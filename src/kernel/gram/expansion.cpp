@@ -28,7 +28,7 @@ Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index>
 template <class Real>
 void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Index> targets,
                              std::span<double> sums, const std::function<bool()>& give_up,
-                             Echo echo) const {
+                             TransposedSums transposed) const {
   constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
   constexpr std::size_t kLanes = simd::kMaxLanes<Real>;
   const simd::Routines<Real>& routines = simd::routines<Real>();
@@ -52,8 +52,8 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
           routines.accumulate(block, &part.coefficients[j * width + first],
                               &running[j * count * kLanes]);
         }
-        if (echo.sums != nullptr) {
-          routines.add_rows(block, &echo.weights[begin], echo.sums + offset + first);
+        if (transposed.sums != nullptr) {
+          routines.add_rows(block, &transposed.weights[begin], transposed.sums + offset + first);
         }
       }
       for (std::size_t j = 0; j < functions_; ++j) {

@@ -19,8 +19,8 @@ class Expansion {
   Expansion(const EncodedRows<Real>& rows, std::span<const Index> members,
             std::span<const double> coefficients, std::size_t functions, ThreadPool& pool);
 
-  /// The same kernel values, read the other way: sums[i] += Σ weights[t] · K(target t, zᵢ).
-  struct Echo {
+  /// The same kernel values, summed over the targets: sums[i] += Σ weights[t] · K(target t, zᵢ).
+  struct TransposedSums {
     std::span<const Real> weights;
     /// Aligned, and rounded up to whole panels.
     Real* sums = nullptr;
@@ -29,7 +29,7 @@ class Expansion {
   /// sums[t * functions + j] += fⱼ(rows[targets[t]]), on the calling thread. A target's sums do
   /// not depend on the others. Leaves them unfinished once `give_up` says so.
   void add_to(const EncodedRows<Real>& rows, std::span<const Index> targets, std::span<double> sums,
-              const std::function<bool()>& give_up, Echo echo = {}) const;
+              const std::function<bool()>& give_up, TransposedSums transposed = {}) const;
 
  private:
   struct Part {

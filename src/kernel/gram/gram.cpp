@@ -8,7 +8,7 @@ namespace karush {
 
 bool should_give_up(Pass pass, Monitor& monitor) {
   monitor.poll();
-  return pass == Pass::recount ? monitor.abandoned() : monitor.stopped();
+  return pass == Pass::reconstruction ? monitor.abandoned() : monitor.stopped();
 }
 
 EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use) {

@@ -40,15 +40,17 @@ struct LinearFunction {
   double constant = 0;
 };
 
-/// The arithmetic of a sum of kernel values, and what may cut it short.
+/// The precision of a sum of kernel values, and what may cut it short.
 enum class Pass : std::uint8_t {
-  float32,  ///< ends early when the call is stopped
-  float64,  ///< likewise
-  recount,  ///< float64, and ends early only when the call is abandoned
+  float32,         ///< ends early when the call is stopped
+  float64,         ///< likewise
+  reconstruction,  ///< float64, for the certificate: ends early only when the call is abandoned
 };
 
 /// Polls the monitor, and says whether such a pass should end unfinished.
 bool should_give_up(Pass pass, Monitor& monitor);
+
+class ActiveSet;
 
 /// The kernel matrix of some rows, computed on demand. Several threads may use it at once.
 class Gram {
@@ -58,7 +60,7 @@ class Gram {
   /// sᵢ such that K(i, j), and its rounding error in units of ε, are at most about sᵢ·sⱼ.
   [[nodiscard]] virtual double magnitude(Index row) const = 0;
 
-  /// Whether float32 tiles are on offer. If not, a float32 pass runs in float64.
+  /// Whether float32 tiles are available. If not, a float32 pass runs in float64.
   [[nodiscard]] virtual bool has_float32() const = 0;
 
   /// The cost of one value, in vectorised multiply-adds.
@@ -79,9 +81,21 @@ class Gram {
 
   /// For a linear kernel on the CPU, the rows whose products these are. Otherwise null.
   [[nodiscard]] virtual const EncodedRows<double>* linear_points() const { return nullptr; }
+
+  /// A view of the given distinct rows that keeps up to `bytes` of the values that it computes.
+  /// Null if that would not pay. This matrix must outlive it.
+  [[nodiscard]] virtual std::unique_ptr<Gram> with_cache(std::span<const Index> /*rows*/,
+                                                         double /*bytes*/) const {
+    return nullptr;
+  }
+
+  /// A matrix whose rows are on a GPU keeps the solver's active set there too. Otherwise null.
+  [[nodiscard]] virtual std::shared_ptr<ActiveSet> make_active_set(ThreadPool& /*pool*/) const {
+    return nullptr;
+  }
 };
 
-/// What the users of a Gram matrix promise, and ask.
+/// How a Gram matrix will be used.
 struct GramUse {
   /// All coefficients will sum to zero.
   bool balanced = false;
@@ -97,7 +111,7 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
                                 const Kernel& kernel, GramUse use, ThreadPool& pool);
 
 /// Calls `use(i, sum)` with the terms' value at `items[i].row`, or with 0 if that is `kNoIndex`.
-/// Neighbours of one row share the work.
+/// Consecutive items of one row share one sum.
 template <class Item, class Use>
 void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, std::span<Item> items,
                   ThreadPool& pool, const Use& use) {

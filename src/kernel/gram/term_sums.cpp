@@ -10,30 +10,31 @@ namespace {
 
 /// One thread takes this many targets at a time.
 constexpr std::size_t kRangeRows = 4 * Pack<double>::kBatchRows;
-/// Terms meet the others in bands. The square of a band with itself is computed whole.
+/// The terms are taken in bands of this many. The square of a band with itself is computed whole.
 constexpr std::size_t kBandTerms = 4 * kRangeRows;
 
 /// The terms' value at each of their own rows.
 std::vector<double> mutual_sums(const EncodedRows<double>& encoded, Pass pass, const Terms& terms,
                                 ThreadPool& pool) {
   std::vector<double> all_sums(terms.rows.size());
-  Buffer<double> echoes;
+  Buffer<double> transposed;
   for (std::size_t first = 0; first < terms.rows.size(); first += kBandTerms) {
     const auto rows = std::span(terms.rows).subspan(first);
     const auto coefficients = std::span(terms.coefficients).subspan(first);
     const auto sums = std::span(all_sums).subspan(first);
     const std::size_t count = std::min(kBandTerms, rows.size());
     const Expansion<double> band(encoded, rows.first(count), coefficients.first(count), 1, pool);
-    // Each range has an echo of its own, so that the threads cannot change the order of a sum.
-    assign_zeros(echoes, divide_up(rows.size(), kRangeRows) * kBandTerms);
+    // Each range has transposed sums of its own, so that the threads cannot change the order of a
+    // sum.
+    assign_zeros(transposed, divide_up(rows.size(), kRangeRows) * kBandTerms);
     pool.run_ranges(rows.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       band.add_to(encoded, rows.subspan(begin, end - begin), sums.subspan(begin, end - begin),
                   [&] { return should_give_up(pass, pool.monitor()); },
                   {.weights = coefficients.subspan(begin),
-                   .sums = begin < count ? nullptr : &echoes[begin / kRangeRows * kBandTerms]});
+                   .sums = begin < count ? nullptr : &transposed[begin / kRangeRows * kBandTerms]});
     });
-    for (std::size_t start = 0; start < echoes.size(); start += kBandTerms) {
-      for (std::size_t i = 0; i < count; ++i) sums[i] += echoes[start + i];
+    for (std::size_t start = 0; start < transposed.size(); start += kBandTerms) {
+      for (std::size_t i = 0; i < count; ++i) sums[i] += transposed[start + i];
     }
   }
   return all_sums;
@@ -45,7 +46,7 @@ template <class Real>
 void add_term_sums(const EncodedRows<Real>& source, const EncodedRows<Real>& rows, Pass pass,
                    const Terms& terms, std::span<const Index> targets, std::span<double> sums,
                    ThreadPool& pool) {
-  // Slices of the terms bound the memory, and so reuse pages that have been paid for.
+  // Slices of the terms bound the memory, and reuse its pages.
   const Encoding& encoding = *rows.encoding();
   const std::size_t slice = round_up(2'000'000 / (encoding.depth<Real>() + 1) + 1, 1024);
   for (std::size_t first = 0; first < terms.rows.size(); first += slice) {

@@ -10,7 +10,7 @@
 namespace karush {
 namespace {
 
-/// The risers or the fallers of one equality.
+/// The up set or the low set of one equality.
 struct Side {
   std::uint8_t group;
   bool rising;
@@ -18,11 +18,11 @@ struct Side {
   [[nodiscard]] bool has(const Active& a) const {
     return (a.group == group) & (rising ? a.can_rise : a.can_fall);
   }
-  /// The higher, the worse.
-  [[nodiscard]] double urge(double residual) const { return rising ? residual : -residual; }
+  /// Highest for the worst violator.
+  [[nodiscard]] double score(double residual) const { return rising ? residual : -residual; }
 };
 
-/// An urge that somewhat more than `count` of the side reach, judging by a sample.
+/// A score that somewhat more than `count` of the side reach, judging by a sample.
 double guess_threshold(std::span<const Active> active, Side side, std::size_t count) {
   constexpr std::size_t kRank = 24;
   // An odd stride meets both of a regression's two variables for each row.
@@ -30,7 +30,7 @@ double guess_threshold(std::span<const Active> active, Side side, std::size_t co
   std::vector<double> sample(active.size() / stride + 1);
   std::size_t size = 0;
   for (std::size_t i = 0; i < active.size(); i += stride) {
-    sample[size] = side.urge(active[i].residual);
+    sample[size] = side.score(active[i].residual);
     size += side.has(active[i]);
   }
   if (size <= kRank) return -kInfinity;
@@ -43,13 +43,13 @@ void keep_worst(std::vector<Candidate>& list, Side side, std::size_t count) {
   double worst = -kInfinity;
   double mildest = kInfinity;
   for (const Candidate& candidate : list) {
-    worst = std::max(worst, side.urge(candidate.residual));
-    mildest = std::min(mildest, side.urge(candidate.residual));
+    worst = std::max(worst, side.score(candidate.residual));
+    mildest = std::min(mildest, side.score(candidate.residual));
   }
-  // Rounding the key up leaves 0 to the very worst.
+  // The key is rounded up, so that only the worst has the key 0.
   const double scale = 1 / (worst - mildest + std::numeric_limits<double>::min());
   radix_sort(list, 0xFFFF, [&](const Candidate& candidate) {
-    const auto distance = static_cast<float>((worst - side.urge(candidate.residual)) * scale);
+    const auto distance = static_cast<float>((worst - side.score(candidate.residual)) * scale);
     return (std::bit_cast<std::uint32_t>(distance) + 0xFFFF) >> 16;
   });
   list.resize(std::min(list.size(), count));
@@ -63,8 +63,8 @@ std::vector<Candidate> worst_of(std::span<const Active> active, Side side, std::
     std::size_t size = 0;
     for (const Active& a : active.subspan(begin, std::min(found.size(), active.size() - begin))) {
       found[size] = {.variable = a.variable, .residual = a.residual};
-      const bool urgent = side.urge(a.residual) >= threshold;
-      size += side.has(a) & urgent;
+      const bool high = side.score(a.residual) >= threshold;
+      size += side.has(a) & high;
     }
     list.insert(list.end(), found.begin(), found.begin() + size);
   }
@@ -72,8 +72,8 @@ std::vector<Candidate> worst_of(std::span<const Active> active, Side side, std::
   return list;
 }
 
-/// Judging by a sample, whether closing the gaps would repay its pass.
-bool many_would_retire(std::span<const Active> active, const Cutoffs& cutoffs) {
+/// Whether a sample shows enough variables to remove to repay compacting the array.
+bool worth_shrinking(std::span<const Active> active, const Cutoffs& cutoffs) {
   constexpr std::size_t kSample = 128;
   if (active.size() < 32 * kSample) return true;
   std::size_t leaving = 0;
@@ -89,7 +89,7 @@ class HostActiveSet : public ActiveSet {
 
   void reset(std::vector<Active> all) override {
     active_ = std::move(all);
-    place_ = all_indices(active_.size());
+    position_ = all_indices(active_.size());
     free_ = std::ranges::count_if(active_, &Active::is_free);
     groups_ = std::ranges::any_of(active_, &Active::group) ? 2 : 1;
   }
@@ -99,18 +99,18 @@ class HostActiveSet : public ActiveSet {
     const std::size_t sides = 2 * groups_;
     pool_.run(sides, [&](std::size_t s) {
       const Side side{.group = static_cast<std::uint8_t>(s / 2), .rising = s % 2 == 0};
-      auto& [risers, fallers] = proposal.groups[side.group];
-      (side.rising ? risers : fallers) = worst_of(active_, side, count);
+      auto& [up, low] = proposal.groups[side.group];
+      (side.rising ? up : low) = worst_of(active_, side, count);
     });
     return proposal;
   }
 
-  std::size_t retire(const Cutoffs& cutoffs) override {
-    if (!many_would_retire(active_, cutoffs)) return active_.size();
+  std::size_t shrink(const Cutoffs& cutoffs) override {
+    if (!worth_shrinking(active_, cutoffs)) return active_.size();
     Index kept = 0;
     for (const Active a : active_) {
       active_[kept] = a;
-      place_[a.variable] = kept;
+      position_[a.variable] = kept;
       kept += a.survives(cutoffs);
     }
     active_.resize(kept);
@@ -126,13 +126,13 @@ class HostActiveSet : public ActiveSet {
   std::vector<double> residuals(std::span<const Index> variables) override {
     std::vector<double> residuals(variables.size());
     std::ranges::transform(variables, residuals.begin(),
-                           [&](Index variable) { return active_[place_[variable]].residual; });
+                           [&](Index variable) { return active_[position_[variable]].residual; });
     return residuals;
   }
 
-  void set_freedom(std::span<const Active> moved) override {
+  void set_directions(std::span<const Active> moved) override {
     for (const Active& now : moved) {
-      Active& a = active_[place_[now.variable]];
+      Active& a = active_[position_[now.variable]];
       free_ = free_ + now.is_free() - a.is_free();
       a.can_rise = now.can_rise;
       a.can_fall = now.can_fall;
@@ -140,17 +140,18 @@ class HostActiveSet : public ActiveSet {
   }
 
   void subtract(Pass pass, const Terms& terms, KnownSums known) override {
-    const auto knowing = [&](std::size_t k) -> Active& {
-      return active_[place_[known.variables[k]]];
+    const auto known_variable = [&](std::size_t k) -> Active& {
+      return active_[position_[known.variables[k]]];
     };
-    // For as long as a variable has no row, it is passed over.
+    // `for_each_sum` skips the variables whose sums are known while their row is `kNoIndex`.
     std::vector<Index> rows(known.sums.size());
-    for (std::size_t k = 0; k < rows.size(); ++k) rows[k] = std::exchange(knowing(k).row, kNoIndex);
+    for (std::size_t k = 0; k < rows.size(); ++k)
+      rows[k] = std::exchange(known_variable(k).row, kNoIndex);
     for_each_sum(gram_, pass, terms, std::span(active_), pool_,
                  [&](std::size_t i, double sum) { active_[i].residual -= sum; });
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      knowing(k).row = rows[k];
-      knowing(k).residual -= known.sums[k];
+      known_variable(k).row = rows[k];
+      known_variable(k).residual -= known.sums[k];
     }
   }
 
@@ -158,18 +159,17 @@ class HostActiveSet : public ActiveSet {
   const Gram& gram_;
   ThreadPool& pool_;
   std::vector<Active> active_;
-  /// Where each variable in play stands in `active_`.
-  std::vector<Index> place_;
+  /// The position of each active variable in `active_`.
+  std::vector<Index> position_;
   std::size_t free_ = 0;
   std::size_t groups_ = 1;
 };
 
 }  // namespace
 
-std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool) {
-  const auto* keeper = dynamic_cast<const ActiveSetKeeper*>(&gram);
-  if (keeper != nullptr) return keeper->make_active_set(pool);
-  return std::make_unique<HostActiveSet>(gram, pool);
+std::shared_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool) {
+  const std::shared_ptr<ActiveSet> on_device = gram.make_active_set(pool);
+  return on_device ? on_device : std::make_shared<HostActiveSet>(gram, pool);
 }
 
 }  // namespace karush

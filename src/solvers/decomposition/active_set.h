@@ -12,10 +12,11 @@
 
 namespace karush {
 
-/// What the scans read of a variable in play.
+/// An active variable: one that shrinking has not removed. Its residual is the working one.
 struct Active {
   double residual;
   Index variable;
+  /// Its row of the Gram matrix.
   Index row;
   std::uint8_t group;
   bool can_rise;
@@ -29,40 +30,33 @@ struct Active {
   }
 };
 
-/// The value of some terms at the first `sums.size()` of these variables, which may save work.
+/// Sums that the caller already has, for the first `sums.size()` of these variables.
 struct KnownSums {
   std::span<const Index> variables;
   std::span<const double> sums;
 };
 
-/// The variables in play and their working residuals, in the memory where the rows are.
+/// The active variables and their working residuals, in the memory where the rows are.
 class ActiveSet {
  public:
   virtual ~ActiveSet() = default;
 
-  /// Puts every variable in play. Requires that `all[i]` is variable i.
+  /// Makes every variable active. Requires that `all[i]` is variable i.
   virtual void reset(std::vector<Active> all) = 0;
-  /// Up to `count` risers and as many fallers for each equality.
+  /// The worst `count` variables of the up set and of the low set, for each equality.
   virtual Proposal scan(std::size_t count) = 0;
-  /// Returns how many stay in play, which may be all if few could leave.
-  virtual std::size_t retire(const Cutoffs& cutoffs) = 0;
+  /// Removes the variables beyond the cutoffs, unless they are few. Returns how many remain.
+  virtual std::size_t shrink(const Cutoffs& cutoffs) = 0;
   /// In rising order.
   virtual std::vector<Index> variables() = 0;
   virtual std::vector<double> residuals(std::span<const Index> variables) = 0;
-  /// Takes over which way these variables can move, and nothing else.
-  virtual void set_freedom(std::span<const Active> moved) = 0;
-  /// Takes the terms' value at each variable's row from its residual.
+  /// Copies `can_rise` and `can_fall` from these variables.
+  virtual void set_directions(std::span<const Active> moved) = 0;
+  /// Subtracts the terms' value at each variable's row from its residual.
   virtual void subtract(Pass pass, const Terms& terms, KnownSums known) = 0;
 };
 
-/// A Gram matrix whose rows are outside main memory is also one of these.
-class ActiveSetKeeper {
- public:
-  virtual ~ActiveSetKeeper() = default;
-  [[nodiscard]] virtual std::unique_ptr<ActiveSet> make_active_set(ThreadPool& pool) const = 0;
-};
-
 /// An empty set beside the Gram matrix's rows. The arguments must outlive it.
-std::unique_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool);
+std::shared_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool);
 
 }  // namespace karush

@@ -11,16 +11,16 @@
 
 namespace karush {
 
-/// A small dual of its own: some variables, with all the others held still.
+/// The subproblem of one round: some variables, with all the others fixed.
 struct WorkingSet {
   /// Holds the variables' rows.
   const Gram* gram = nullptr;
   std::vector<Variable> variables;
   std::vector<double> beta;
-  /// As they were when the set was handed over.
+  /// As they were when the set was made.
   std::vector<double> residuals;
   /// Empty, or how far the changes to β since then have lowered each residual.
-  std::vector<double> drops{};
+  std::vector<double> decreases{};
 
   [[nodiscard]] bool is_free(std::size_t i) const {
     return variables[i].lower < beta[i] && beta[i] < variables[i].upper;
@@ -35,8 +35,8 @@ struct WorkingSet {
   }
 };
 
-/// Whoever holds the rows, a feasible β and the residuals. The solver reaches them in no other way,
-/// and begins with a recount.
+/// A feasible β and its residuals, kept where the rows are: in this process or on a cluster. The
+/// solver reaches the rows in no other way, and begins by reconstructing the gradient.
 class DualState {
  public:
   virtual ~DualState() = default;
@@ -45,22 +45,22 @@ class DualState {
   [[nodiscard]] virtual bool has_float32() const = 0;
   [[nodiscard]] virtual double work_per_value() const = 0;
 
-  /// Up to `count` risers and as many fallers for each equality. May retire variables that sit
-  /// at a bound and violate nothing.
-  virtual Proposal propose(std::size_t count, bool may_retire) = 0;
+  /// The worst `count` variables of the up set and of the low set, for each equality. With
+  /// `shrinking`, variables that are at a bound and far from violating stop being active.
+  virtual Proposal propose(std::size_t count, bool shrinking) = 0;
 
-  /// The variables in play, in rising order.
-  virtual std::vector<Index> in_play() = 0;
+  /// In rising order.
+  virtual std::vector<Index> active_variables() = 0;
 
-  /// Requires variables in play, in rising order.
-  virtual WorkingSet hand_over(std::span<const Index> variables) = 0;
+  /// Requires active variables, in rising order.
+  virtual WorkingSet make_working_set(std::span<const Index> variables) = 0;
 
-  /// Gives the variables the solved set's β, and updates the residuals of those in play.
+  /// Gives the variables the solved set's β, and updates the residuals of the active ones.
   virtual void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) = 0;
 
-  /// Puts every variable back in play, with a residual that owes nothing to float32. Returns
-  /// about how far rounding may have moved one.
-  virtual double recount() = 0;
+  /// Makes every variable active, with a residual computed from the rows and β in float64.
+  /// Returns an estimate of the rounding error in a residual.
+  virtual double reconstruct_gradient() = 0;
 };
 
 }  // namespace karush

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernel/gram/caching_gram.h"
 #include "solvers/decomposition/feasible.h"
 #include "solvers/decomposition/local_state.h"
 #include "solvers/decomposition/merged_dual.h"
@@ -13,11 +12,11 @@ class LocalSolve {
  public:
   /// Starts at a feasible point near `start`, which may lack its outputs, or be empty for 0.
   LocalSolve(const Dual& dual, const Gram& gram, const DualPoint& start, const SolverLimits& limits,
-             ThreadPool& pool, Pass counting = Pass::recount)
+             ThreadPool& pool, Pass precision = Pass::reconstruction)
       : merged_(dual),
-        cache_(make_caching_gram(gram, rows_of(merged_.dual()), limits.bytes_beside_tile())),
+        cache_(gram.with_cache(rows_of(merged_.dual()), limits.bytes_beside_tile())),
         state_(merged_.dual(), make_feasible(merged_.dual(), merged_.merge(start).beta),
-               cache_ ? *cache_ : gram, pool, counting),
+               cache_ ? *cache_ : gram, pool, precision),
         solver_(state_, dual.groups, limits, pool) {
     if (!start.outputs.empty()) state_.adopt(merged_.merge(start));
   }
@@ -25,7 +24,7 @@ class LocalSolve {
   /// May be called again with a tighter tolerance.
   Status solve(double tolerance) { return solver_.solve(tolerance); }
 
-  [[nodiscard]] DualPoint point() const { return merged_.split(state_.counted()); }
+  [[nodiscard]] DualPoint point() const { return merged_.split(state_.point()); }
   [[nodiscard]] double violation() const { return solver_.violation(); }
   [[nodiscard]] std::int64_t steps() const { return solver_.steps(); }
 

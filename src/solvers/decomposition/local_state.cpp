@@ -6,28 +6,28 @@
 namespace karush {
 
 LocalState::LocalState(const Dual& dual, std::vector<double> beta, const Gram& gram,
-                       ThreadPool& pool, Pass counting)
+                       ThreadPool& pool, Pass precision)
     : dual_(dual),
       gram_(gram),
       pool_(pool),
-      counting_(counting),
+      precision_(precision),
       beta_(std::move(beta)),
       active_(make_active_set(gram, pool)),
-      counted_{.beta = std::vector<double>(beta_.size()),
-               .outputs = std::vector<double>(beta_.size())} {}
+      point_{.beta = std::vector<double>(beta_.size()),
+             .outputs = std::vector<double>(beta_.size())} {}
 
-void LocalState::adopt(DualPoint counted) {
-  counted_ = std::move(counted);
-  ledger_ = Ledger(counted_.mass());
+void LocalState::adopt(DualPoint point) {
+  point_ = std::move(point);
+  reconstruction_ = Reconstruction(point_.alpha_sum());
 }
 
-Proposal LocalState::propose(std::size_t count, bool may_retire) {
+Proposal LocalState::propose(std::size_t count, bool shrinking) {
   Proposal proposal = active_->scan(count);
-  proposal.active = active_->retire(proposal.trim(may_retire));
+  proposal.active = active_->shrink(proposal.trim(shrinking));
   return proposal;
 }
 
-WorkingSet LocalState::hand_over(std::span<const Index> variables) {
+WorkingSet LocalState::make_working_set(std::span<const Index> variables) {
   WorkingSet set;
   set.gram = &gram_;
   set.residuals = active_->residuals(variables);
@@ -39,26 +39,27 @@ WorkingSet LocalState::hand_over(std::span<const Index> variables) {
 }
 
 void LocalState::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
-  active_->subtract(pass, assign(variables, set.beta), {.variables = variables, .sums = set.drops});
+  active_->subtract(pass, assign(variables, set.beta),
+                    {.variables = variables, .sums = set.decreases});
 }
 
-double LocalState::recount() {
-  std::vector<Ledger::Entry> entries;
+double LocalState::reconstruct_gradient() {
+  std::vector<Reconstruction::Entry> entries;
   for (std::size_t i = 0; i < beta_.size(); ++i) {
-    if (beta_[i] == 0 && counted_.beta[i] == 0) continue;
+    if (beta_[i] == 0 && point_.beta[i] == 0) continue;
     const Variable& variable = dual_.variables[i];
     entries.push_back({.row = variable.row,
                        .beta = beta_[i],
-                       .counted = counted_.beta[i],
+                       .previous = point_.beta[i],
                        .target = variable.target,
                        .magnitude = gram_.magnitude(variable.row)});
   }
-  const Ledger::Bill bill = ledger_.settle(entries);
-  count(bill.terms, bill.afresh);
+  const Reconstruction::Plan plan = reconstruction_.plan(entries);
+  add_to_outputs(plan.terms, plan.from_zero);
   reactivate();
-  counted_.complete = !pool_.monitor().abandoned();
-  counted_.rounding = bill.rounding;
-  return bill.rounding;
+  point_.complete = !pool_.monitor().abandoned();
+  point_.rounding = plan.rounding;
+  return plan.rounding;
 }
 
 Terms LocalState::assign(std::span<const Index> variables, std::span<const double> beta) {
@@ -71,18 +72,18 @@ Terms LocalState::assign(std::span<const Index> variables, std::span<const doubl
     beta_[variable] = beta[i];
     moved.push_back(activate(variable));
   }
-  active_->set_freedom(moved);
+  active_->set_directions(moved);
   return changes;
 }
 
-void LocalState::count(const Terms& terms, bool afresh) {
-  if (afresh) std::ranges::fill(counted_.outputs, 0.0);
-  for_each_sum(gram_, counting_, terms, std::span(dual_.variables), pool_,
-               [&](std::size_t i, double sum) { counted_.outputs[i] += sum; });
+void LocalState::add_to_outputs(const Terms& terms, bool from_zero) {
+  if (from_zero) std::ranges::fill(point_.outputs, 0.0);
+  for_each_sum(gram_, precision_, terms, std::span(dual_.variables), pool_,
+               [&](std::size_t i, double sum) { point_.outputs[i] += sum; });
 }
 
 void LocalState::reactivate() {
-  counted_.beta = beta_;
+  point_.beta = beta_;
   std::vector<Active> all(beta_.size());
   for (Index i = 0; i < all.size(); ++i) all[i] = activate(i);
   active_->reset(std::move(all));
@@ -90,7 +91,7 @@ void LocalState::reactivate() {
 
 Active LocalState::activate(Index variable) const {
   const Variable& v = dual_.variables[variable];
-  return {.residual = v.target - counted_.outputs[variable],
+  return {.residual = v.target - point_.outputs[variable],
           .variable = variable,
           .row = v.row,
           .group = v.group,

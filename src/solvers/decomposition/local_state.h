@@ -10,36 +10,37 @@
 
 namespace karush {
 
-/// Holds a dual in this process. Its Gram matrix does the work, on the pool's threads or a GPU.
+/// The state of a dual in this process. Its Gram matrix does the work, on the pool's threads or a
+/// GPU.
 class LocalState : public DualState {
  public:
   /// The references must outlive the state. Variables of one row should be neighbours.
-  /// Unless `counting` is left as it is, the recounts prove nothing.
+  /// The gradient is reconstructed by `precision`, and a certificate requires the default.
   LocalState(const Dual& dual, std::vector<double> beta, const Gram& gram, ThreadPool& pool,
-             Pass counting = Pass::recount);
+             Pass precision = Pass::reconstruction);
 
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
   [[nodiscard]] double work_per_value() const override { return gram_.work_per_value(); }
-  Proposal propose(std::size_t count, bool may_retire) override;
-  std::vector<Index> in_play() override { return active_->variables(); }
-  WorkingSet hand_over(std::span<const Index> variables) override;
+  Proposal propose(std::size_t count, bool shrinking) override;
+  std::vector<Index> active_variables() override { return active_->variables(); }
+  WorkingSet make_working_set(std::span<const Index> variables) override;
   void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
-  double recount() override;
+  double reconstruct_gradient() override;
 
-  /// Takes over another state's recount, so that the next one adds only the differences.
-  void adopt(DualPoint counted);
+  /// Takes a point whose outputs are known, so that the next reconstruction adds only the changes.
+  void adopt(DualPoint point);
 
-  /// The point as of the last recount.
-  [[nodiscard]] const DualPoint& counted() const { return counted_; }
+  /// The point as of the last reconstruction.
+  [[nodiscard]] const DualPoint& point() const { return point_; }
 
-  // The steps of the above, for a state that has only a part of a dual.
+  // The steps of the functions above, for a cluster's shard, which has only a part of a dual.
 
   [[nodiscard]] ActiveSet& active() { return *active_; }
-  /// Sets variables in play, and leaves the residuals. Returns the change in f.
+  /// Sets the β of active variables, without updating any residual. Returns the change in f.
   Terms assign(std::span<const Index> variables, std::span<const double> beta);
-  /// Adds the terms to the outputs, which are first cleared if `afresh`.
-  void count(const Terms& terms, bool afresh);
-  /// Puts every variable in play, with the residual that its output gives.
+  /// Adds the terms to the outputs, which are first cleared if `from_zero`.
+  void add_to_outputs(const Terms& terms, bool from_zero);
+  /// Makes every variable active, with the residual that its output gives.
   void reactivate();
 
  private:
@@ -48,11 +49,11 @@ class LocalState : public DualState {
   const Dual& dual_;
   const Gram& gram_;
   ThreadPool& pool_;
-  Pass counting_;
+  Pass precision_;
   std::vector<double> beta_;
-  std::unique_ptr<ActiveSet> active_;
-  DualPoint counted_;
-  Ledger ledger_;
+  std::shared_ptr<ActiveSet> active_;
+  DualPoint point_;
+  Reconstruction reconstruction_;
 };
 
 }  // namespace karush

@@ -10,7 +10,7 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-/// The Cholesky factor of K + λI, from which variables can be struck out.
+/// The Cholesky factor of K + λI, from which variables can be removed.
 class ShrinkingCholesky {
  public:
   /// λ is the least of a few multiples of the rounding in K that makes the matrix definite.
@@ -33,7 +33,7 @@ class ShrinkingCholesky {
   }
 
   /// Makes row and column k those of the identity. Rotations fold the lost column into the rest.
-  void strike_out(Eigen::Index k) {
+  void remove(Eigen::Index k) {
     const Eigen::Index size = lower_.rows();
     lower_.row(k).head(k + 1).setZero();
     for (Eigen::Index j = k + 1; j < size; ++j) {
@@ -105,20 +105,20 @@ void newton_steps(WorkingSet& set, std::span<const Index> free, std::span<const 
     const auto bound_ahead = [&](Eigen::Index i) {
       return direction[i] > 0 ? set.variables[free[i]].upper : set.variables[free[i]].lower;
     };
-    Eigen::Index blocker = -1;
+    Eigen::Index blocking = -1;
     for (Eigen::Index i = 0; i < size; ++i) {
       if (direction[i] == 0) continue;
       const double room = (bound_ahead(i) - set.beta[free[i]]) / direction[i];
       if (room < length) {
         length = room;
-        blocker = i;
+        blocking = i;
       }
     }
     for (Eigen::Index i = 0; i < size; ++i) set.move(free[i], length * direction[i]);
-    if (blocker < 0) return;
+    if (blocking < 0) return;
     slopes -= length * response;
-    members.row(blocker).setZero();
-    factor.strike_out(blocker);
+    members.row(blocking).setZero();
+    factor.remove(blocking);
   }
 }
 

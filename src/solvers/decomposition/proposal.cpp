@@ -5,9 +5,9 @@
 namespace karush {
 namespace {
 
-/// In units of the violation. At 1, a variable is just beyond the other side's extreme and in no
-/// violating pair, but too many such return to one.
-constexpr double kRetiringDistance = 1.5;
+/// How far a variable's residual must be from the worst of its set to be shrunk, in units of the
+/// violation. At 1 it is in no violating pair, but too many such variables violate again later.
+constexpr double kShrinkingDistance = 1.5;
 
 template <class Order>
 void merge_lists(std::vector<Candidate>& list, std::vector<Candidate>& later, Index first,
@@ -22,23 +22,23 @@ void merge_lists(std::vector<Candidate>& list, std::vector<Candidate>& later, In
 
 void Proposal::merge(Proposal later, Index first, std::size_t count) {
   for (std::size_t g = 0; g < kMaxGroups; ++g) {
-    merge_lists(groups[g].risers, later.groups[g].risers, first, count, std::greater{});
-    merge_lists(groups[g].fallers, later.groups[g].fallers, first, count, std::less{});
+    merge_lists(groups[g].up, later.groups[g].up, first, count, std::greater{});
+    merge_lists(groups[g].low, later.groups[g].low, first, count, std::less{});
   }
   active += later.active;
   free += later.free;
 }
 
-Cutoffs Proposal::trim(bool may_retire) {
+Cutoffs Proposal::trim(bool shrinking) {
   // The groups disturb each other, so the worse one's violation sets the distance for both.
-  const double distance = may_retire ? kRetiringDistance * violation() : kInfinity;
+  const double distance = shrinking ? kShrinkingDistance * violation() : kInfinity;
   Cutoffs cutoffs;
   for (std::size_t g = 0; g < kMaxGroups; ++g) {
-    auto& [risers, fallers] = groups[g];
-    if (!risers.empty()) cutoffs.rise_floor[g] = risers[0].residual - distance;
-    if (!fallers.empty()) cutoffs.fall_ceiling[g] = fallers[0].residual + distance;
-    std::erase_if(risers, [&](Candidate c) { return c.residual < cutoffs.rise_floor[g]; });
-    std::erase_if(fallers, [&](Candidate c) { return c.residual > cutoffs.fall_ceiling[g]; });
+    auto& [up, low] = groups[g];
+    if (!up.empty()) cutoffs.rise_floor[g] = up[0].residual - distance;
+    if (!low.empty()) cutoffs.fall_ceiling[g] = low[0].residual + distance;
+    std::erase_if(up, [&](Candidate c) { return c.residual < cutoffs.rise_floor[g]; });
+    std::erase_if(low, [&](Candidate c) { return c.residual > cutoffs.fall_ceiling[g]; });
   }
   return cutoffs;
 }

@@ -16,17 +16,17 @@ struct Candidate {
 
 /// The worst violators of one equality: the very worst first, and the rest about in order.
 struct Violators {
-  /// Variables that can rise, by falling residual.
-  std::vector<Candidate> risers;
-  /// Variables that can fall, by rising residual.
-  std::vector<Candidate> fallers;
+  /// The up set: variables that can rise, by falling residual.
+  std::vector<Candidate> up;
+  /// The low set: variables that can fall, by rising residual.
+  std::vector<Candidate> low;
 
   [[nodiscard]] double violation() const {
-    return risers.empty() || fallers.empty() ? 0 : risers[0].residual - fallers[0].residual;
+    return up.empty() || low.empty() ? 0 : up[0].residual - low[0].residual;
   }
 };
 
-/// The residuals beyond which a variable at a bound leaves play.
+/// The residuals beyond which a variable at a bound is removed by shrinking.
 struct Cutoffs {
   PerGroup rise_floor{kInfinity, kInfinity};
   PerGroup fall_ceiling{-kInfinity, -kInfinity};
@@ -34,7 +34,7 @@ struct Cutoffs {
 
 struct Proposal {
   std::array<Violators, kMaxGroups> groups;
-  /// At most this many variables are in play, and this many are strictly inside their bounds.
+  /// At most this many variables are active, and this many are strictly inside their bounds.
   std::size_t active = 0;
   std::size_t free = 0;
 
@@ -46,8 +46,8 @@ struct Proposal {
   /// `count` of each kind.
   void merge(Proposal later, Index first, std::size_t count);
 
-  /// Drops the candidates that may leave play, and returns the rule that says which those are.
-  Cutoffs trim(bool may_retire);
+  /// Drops the candidates that shrinking may remove, and returns the cutoffs that say which.
+  Cutoffs trim(bool shrinking);
 };
 
 }  // namespace karush

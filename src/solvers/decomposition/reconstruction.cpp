@@ -8,11 +8,11 @@ namespace karush {
 namespace {
 
 /// Errors of ε·sᵢ·sⱼ·βⱼ add up like a random walk. They matter most at the support vectors.
-double rounding_of(std::span<const Ledger::Entry> entries) {
+double rounding_of(std::span<const Reconstruction::Entry> entries) {
   double largest = 0;
   double largest_target = 0;
   double squares = 0;
-  for (const Ledger::Entry& entry : entries) {
+  for (const Reconstruction::Entry& entry : entries) {
     if (entry.beta == 0) continue;
     largest = std::max(largest, entry.magnitude);
     largest_target = std::max(largest_target, std::abs(entry.target));
@@ -23,22 +23,22 @@ double rounding_of(std::span<const Ledger::Entry> entries) {
 
 }  // namespace
 
-Ledger::Bill Ledger::settle(std::span<const Entry> entries) {
+Reconstruction::Plan Reconstruction::plan(std::span<const Entry> entries) {
   Terms changes;
   Terms whole;
-  double mass = 0;
+  double alpha_sum = 0;
   for (const Entry& entry : entries) {
-    const double change = entry.beta - entry.counted;
+    const double change = entry.beta - entry.previous;
     if (change != 0) changes.add(entry.row, change);
     if (entry.beta != 0) whole.add(entry.row, entry.beta);
-    mass_ += std::abs(change);
-    mass += std::abs(entry.beta);
+    summed_ += std::abs(change);
+    alpha_sum += std::abs(entry.beta);
   }
   // Adding the changes is cheaper than starting again, until their rounding would show.
-  const bool afresh = changes.rows.size() >= whole.rows.size() || mass_ > 4 * mass;
-  if (afresh) mass_ = mass;
-  return {.terms = std::move(afresh ? whole : changes),
-          .afresh = afresh,
+  const bool from_zero = changes.rows.size() >= whole.rows.size() || summed_ > 4 * alpha_sum;
+  if (from_zero) summed_ = alpha_sum;
+  return {.terms = std::move(from_zero ? whole : changes),
+          .from_zero = from_zero,
           .rounding = rounding_of(entries)};
 }
 

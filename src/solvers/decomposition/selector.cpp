@@ -14,19 +14,19 @@ constexpr double kKeptShare = 0.5;
 /// The very worst violators tend to be alike, so that a few steps satisfy them all. Newcomers are
 /// therefore drawn evenly from those within this share of the violation from the worst.
 constexpr double kReach = 0.35;
-/// The most candidates that are proposed for each place in the set.
+/// The most candidates that are proposed for each member of the set.
 constexpr std::size_t kMostChoice = 8;
 
 }  // namespace
 
-Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool may_retire)
-    : state_(state), groups_(groups), largest_(largest), may_retire_(may_retire) {}
+Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking)
+    : state_(state), groups_(groups), largest_(largest), may_retire_(shrinking) {}
 
 const Proposal& Selector::propose() {
-  const std::size_t places = size() / (2 * groups_);
-  std::size_t wanted = places;
+  const std::size_t per_list = size() / (2 * groups_);
+  std::size_t wanted = per_list;
   for (const auto list : lists()) wanted = std::max(wanted, 2 * count_within_reach(list));
-  proposal_ = state_.propose(std::min(wanted, kMostChoice * places), may_retire_);
+  proposal_ = state_.propose(std::min(wanted, kMostChoice * per_list), may_retire_);
   return proposal_;
 }
 
@@ -42,8 +42,8 @@ std::size_t Selector::size() const {
 std::vector<std::span<const Candidate>> Selector::lists() const {
   std::vector<std::span<const Candidate>> lists;
   for (std::size_t g = 0; g < groups_; ++g) {
-    lists.emplace_back(proposal_.groups[g].risers);
-    lists.emplace_back(proposal_.groups[g].fallers);
+    lists.emplace_back(proposal_.groups[g].up);
+    lists.emplace_back(proposal_.groups[g].low);
   }
   return lists;
 }
@@ -56,7 +56,7 @@ std::size_t Selector::count_within_reach(std::span<const Candidate> list) const 
 }
 
 std::vector<Index> Selector::choose() const {
-  if (all_fit()) return state_.in_play();
+  if (all_fit()) return state_.active_variables();
   const std::size_t room = size();
   std::vector<Index> chosen;
   ColumnTable taken(2 * room);
@@ -66,15 +66,15 @@ std::vector<Index> Selector::choose() const {
   const auto most_kept = static_cast<std::size_t>(kKeptShare * static_cast<double>(room));
   for (std::size_t i = 0; i < std::min(kept_.size(), most_kept); ++i) take(kept_[i]);
 
-  // The lists take turns, and each spreads its draws over its pool.
+  // The lists take turns, and each spreads its draws over its candidates within reach.
   const auto candidates = lists();
   const std::size_t draws = divide_up(room - chosen.size(), candidates.size());
-  std::vector<std::size_t> pools(candidates.size());
-  std::ranges::transform(candidates, pools.begin(),
+  std::vector<std::size_t> ranges(candidates.size());
+  std::ranges::transform(candidates, ranges.begin(),
                          [&](auto list) { return std::max(draws, count_within_reach(list)); });
   for (std::size_t turn = 0; turn < room && chosen.size() < room; ++turn) {
     for (std::size_t l = 0; l < candidates.size(); ++l) {
-      const std::size_t rank = turn * pools[l] / draws;
+      const std::size_t rank = turn * ranges[l] / draws;
       if (rank < candidates[l].size()) take(candidates[l][rank].variable);
     }
   }
@@ -86,12 +86,12 @@ std::vector<Index> Selector::choose() const {
 void Selector::remember_free(std::span<const Index> chosen, const WorkingSet& set) {
   std::vector<bool> old(chosen.size());
   std::vector<Index> still_free;
-  const ColumnTable places(chosen);
+  const ColumnTable positions(chosen);
   for (const Index variable : kept_) {
-    const Index place = places.find(variable);
-    if (place == kNoIndex) continue;
-    old[place] = true;
-    if (set.is_free(place)) still_free.push_back(variable);
+    const Index position = positions.find(variable);
+    if (position == kNoIndex) continue;
+    old[position] = true;
+    if (set.is_free(position)) still_free.push_back(variable);
   }
   kept_.clear();
   for (std::size_t i = 0; i < chosen.size(); ++i) {

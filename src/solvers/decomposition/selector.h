@@ -12,12 +12,12 @@ namespace karush {
 class Selector {
  public:
   /// The state must outlive it. No set has more than `largest` variables.
-  Selector(DualState& state, std::size_t groups, std::size_t largest, bool may_retire);
+  Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking);
 
   /// Asks the state for violators at its current point.
   const Proposal& propose();
 
-  /// Whether the next set holds everything in play, and so can be solved to the end.
+  /// Whether the next set holds every active variable, and so can be solved to the end.
   [[nodiscard]] bool all_fit() const { return 4 * proposal_.active <= 5 * size(); }
 
   /// In rising order. Requires a proposal.

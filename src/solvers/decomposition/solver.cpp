@@ -12,7 +12,7 @@ namespace {
 /// A tile is solved until this share of the violation is left. More would be undone by later
 /// rounds.
 constexpr double kRoundReduction = 0.25;
-/// Rounds aim a little below the tolerance, so that the recount seldom finds it just missed.
+/// Rounds aim a little below the tolerance, so that the reconstruction seldom finds it just missed.
 constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
@@ -23,8 +23,8 @@ constexpr std::int64_t kStepsToDrift = 10'000;
 /// A larger tile would not stay in the last-level cache.
 constexpr std::size_t kLargestWorkingSet = 2048;
 
-/// What the rounds since a recount have done.
-struct Tally {
+/// What the rounds since a reconstruction have done.
+struct RoundTotals {
   /// Σ (change · magnitude)², and the largest magnitude among the changed rows.
   double squares = 0;
   double largest = 0;
@@ -49,8 +49,8 @@ struct Tally {
   }
 };
 
-/// Each step rounds its two variables apart, and over very many steps the equalities would drift.
-/// In each group, a variable that moved and has the room takes that back.
+/// A step's two variables are rounded separately, and over very many steps the equalities would
+/// drift. In each group, a variable that moved and has the room absorbs the drift.
 void restore_sums(WorkingSet& set, std::span<const double> before) {
   PerGroup drift{};
   for (std::size_t i = 0; i < before.size(); ++i) {
@@ -84,7 +84,7 @@ DecompositionSolver::DecompositionSolver(DualState& state, std::size_t groups,
       limits_(limits),
       pool_(pool),
       pass_(state.has_float32() ? Pass::float32 : Pass::float64),
-      selector_(state, groups, limits.largest_working_set(), limits.may_retire),
+      selector_(state, groups, limits.largest_working_set(), limits.shrinking),
       float32_solver_(pool),
       float64_solver_(pool) {}
 
@@ -92,7 +92,7 @@ Status DecompositionSolver::solve(double tolerance) {
   Ending ending = Ending::converged;
   double best = kInfinity;
   for (int setbacks = 0;;) {
-    rounding_ = state_.recount();
+    rounding_ = state_.reconstruct_gradient();
     if (pool_.monitor().abandoned()) return Status::cancelled;
     if (!std::isfinite(rounding_)) refuse_overflow();
     propose();
@@ -100,7 +100,7 @@ Status DecompositionSolver::solve(double tolerance) {
     if (steps_left() <= 0) return Status::iteration_limit;
     if (must_stop()) return pool_.monitor().reason();
 
-    // Variables that were retired too soon can undo a recount's progress at any precision, so
+    // Variables that were shrunk too soon can undo the rounds' progress at any precision, so
     // it takes several setbacks, or one near the rounding, to show that precision is the cause.
     const bool setback = violation_ > best / 2;
     best = std::min(best, violation_);
@@ -121,8 +121,8 @@ void DecompositionSolver::propose() {
   most_active_ = std::max(most_active_, proposal.active);
 }
 
-/// Where C·K is so large that even Newton steps cannot see the way, steps go on gaining a little
-/// for ever. This backstop ends them, at the price of the few that would have crawled home.
+/// A default cap on steps, since progress can be arbitrarily slow when C·K is huge. It also stops a
+/// few fits that would have converged.
 std::int64_t DecompositionSolver::steps_left() const {
   return limits_.max_steps.value_or(1'000'000 + 20'000 * most_active_) - steps_;
 }
@@ -133,12 +133,12 @@ bool DecompositionSolver::must_stop() const {
 }
 
 DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
-  Tally tally;
+  RoundTotals totals;
   double best = violation_;
   double gain_at_best = 0;
   for (int idle_rounds = 0; idle_rounds < kRoundsToStall; ++idle_rounds) {
     const std::vector<Index> chosen = selector_.choose();
-    WorkingSet set = state_.hand_over(chosen);
+    WorkingSet set = state_.make_working_set(chosen);
     const std::vector<double> before = set.beta;
     const double round_goal =
         std::max(kTileAim * goal, selector_.all_fit() ? 0 : kRoundReduction * violation_);
@@ -148,7 +148,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
                                    : float64_solver_.solve(set, groups_, round_goal, allowed);
     if (steps > kStepsToDrift) {
       restore_sums(set, before);
-      set.drops.clear();
+      set.decreases.clear();
     }
     steps_ += steps;
     pool_.monitor().record(steps, violation_, goal);
@@ -156,14 +156,14 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     if (must_stop()) return Ending::stopped;
     if (set.beta == before) return Ending::stalled;
 
-    tally.add(set, before);
+    totals.add(set, before);
     selector_.remember_free(chosen, set);
     propose();
     if (violation_ <= goal) return Ending::converged;
-    if (violation_ <= tally.drift(pass_)) return Ending::drifted;
-    if (violation_ < best || tally.gain - gain_at_best > 1e-9 * std::abs(tally.gain)) {
+    if (violation_ <= totals.drift(pass_)) return Ending::drifted;
+    if (violation_ < best || totals.gain - gain_at_best > 1e-9 * std::abs(totals.gain)) {
       best = std::min(best, violation_);
-      gain_at_best = tally.gain;
+      gain_at_best = totals.gain;
       idle_rounds = 0;
     }
   }

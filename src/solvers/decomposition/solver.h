@@ -13,36 +13,36 @@
 namespace karush {
 
 struct SolverLimits {
-  /// If unset, a backstop that follows the number of variables.
+  /// If unset, a default that grows with the number of variables.
   std::optional<std::int64_t> max_steps{};
   /// The most memory for stored kernel values.
   double cache_bytes = 2e8;
-  bool may_retire = true;
+  bool shrinking = true;
 
   [[nodiscard]] std::size_t largest_working_set() const;
   /// What the largest tile leaves of `cache_bytes`.
   [[nodiscard]] double bytes_beside_tile() const;
 };
 
-/// Solves a dual in rounds. Each picks a working set, solves its tile roughly, and has the state
-/// apply what changed. Rounds run in float32 for as long as the float64 recounts between them show
-/// that this works.
+/// Solves a dual in rounds. Each picks a working set, solves it roughly on its tile (its square of
+/// the Gram matrix), and has the state apply what changed. Rounds run in float32 for as long as the
+/// float64 reconstructions of the gradient between them show that this makes progress.
 class DecompositionSolver {
  public:
   DecompositionSolver(DualState& state, std::size_t groups, const SolverLimits& limits,
                       ThreadPool& pool);
 
-  /// Goes on from the state's point, and always ends on a recount. Returns `optimal` if that is
-  /// within the tolerance, and the reason for stopping if not.
+  /// Goes on from the state's point, and always ends by reconstructing the gradient. Returns
+  /// `optimal` if that is within the tolerance, and the reason for stopping if not.
   Status solve(double tolerance);
 
   [[nodiscard]] std::int64_t steps() const { return steps_; }
-  /// As of the last recount.
+  /// As of the last reconstruction.
   [[nodiscard]] double violation() const { return violation_; }
   [[nodiscard]] double rounding() const { return rounding_; }
 
  private:
-  /// How a run of rounds between two recounts ended.
+  /// How a run of rounds between two reconstructions ended.
   enum class Ending : std::uint8_t { converged, drifted, stalled, stopped };
 
   void propose();

@@ -13,12 +13,13 @@ namespace karush {
 namespace {
 
 template <class Real>
-constexpr Real kBarred = std::numeric_limits<Real>::infinity();
+constexpr Real kAtBound = std::numeric_limits<Real>::infinity();
 
-/// Where a tile takes many steps, its free variables are creeping along a valley. Going past each
-/// pair's optimum then saves about a fifth of the steps.
+/// A tile that takes many steps is ill-conditioned in its free variables. Going past each pair's
+/// optimum then saves about a fifth of the steps.
 constexpr double kOverRelaxation = 1.35;
-/// Longer than this on one tile, and fresh residuals are worth more than further steps.
+/// The most time for one tile, after which recomputed residuals are worth more than further steps.
+/// Times here are estimates from the tile's size, so that the result does not depend on a clock.
 constexpr double kMostNanoseconds = 3e8;
 /// A Newton phase cannot be interrupted, so it must stay short.
 constexpr double kMostNewtonNanoseconds = 1e8;
@@ -29,30 +30,31 @@ template <class Real>
 std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double goal,
                                      std::int64_t max_steps) {
   load(set, groups);
-  set.drops.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
+  set.decreases.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
   // The residuals drift by rounding as they fall, and a new round renews them.
   const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
-  const auto burst = static_cast<std::int64_t>(tile_.width);
-  const double burst_nanoseconds =
-      static_cast<double>(burst) * (80 + static_cast<double>(tile_.width * sizeof(Real)) / 10);
+  const auto batch = static_cast<std::int64_t>(tile_.width);
+  const double batch_nanoseconds =
+      static_cast<double>(batch) * (80 + static_cast<double>(tile_.width * sizeof(Real)) / 10);
 
   // Newton steps get as much time as the two-variable steps have had, so the wrong one of the two
   // methods can only double the cost.
   std::int64_t steps = 0;
-  double credit = 0;
-  for (int bursts = 0; bursts * burst_nanoseconds < kMostNanoseconds && steps < max_steps;
-       ++bursts) {
+  double newton_budget = 0;
+  for (int batches = 0; batches * batch_nanoseconds < kMostNanoseconds && steps < max_steps;
+       ++batches) {
     pool_.monitor().poll();
     if (pool_.monitor().stopped()) break;
-    if (credit > 0 && try_newton(set, std::min(credit, kMostNewtonNanoseconds))) credit = 0;
-    const std::int64_t allowed = std::min(burst, max_steps - steps);
+    if (newton_budget > 0 && try_newton(set, std::min(newton_budget, kMostNewtonNanoseconds)))
+      newton_budget = 0;
+    const std::int64_t allowed = std::min(batch, max_steps - steps);
     const std::int64_t taken = take_steps(set, scaled_goal, allowed);
     steps += taken;
     if (taken < allowed) break;
-    credit += burst_nanoseconds;
+    newton_budget += batch_nanoseconds;
   }
   for (std::size_t i = 0; i < tile_.rows; ++i)
-    set.drops[i] = (set.drops[i] - residuals_[i]) * unit_;
+    set.decreases[i] = (set.decreases[i] - residuals_[i]) * unit_;
   return steps;
 }
 
@@ -72,8 +74,8 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
 
   groups_ = groups;
   exact_steps_left_ = std::max<std::int64_t>(std::ssize(rows) / 2, 128);
-  rise_barriers_.assign(groups * width, kBarred<Real>);
-  fall_barriers_.assign(groups * width, kBarred<Real>);
+  rise_barriers_.assign(groups * width, kAtBound<Real>);
+  fall_barriers_.assign(groups * width, kAtBound<Real>);
   PerGroup highest{-kInfinity, -kInfinity};
   PerGroup lowest{kInfinity, kInfinity};
   for (std::size_t i = 0; i < size; ++i) {
@@ -99,9 +101,9 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
 template <class Real>
 void TileSolver<Real>::set_barriers(const WorkingSet& set, std::size_t i) {
   const Variable& variable = set.variables[i];
-  const std::size_t place = variable.group * tile_.width + i;
-  rise_barriers_[place] = set.beta[i] < variable.upper ? 0 : kBarred<Real>;
-  fall_barriers_[place] = set.beta[i] > variable.lower ? 0 : kBarred<Real>;
+  const std::size_t position = variable.group * tile_.width + i;
+  rise_barriers_[position] = set.beta[i] < variable.upper ? 0 : kAtBound<Real>;
+  fall_barriers_[position] = set.beta[i] > variable.lower ? 0 : kAtBound<Real>;
 }
 
 template <class Real>
@@ -118,41 +120,39 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
   const simd::Routines<Real>& routines = simd::routines<Real>();
   std::int64_t steps = 0;
   std::size_t group = 0;
-  simd::Choice<Real> riser = routines.step_and_find_riser(arrays(group), 0, line(0), line(0));
+  simd::Choice<Real> up = routines.step_and_select_up(arrays(group), 0, line(0), line(0));
   // The groups take turns, until all have met the goal in a row.
-  for (std::size_t settled = 0; settled < groups_ && steps < count;) {
-    const simd::Choice<Real> faller =
-        routines.find_partner(arrays(group), riser, line(riser.index));
+  for (std::size_t converged_groups = 0; converged_groups < groups_ && steps < count;) {
+    const simd::Choice<Real> low = routines.select_low(arrays(group), up, line(up.index));
     Real step = 0;
-    if (faller.score > goal) {
-      step = step_pair(set, riser.index, faller.index);
-      settled = 0;
+    if (low.score > goal) {
+      step = step_pair(set, up.index, low.index);
+      converged_groups = 0;
       ++steps;
     } else {
-      ++settled;
+      ++converged_groups;
     }
     group = group + 1 == groups_ ? 0 : group + 1;
-    riser =
-        routines.step_and_find_riser(arrays(group), step, line(riser.index), line(faller.index));
+    up = routines.step_and_select_up(arrays(group), step, line(up.index), line(low.index));
   }
   return steps;
 }
 
 /// Moves the pair along β_riser + β_faller = constant. Returns the step over `unit_`.
 template <class Real>
-Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t riser, std::size_t faller) {
-  const double both = 2.0 * half_diagonal_[riser] + 2.0 * half_diagonal_[faller];
+Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t up, std::size_t low) {
+  const double both = 2.0 * half_diagonal_[up] + 2.0 * half_diagonal_[low];
   const double rounding = kEpsilon<Real> * std::abs(both) + std::numeric_limits<double>::min();
-  const double curvature = std::max(both - 2.0 * line(riser)[faller], rounding);
-  const double slope = std::max(0.0, (residuals_[riser] - residuals_[faller]) * unit_);
-  const bool creeping = exact_steps_left_-- <= 0 && set.is_free(riser) && set.is_free(faller);
-  const double length = (creeping ? kOverRelaxation : 1) * slope / curvature;
-  const double step = std::min({length, set.variables[riser].upper - set.beta[riser],
-                                set.beta[faller] - set.variables[faller].lower});
-  set.move(riser, step);
-  set.move(faller, -step);
-  set_barriers(set, riser);
-  set_barriers(set, faller);
+  const double curvature = std::max(both - 2.0 * line(up)[low], rounding);
+  const double slope = std::max(0.0, (residuals_[up] - residuals_[low]) * unit_);
+  const bool over_relaxed = exact_steps_left_-- <= 0 && set.is_free(up) && set.is_free(low);
+  const double length = (over_relaxed ? kOverRelaxation : 1) * slope / curvature;
+  const double step = std::min(
+      {length, set.variables[up].upper - set.beta[up], set.beta[low] - set.variables[low].lower});
+  set.move(up, step);
+  set.move(low, -step);
+  set_barriers(set, up);
+  set_barriers(set, low);
   return static_cast<Real>(std::min<double>(step / unit_, std::numeric_limits<Real>::max()));
 }
 

@@ -17,7 +17,7 @@ class TileSolver {
   explicit TileSolver(ThreadPool& pool) : pool_(pool) {}
 
   /// Changes `set.beta` until its violation is at most `goal`, `max_steps` are taken, or the call
-  /// is stopped, and fills in `set.drops`. Returns the number of two-variable steps.
+  /// is stopped, and fills in `set.decreases`. Returns the number of two-variable steps.
   std::int64_t solve(WorkingSet& set, std::size_t groups, double goal, std::int64_t max_steps);
 
  private:
@@ -27,7 +27,7 @@ class TileSolver {
   [[nodiscard]] const Real* line(std::size_t i) const { return tile_.values + i * tile_.stride; }
   /// Returns fewer than `count` only if the goal is met.
   std::int64_t take_steps(WorkingSet& set, Real goal, std::int64_t count);
-  Real step_pair(WorkingSet& set, std::size_t riser, std::size_t faller);
+  Real step_pair(WorkingSet& set, std::size_t up, std::size_t low);
   /// Returns false, having done nothing, if Newton steps would cost more than `nanoseconds`.
   bool try_newton(WorkingSet& set, double nanoseconds);
 

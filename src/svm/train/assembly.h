@@ -15,7 +15,7 @@ ModelData blank_model(const TrainingSet& set, const SvmOptions& options);
 void record_machine(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
                     const Gram& gram);
 
-/// A class with no weight loses every vote.
+/// Makes each machine that has a class of no weight vote for its other class.
 void record_one_sided_machines(ModelData& model, const TrainingSet& set);
 
 /// Copies the rows that any machine uses, and has the machines refer to the copies.

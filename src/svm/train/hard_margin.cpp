@@ -61,7 +61,7 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
       options.kernel.type == KernelType::linear ? std::min(options.tol, 1e-9) : options.tol;
 
   const Dual hulls = nearest_points_dual(task.dual);
-  if (start.mass() > 0) start.scale(2 / start.mass());
+  if (start.alpha_sum() > 0) start.scale(2 / start.alpha_sum());
   LocalSolve solve(hulls, gram, start, limits_of(options), pool);
   for (double tolerance = std::numeric_limits<double>::max();;) {
     solution.ending = solve.solve(tolerance);

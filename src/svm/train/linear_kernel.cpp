@@ -76,7 +76,7 @@ Solution solve_by_interior_point(const Task& task, const LinearFeatures& feature
 }  // namespace
 
 Solution solve_linear_kernel(const Task& task, const Gram& gram, const SvmOptions& options,
-                             const DualPoint& start, ThreadPool& pool, Pass counting) {
+                             const DualPoint& start, ThreadPool& pool, Pass precision) {
   const EncodedRows<double>& points = *gram.linear_points();
   const LinearFeatures features(task.dual, points);
   const std::size_t n = task.rows.size();
@@ -93,7 +93,7 @@ Solution solve_linear_kernel(const Task& task, const Gram& gram, const SvmOption
     limited.max_iter =
         std::min(max_steps, steps_worth_low_rank_solve(n, d, points.encoding()->work));
   }
-  Solution first = solve_by_decomposition(task, gram, limited, start, pool, counting);
+  Solution first = solve_by_decomposition(task, gram, limited, start, pool, precision);
   if (!first.witness.empty() || !first.point.complete) return first;
   Solution solution = features.solution_at(first.point.beta, features.combine(first.point.beta));
   solution.ending = first.ending;

@@ -11,6 +11,6 @@ namespace karush {
 /// or a column's unit grows. So it gets about as much time as the interior-point method would
 /// need, and that method takes over if it was not enough. A hard margin has an exact method.
 Solution solve_linear_kernel(const Task& task, const Gram& gram, const SvmOptions& options,
-                             const DualPoint& start, ThreadPool& pool, Pass counting);
+                             const DualPoint& start, ThreadPool& pool, Pass precision);
 
 }  // namespace karush

@@ -11,15 +11,15 @@
 namespace karush {
 
 SolverLimits limits_of(const SvmOptions& options) {
-  SolverLimits limits{.cache_bytes = options.cache_size * 1e6, .may_retire = options.shrinking};
+  SolverLimits limits{.cache_bytes = options.cache_size * 1e6, .shrinking = options.shrinking};
   if (options.max_iter >= 0) limits.max_steps = options.max_iter;
   return limits;
 }
 
 Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,
-                                const DualPoint& start, ThreadPool& pool, Pass counting) {
+                                const DualPoint& start, ThreadPool& pool, Pass precision) {
   if (is_hard_margin(options)) return solve_hard_margin(task, gram, options, start, pool);
-  LocalSolve solve(task.dual, gram, start, limits_of(options), pool, counting);
+  LocalSolve solve(task.dual, gram, start, limits_of(options), pool, precision);
   Solution solution;
   // ν-SVC's tolerance depends on its margin ρ, which is known only near the optimum.
   for (double tolerance = options.tol;;) {
@@ -37,9 +37,9 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
 }
 
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
-                    const DualPoint& start, ThreadPool& pool, Pass counting) {
+                    const DualPoint& start, ThreadPool& pool, Pass precision) {
   const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
-  Solution solution = solve(task, gram, options, start, pool, counting);
+  Solution solution = solve(task, gram, options, start, pool, precision);
   if (solution.point.complete) {
     const double leeway = dual_tolerance(task, solution.biases, options) -
                           certify(task, solution, options).kkt_violation - solution.point.rounding;

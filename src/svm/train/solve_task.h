@@ -8,13 +8,14 @@ namespace karush {
 
 SolverLimits limits_of(const SvmOptions& options);
 
-/// Solves a task from a point near `start`, which may lack its outputs, or be empty. A
-/// solution that will be certified must leave `counting` as it is.
+/// Solves a task from a point near `start`, which may lack its outputs, or be empty. The gradient
+/// is reconstructed by `precision`, and a certificate requires the default.
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
-                    const DualPoint& start, ThreadPool& pool, Pass counting = Pass::recount);
+                    const DualPoint& start, ThreadPool& pool,
+                    Pass precision = Pass::reconstruction);
 
 /// The method behind `solve_task` that serves any kernel.
 Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,
-                                const DualPoint& start, ThreadPool& pool, Pass counting);
+                                const DualPoint& start, ThreadPool& pool, Pass precision);
 
 }  // namespace karush

@@ -56,7 +56,7 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
     // A model that is too wide to hold w must be optimal by its multipliers alone.
     if (solution.normal && model.w.empty()) {
       return solve_by_decomposition(task, *space.gram, options, {.beta = solution.point.beta}, pool,
-                                    Pass::recount);
+                                    Pass::reconstruction);
     }
     return solution;
   };

@@ -37,8 +37,8 @@ void require_same_data(const ModelData& model, const TrainingSet& set) {
 /// The point at β, from scratch, and the function behind its outputs.
 Solution count(const Task& task, std::span<const double> beta, const Gram& gram, ThreadPool& pool) {
   LocalState state(task.dual, {beta.begin(), beta.end()}, gram, pool);
-  state.recount();
-  return {.point = state.counted(), .normal = gram.collapse(terms_of(task, beta))};
+  state.reconstruct_gradient();
+  return {.point = state.point(), .normal = gram.collapse(terms_of(task, beta))};
 }
 
 }  // namespace
