@@ -67,7 +67,7 @@ PerGroup best_biases(const Dual& dual, const DualPoint& point) {
       const Variable& variable = dual.variables[i];
       if (variable.group != group) continue;
       const double beta = point.beta[i];
-      const double residual = variable.target - point.outputs[i];
+      const double residual = variable.residual(beta, point.outputs[i]);
       interval.add(variable, beta, residual);
       if (std::min(beta - variable.lower, variable.upper - beta) > bound_rounding(variable)) {
         mean += (residual - mean) / ++count;
@@ -103,17 +103,21 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
   for (std::size_t i = 0; i < dual.variables.size(); ++i) {
     const Variable& variable = dual.variables[i];
     const double beta = point.beta[i];
-    const double residual = variable.target - point.outputs[i];
+    const double residual = variable.residual(beta, point.outputs[i]);
     const double excess = residual - biases[variable.group];
     interval[variable.group].add(variable, beta, residual);
     add_conditions(residuals, variable, beta, excess);
     sums[variable.group] += beta;
     alpha_sum += std::abs(beta);
-    linear += variable.target * beta;
+    linear += (variable.target - variable.diagonal * beta / 2) * beta;
     overlap += beta * point.outputs[i];
     // The primal's slack is |excess|, and its price is the bound on that side.
     const double price = excess > 0 ? variable.upper : variable.lower;
-    if (std::isfinite(price)) {
+    if (variable.diagonal > 0) {
+      const double slack =
+          std::clamp(excess + variable.diagonal * beta, variable.lower, variable.upper);
+      slack_cost += slack * slack / (2 * variable.diagonal);
+    } else if (std::isfinite(price)) {
       slack_cost += price * excess;
     } else {
       keep_largest(hard_shortfall, std::abs(excess));

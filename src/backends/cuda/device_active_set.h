@@ -60,10 +60,11 @@ inline void gather_residuals(const Active* active, const Index* places, const In
   });
 }
 
-inline void copy_directions(const Active* moved, std::size_t count, const Index* places,
-                            Active* active) {
+inline void update_active(const Active* moved, std::size_t count, const Index* places,
+                          Active* active) {
   for_each_index(count, [=] KARUSH_ON_DEVICE(std::size_t i) {
     Active& a = active[places[moved[i].variable]];
+    a.residual += moved[i].residual;
     a.can_rise = moved[i].can_rise;
     a.can_fall = moved[i].can_fall;
   });
@@ -125,10 +126,10 @@ class DeviceActiveSet : public ActiveSet {
     });
   }
 
-  void set_directions(std::span<const Active> moved) override {
+  void update(std::span<const Active> moved) override {
     store_.use([&] {
-      copy_directions(upload(moved.data(), moved.size(), movers_), moved.size(), raw(places_),
-                      raw(active_));
+      update_active(upload(moved.data(), moved.size(), movers_), moved.size(), raw(places_),
+                    raw(active_));
     });
   }
 

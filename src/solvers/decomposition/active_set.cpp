@@ -130,10 +130,11 @@ class HostActiveSet : public ActiveSet {
     return residuals;
   }
 
-  void set_directions(std::span<const Active> moved) override {
+  void update(std::span<const Active> moved) override {
     for (const Active& now : moved) {
       Active& a = active_[position_[now.variable]];
       free_ = free_ + now.is_free() - a.is_free();
+      a.residual += now.residual;
       a.can_rise = now.can_rise;
       a.can_fall = now.can_fall;
     }

@@ -50,8 +50,8 @@ class ActiveSet {
   /// In rising order.
   virtual std::vector<Index> variables() = 0;
   virtual std::vector<double> residuals(std::span<const Index> variables) = 0;
-  /// Copies `can_rise` and `can_fall` from these variables.
-  virtual void set_directions(std::span<const Active> moved) = 0;
+  /// Copies `can_rise` and `can_fall` from these variables, and adds their `residual`.
+  virtual void update(std::span<const Active> moved) = 0;
   /// Subtracts the terms' value at each variable's row from its residual.
   virtual void subtract(Pass pass, const Terms& terms, KnownSums known) = 0;
 };

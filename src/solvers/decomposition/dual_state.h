@@ -19,8 +19,8 @@ struct WorkingSet {
   std::vector<double> beta;
   /// As they were when the set was made.
   std::vector<double> residuals;
-  /// Empty, or how far the changes to β since then have lowered each residual.
-  std::vector<double> decreases{};
+  /// Empty, or how much the changes to β since then have raised f at each row.
+  std::vector<double> output_changes{};
 
   [[nodiscard]] bool is_free(std::size_t i) const {
     return variables[i].lower < beta[i] && beta[i] < variables[i].upper;

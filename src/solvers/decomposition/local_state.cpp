@@ -40,7 +40,7 @@ WorkingSet LocalState::make_working_set(std::span<const Index> variables) {
 
 void LocalState::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
   active_->subtract(pass, assign(variables, set.beta),
-                    {.variables = variables, .sums = set.decreases});
+                    {.variables = variables, .sums = set.output_changes});
 }
 
 double LocalState::reconstruct_gradient() {
@@ -68,11 +68,13 @@ Terms LocalState::assign(std::span<const Index> variables, std::span<const doubl
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const Index variable = variables[i];
     if (beta[i] == beta_[variable]) continue;
-    changes.add(dual_.variables[variable].row, beta[i] - beta_[variable]);
-    beta_[variable] = beta[i];
+
+    const double change = beta[i] - std::exchange(beta_[variable], beta[i]);
+    changes.add(dual_.variables[variable].row, change);
     moved.push_back(activate(variable));
+    moved.back().residual = -dual_.variables[variable].diagonal * change;
   }
-  active_->set_directions(moved);
+  active_->update(moved);
   return changes;
 }
 
@@ -91,7 +93,7 @@ void LocalState::reactivate() {
 
 Active LocalState::activate(Index variable) const {
   const Variable& v = dual_.variables[variable];
-  return {.residual = v.target - point_.outputs[variable],
+  return {.residual = v.residual(beta_[variable], point_.outputs[variable]),
           .variable = variable,
           .row = v.row,
           .group = v.group,

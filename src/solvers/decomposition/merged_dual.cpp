@@ -18,7 +18,7 @@ MergedDual::MergedDual(const Dual& original)
   if (!std::ranges::is_sorted(order, {}, kind)) std::ranges::stable_sort(order, {}, kind);
   for (std::size_t k = 0; k < order.size(); ++k) {
     const Variable& variable = original.variables[order[k]];
-    if (k > 0 && kind(order[k]) == kind(order[k - 1])) {
+    if (k > 0 && variable.diagonal == 0 && kind(order[k]) == kind(order[k - 1])) {
       merged_.variables.back().lower += variable.lower;
       merged_.variables.back().upper += variable.upper;
     } else {

@@ -148,7 +148,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
                                    : float64_solver_.solve(set, groups_, round_goal, allowed);
     if (steps > kStepsToDrift) {
       restore_sums(set, before);
-      set.decreases.clear();
+      set.output_changes.clear();
     }
     steps_ += steps;
     pool_.monitor().record(steps, violation_, goal);

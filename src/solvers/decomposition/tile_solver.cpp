@@ -30,7 +30,8 @@ template <class Real>
 std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double goal,
                                      std::int64_t max_steps) {
   load(set, groups);
-  set.decreases.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
+  const std::vector<double> before = set.beta;
+  set.output_changes.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
   // The residuals drift by rounding as they fall, and a new round renews them.
   const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
   const auto batch = static_cast<std::int64_t>(tile_.width);
@@ -53,8 +54,10 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
     if (taken < allowed) break;
     newton_budget += batch_nanoseconds;
   }
-  for (std::size_t i = 0; i < tile_.rows; ++i)
-    set.decreases[i] = (set.decreases[i] - residuals_[i]) * unit_;
+  for (std::size_t i = 0; i < tile_.rows; ++i) {
+    set.output_changes[i] = (set.output_changes[i] - residuals_[i]) * unit_ -
+                            set.variables[i].diagonal * (set.beta[i] - before[i]);
+  }
   return steps;
 }
 
@@ -94,6 +97,7 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
     const double middle = highest[g] / 2 + lowest[g] / 2;
     const double residual = std::isfinite(middle) ? (set.residuals[i] - middle) / unit_ : 0;
     residuals_[i] = static_cast<Real>(std::clamp(residual, -1e15, 1e15));
+    tile_.values[i * stride + i] += static_cast<Real>(set.variables[i].diagonal);
     half_diagonal_[i] = line(i)[i] / 2;
   }
 }

@@ -17,7 +17,7 @@ class TileSolver {
   explicit TileSolver(ThreadPool& pool) : pool_(pool) {}
 
   /// Changes `set.beta` until its violation is at most `goal`, `max_steps` are taken, or the call
-  /// is stopped, and fills in `set.decreases`. Returns the number of two-variable steps.
+  /// is stopped, and fills in `set.output_changes`. Returns the number of two-variable steps.
   std::int64_t solve(WorkingSet& set, std::size_t groups, double goal, std::int64_t max_steps);
 
  private:
