@@ -40,7 +40,7 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
                     const DualPoint& start, ThreadPool& pool, Pass precision) {
   const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
   Solution solution = solve(task, gram, options, start, pool, precision);
-  if (solution.point.complete) {
+  if (solution.witness.empty() && solution.point.complete) {
     const double leeway = dual_tolerance(task, solution.biases, options) -
                           certify(task, solution, options).kkt_violation - solution.point.rounding;
     definition_of(options.formulation).adjust(solution.biases, task.dual, solution.point, leeway);
