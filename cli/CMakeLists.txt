@@ -2,7 +2,6 @@ find_package(CLI11 REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(utf8cpp REQUIRED)
-find_library(KARUSH_CSV_LIBRARY csv REQUIRED)
 find_library(KARUSH_UNICODE_LIBRARY utf8proc REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -11,7 +10,7 @@ set_target_properties(karush_cli PROPERTIES
   OUTPUT_NAME karush RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(karush_cli PRIVATE .)
 target_link_libraries(karush_cli PRIVATE
-  karush karush_internals CLI11::CLI11 LibArchive::LibArchive ZLIB::ZLIB utf8cpp ${KARUSH_CSV_LIBRARY}
+  karush karush_internals CLI11::CLI11 LibArchive::LibArchive ZLIB::ZLIB utf8cpp
   ${KARUSH_UNICODE_LIBRARY})
 install(TARGETS karush_cli)
 

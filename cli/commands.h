@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "karush/karush.h"
+#include "table/table_options.h"
 
 namespace karush::cli {
 
@@ -29,20 +30,6 @@ struct CommonArguments {
   [[nodiscard]] Control control() const {
     return {.threads = threads, .time_limit = time_limit, .device = device};
   }
-};
-
-struct TableOptions {
-  /// What is not given is found from the file.
-  TableFormat format;
-  std::string target;
-  // The rest is for training.
-  std::vector<std::string> drop{};
-  std::vector<std::string> numeric{};
-  std::vector<std::string> categorical{};
-  bool standardise = true;
-  bool match_case = false;
-
-  bool operator==(const TableOptions&) const = default;
 };
 
 /// What the commands that relate a data file to a model file share.
@@ -72,6 +59,8 @@ struct PredictArguments : DataArguments {
   std::string output;
   bool decision_values = false;
   bool probabilities = false;
+  /// Empty, P or LABEL=P.
+  std::string threshold;
 };
 
 struct VerifyArguments : DataArguments {};

@@ -10,6 +10,7 @@
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
 #include "svm/model/voting.h"
+#include "table/features.h"
 
 namespace karush::cli {
 namespace {

@@ -126,10 +126,20 @@ void prepare_output(const std::string& path) {
   }
 }
 
-void require_no_model_at(const std::string& path) {
+void order_data_and_model(std::string& data, std::string& model) {
   std::error_code ignored;
-  require(!std::filesystem::is_regular_file(path, ignored) || !is_model(path),
-          "{} is a model, where data was expected; are the arguments in order?", path);
+  const auto holds_model = [&](const std::string& path) {
+    return std::filesystem::is_regular_file(path, ignored) && is_model(path);
+  };
+  const bool second_is_data =
+      model == "-" || (std::filesystem::exists(model, ignored) && !holds_model(model));
+  // A model that is yet to be written shows itself only by the two names.
+  const bool first_is_new_model =
+      data != "-" && !std::filesystem::exists(data, ignored) && !is_named_as_table(data) &&
+      (data.ends_with(".karush") || data.ends_with(".model") || is_named_as_table(model));
+  if (second_is_data && (holds_model(data) || first_is_new_model)) std::swap(data, model);
+  require(!holds_model(data), "{} is a model, where data was expected; are the arguments in order?",
+          data);
 }
 
 void require_no_data_at(const std::string& path) {

@@ -32,8 +32,9 @@ Model read_model(const std::string& path);
 /// standard output, sends all that the command prints to standard error instead.
 void prepare_output(const std::string& path);
 
-/// Throws `InputError` if the file to read rows from is a model.
-void require_no_model_at(const std::string& path);
+/// Swaps the two paths if the files show that they were given the other way round. Throws
+/// `InputError` if `data` is a model even so.
+void order_data_and_model(std::string& data, std::string& model);
 
 /// Throws `InputError` if the file that a model is to replace looks like rows of data.
 void require_no_data_at(const std::string& path);

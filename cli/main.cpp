@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 #include <new>
+#include <span>
 
 #include "base/text.h"
 #include "commands.h"
@@ -14,6 +15,7 @@
 #include "report.h"
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
+#include "table/times.h"
 
 namespace karush::cli {
 namespace {
@@ -29,11 +31,7 @@ constexpr const char* kFooter = R"(Examples:
 Exit codes: 0 success, 1 system failure, 2 bad input, 3 proved to have no
 solution (not separable, infeasible or unbounded), 4 not optimal, 130 interrupted.)";
 
-CLI::Option* add_data(CLI::App& command, std::string& path) {
-  return command
-      .add_option("DATA", path, "CSV, TSV or LIBSVM text, plain or compressed; - for stdin")
-      ->each(require_no_model_at);
-}
+constexpr const char* kDataHelp = "CSV, TSV or LIBSVM text, plain or compressed; - for stdin";
 
 void add_common(CLI::App& command, CommonArguments& common) {
   command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
@@ -63,6 +61,17 @@ void add_table_format(CLI::App& command, TableOptions& table) {
                                            "The character between cells [found from the file]");
   command.add_option_function<std::string>("--decimal", set_decimal,
                                            "point or comma [found from the file]");
+  command.add_option_function<std::string>(
+      "--date-order",
+      [&](const std::string& name) { table.format.date_order = parse_date_order(name); },
+      "dmy, mdy or ymd, for dates such as 01/02/03 [found from the file]");
+  command.add_flag("--no-header", table.format.no_header,
+                   "The first line is a row; name the columns V1, V2, ...");
+}
+
+void add_id(CLI::App& command, TableOptions& table, const char* help) {
+  command.add_option_function<std::string>(
+      "--id", [&](const std::string& name) { table.id = name; }, help);
 }
 
 void add_table_options(CLI::App& command, TableOptions& table) {
@@ -71,9 +80,14 @@ void add_table_options(CLI::App& command, TableOptions& table) {
                                const char* help) {
     command.add_option(name, columns, help)->delimiter(',')->allow_extra_args(false);
   };
+  add_id(command, table, "The column that is no feature, and is copied to the predictions");
+  command.add_option("--weight", table.weight,
+                     "The column of weights; weight k counts a row k times");
   add_columns("--drop", table.drop, "Columns to leave out");
   add_columns("--numeric", table.numeric, "Columns to take as numbers");
   add_columns("--categorical", table.categorical, "Columns to take as categories");
+  add_columns("--not-missing", table.not_missing,
+              "Words such as NA that are classes or categories");
   command.add_flag("!--no-scale", table.standardise, "Do not standardise the numbers");
   command.add_flag("--match-case", table.match_case, "Keep Yes and yes apart");
 }
@@ -100,10 +114,16 @@ void add_start_options(CLI::App& command, TrainArguments& arguments) {
       ->excludes(flag);
 }
 
+/// They may come in either order. `check_model` gets the model's path once that is known.
 void add_data_and_model(CLI::App& command, DataArguments& arguments, CommonArguments& common,
-                        const char* model_help) {
-  add_data(command, arguments.data)->required();
-  command.add_option("MODEL", arguments.model, model_help)->required();
+                        const char* model_help, void (*check_model)(const std::string&) = nullptr) {
+  const auto set_model = [&arguments, check_model](const std::string& path) {
+    arguments.model = path;
+    order_data_and_model(arguments.data, arguments.model);
+    if (check_model != nullptr) check_model(arguments.model);
+  };
+  command.add_option("DATA", arguments.data, kDataHelp)->required();
+  command.add_option_function<std::string>("MODEL", set_model, model_help)->required();
   command.add_option_function<std::string>(
       "--device", [&](const std::string& name) { common.device = parse_device(name); },
       "cpu, or cuda for an NVIDIA GPU [cpu]");
@@ -190,8 +210,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   karush train --hard-margin --kernel linear train.svm model.karush
   karush train --resume train.svm model.karush)",
                                     common, code);
-    add_data_and_model(command, arguments, common, "The model file to write");
-    command.get_option("MODEL")->each(prepare_output);
+    add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
     add_start_options(command, arguments);
     add_training_options(command, arguments);
     add_time_limit(command, common);
@@ -205,8 +224,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   karush tune patients.csv model.karush --target diagnosis
   karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
         common, code);
-    add_data_and_model(command, arguments, common, "The model file to write");
-    command.get_option("MODEL")->each(prepare_output);
+    add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
     add_training_options(command, arguments);
     Grid& grid = arguments.grid.emplace();
     command.add_option("--costs", grid.Cs, "The values of C [0.1,1,10,100,1000]")
@@ -237,7 +255,12 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
         .add_flag("--probabilities", arguments.probabilities,
                   "Follow each prediction with each class's probability, by rising label")
         ->excludes(values);
+    command.add_option("--threshold", arguments.threshold,
+                       "P or LABEL=P: predict the second of two classes, or LABEL, if its "
+                       "probability is at least P");
     add_table_format(command, arguments.table);
+    add_id(command, arguments.table,
+           "The column to copy to the predictions; '' for none [the model's]");
   }
   {
     auto [command, arguments] = add_command<VerifyArguments>(
@@ -254,7 +277,13 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
   karush explain model.karush patients.csv --top 20)",
         common, code);
     command.add_option("MODEL", arguments.model, kModelHelp)->required();
-    add_data(command, arguments.data);
+    command.add_option_function<std::string>(
+        "DATA",
+        [&paths = arguments](const std::string& path) {
+          paths.data = path;
+          order_data_and_model(paths.data, paths.model);
+        },
+        kDataHelp);
     command.add_option("--top", arguments.top, "How many weights and rows to list [10]");
     add_table_format(command, arguments.table);
   }
@@ -285,6 +314,29 @@ void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
   add_time_limit(command, common);
 }
 
+/// Lets a list be written as `--drop a b c` if DATA and MODEL come before it. Otherwise nothing
+/// would show where the list ends.
+void allow_spaces_in_lists(CLI::App& app, std::span<char*> words) {
+  const auto is_path = [](std::string_view word) { return word == "-" || !word.starts_with('-'); };
+  if (words.size() < 4 || !is_path(words[2]) || !is_path(words[3])) return;
+  for (CLI::App* command : app.get_subcommands({})) {
+    for (CLI::Option* option : command->get_options()) {
+      if (option->get_delimiter() == ',') option->allow_extra_args();
+    }
+  }
+}
+
+/// Empty, or how to write the list that may have left these words over.
+std::string advice_on_lists(const CLI::App& app) {
+  for (const CLI::App* command : app.get_subcommands()) {
+    for (const CLI::Option* option : command->get_options()) {
+      if (option->get_delimiter() != ',' || option->count() == 0) continue;
+      return text("; write a list with commas, as in {} a,b,c", option->get_name());
+    }
+  }
+  return "";
+}
+
 ExitCode run_command_line(int argc, char** argv) {
   if (const std::optional<ExitCode> code = run_libsvm_tool({argv, argv + argc})) return *code;
   CLI::App app("Support vector machines, solved fast and proved optimal.", "karush");
@@ -297,10 +349,14 @@ ExitCode run_command_line(int argc, char** argv) {
   add_model_commands(app, common, code);
   add_solve_command(app, common, code);
   for (const LibsvmTool& tool : kLibsvmTools) app.add_subcommand(tool.name, tool.summary);
+  allow_spaces_in_lists(app, {argv, argv + argc});
   try {
     app.parse(argc, argv);
     flush_output();
     return code;
+  } catch (const CLI::ExtrasError& error) {
+    app.exit(CLI::ExtrasError(error.what() + advice_on_lists(app), CLI::ExitCodes::ExtrasError));
+    return ExitCode::bad_input;
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty() && error.get_exit_code() != 0)
       std::cerr << app.help() << '\n';

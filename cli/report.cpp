@@ -6,7 +6,7 @@
 #include "base/require.h"
 #include "base/text.h"
 #include "certify/conditions.h"
-#include "labels.h"
+#include "table/labels.h"
 
 namespace karush::cli {
 
@@ -81,13 +81,6 @@ Json classes_json(const Model& model) {
   Json classes = Json::array();
   for (const double label : model.classes()) classes.push_back(label_json(model, label));
   return classes;
-}
-
-std::string join_some(const std::vector<std::string>& items, std::string_view separator) {
-  const std::size_t shown = std::min<std::size_t>(items.size(), 12);
-  std::string list;
-  for (std::size_t i = 0; i < shown; ++i) list.append(i > 0 ? separator : "").append(items[i]);
-  return list + (shown < items.size() ? text(" and {} more", items.size() - shown) : "");
 }
 
 void print_witness(const NotSeparableError& error) {

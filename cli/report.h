@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text.h"
 #include "commands.h"
 
 namespace karush::cli {
@@ -36,9 +37,6 @@ Json to_json(const Certificate& certificate);
 /// A number in the user's units, or a class's name.
 Json label_json(const Model& model, double value);
 Json classes_json(const Model& model);
-
-/// The first dozen items, and how many more there are.
-std::string join_some(const std::vector<std::string>& items, std::string_view separator = ", ");
 
 void print_witness(const NotSeparableError& error);
 

@@ -8,6 +8,7 @@
 #include "io/libsvm/libsvm_reader.h"
 #include "report.h"
 #include "svm/formulations/options.h"
+#include "table/table_encoder.h"
 #include "table/table_file.h"
 
 namespace karush::cli {
@@ -55,18 +56,6 @@ class LibsvmSource : public RowSource {
   std::size_t rows_ = 0;
 };
 
-/// A model that was fitted to a data frame takes its named columns as they are.
-TableLayout layout_of(const Model& model, const TableOptions& options) {
-  TableLayout layout = model.annotations().table;
-  if (layout.columns.empty()) {
-    for (const std::string& name : model.annotations().column_names) {
-      layout.columns.push_back({.name = std::string(trimmed(name)), .fill = kNaN});
-    }
-  }
-  if (!options.target.empty()) layout.target.name = options.target;
-  return layout;
-}
-
 std::vector<std::string> names_in(const TableLayout& layout) {
   std::vector<std::string> names(layout.columns.size());
   std::ranges::transform(layout.columns, names.begin(), &TableColumn::name);
@@ -76,32 +65,34 @@ std::vector<std::string> names_in(const TableLayout& layout) {
 class TableSource : public RowSource {
  public:
   TableSource(const std::string& path, const Model& model, const TableOptions& options)
-      : layout_(layout_of(model, options)),
-        file_(path, options.format, names_in(layout_), layout_.format),
+      : layout_(layout_of(model)),
+        file_(path, options.format, layout_.format, names_in(layout_), layout_.folding),
         encoder_(layout_),
         labels_(model.annotations(), model.classes()),
         regression_(is_regressor(model.options())),
-        target_(options.target.empty() ? file_.find(layout_.target.name)
-                                       : file_.place_of(options.target, "for --target")) {
-    for (const TableColumn& column : layout_.columns) {
-      columns_.push_back(file_.place_of(column.name, "which the model needs"));
-    }
+        needs_labels_(model.options().formulation != Formulation::one_class) {
+    const Header& header = file_.header();
+    blaming(name(), [&] {
+      target_ = options.target.empty() ? header.find(layout_.target.name)
+                                       : header.at(options.target, "for --target");
+      columns_ = find_columns(layout_, header);
+      if (!options.id) {
+        id_ = header.find(layout_.id);
+      } else if (!options.id->empty()) {
+        id_ = header.at(*options.id, "for the IDs (--id names another column, and --id '' none)");
+      }
+    });
+    weight_ = header.find(layout_.weight);
   }
 
   Batch read(std::size_t most_numbers, std::size_t most_rows) override {
     Batch batch;
     while (!ended_ && encoder_.entries() < most_numbers && batch.labels.size() < most_rows) {
-      if (!file_.next()) {
+      if (file_.next()) {
+        file_.at_row([&] { add_row(batch); });
+      } else {
         finish();
-        break;
       }
-      for (const std::size_t j : columns_) {
-        const Cell cell = file_.cell(j);
-        file_.at_row([&] { encoder_.add(cell); });
-      }
-      batch.labels.push_back(target_ ? read_label(*target_) : kNaN);
-      batch.places.push_back(file_.line());
-      ++rows_;
     }
     batch.rows = encoder_.take_rows();
     return batch;
@@ -109,21 +100,59 @@ class TableSource : public RowSource {
 
   [[nodiscard]] const std::string& name() const override { return file_.name(); }
   [[nodiscard]] bool is_table() const override { return true; }
+  [[nodiscard]] std::string id_column() const override {
+    return id_ ? file_.header().names()[*id_] : "";
+  }
+  void keep_cells() override { keeps_cells_ = true; }
 
  private:
-  double read_label(std::size_t column) {
-    const Cell cell = file_.cell(column);
-    if (regression_ && !cell.word.empty()) {
-      refuse("{}, line {}: column {} holds numbers, and {} is not one", name(), file_.line(),
-             in_quotes(layout_.target.name), in_quotes(cell.word));
+  [[nodiscard]] std::string quoted_name(std::size_t column) const {
+    return in_quotes(file_.header().names()[column]);
+  }
+
+  void add_row(Batch& batch) {
+    const std::span<const std::string_view> cells = file_.cells();
+    for (const std::size_t j : columns_) encoder_.add(cells[j], file_.reader());
+    const double label = target_ ? read_label(*target_) : kNaN;
+    batch.labels.push_back(label);
+    batch.places.push_back(file_.line());
+    if (weight_)
+      batch.weights.push_back(needs_labels_ && std::isnan(label) ? 0 : read_weight(*weight_));
+    if (id_) batch.ids.emplace_back(cells[*id_]);
+    if (keeps_cells_) {
+      std::vector<std::string>& kept = batch.cells.emplace_back();
+      for (const std::size_t j : columns_) kept.emplace_back(cells[j]);
     }
-    return labels_.code(cell);
+    ++rows_;
+  }
+
+  double read_label(std::size_t column) {
+    const std::string_view cell = file_.cells()[column];
+    const double label = labels_.code(cell, file_.reader());
+    if (regression_ && std::isinf(label)) {
+      refuse("column {} holds numbers, and {} is not one", quoted_name(column), in_quotes(cell));
+    }
+    return label;
+  }
+
+  double read_weight(std::size_t column) {
+    const std::string_view cell = trimmed(file_.cells()[column]);
+    const double weight = file_.reader().number(cell).value_or(kNaN);
+    if (weight >= 0) return weight;
+    refuse("a weight in column {} must be a number that is 0 or more, not {}", quoted_name(column),
+           in_quotes(cell));
   }
 
   void finish() {
     ended_ = true;
     require(rows_ > 0, "{}: there are no rows below the header", name());
     for (const std::string& warning : encoder_.warnings()) warn(text("{}: {}", name(), warning));
+    if (const TableFile::Skipped& skipped = file_.skipped(); skipped.count > 0) {
+      warn(
+          text("{}: skipped {}, the first on line {}; a row that is empty, repeats the header or "
+               "stands above it gets no prediction",
+               name(), counted(skipped.count, "row"), skipped.first_line));
+    }
   }
 
   TableLayout layout_;
@@ -131,9 +160,13 @@ class TableSource : public RowSource {
   TableEncoder encoder_;
   LabelCoder labels_;
   bool regression_;
-  std::optional<std::size_t> target_;
+  bool needs_labels_;
   std::vector<std::size_t> columns_;
+  std::optional<std::size_t> target_;
+  std::optional<std::size_t> weight_;
+  std::optional<std::size_t> id_;
   std::size_t rows_ = 0;
+  bool keeps_cells_ = false;
   bool ended_ = false;
 };
 
@@ -168,6 +201,9 @@ TrainingRows read_as_trained(const std::string& path, const Model& model,
   Batch batch = RowSource::open(path, model, options)->read(kAll, kAll);
   TrainingRows result{.options = model.options(), .annotations = model.annotations()};
   const bool needs_labels = model.options().formulation != Formulation::one_class;
+  const std::string& weight = model.annotations().table.weight;
+  require(weight.empty() || !batch.weights.empty(),
+          "{}: there is no column {}, which weighted the model's rows", path, in_quotes(weight));
   std::vector<Index> labelled;
   for (Index row = 0; row < batch.labels.size(); ++row) {
     const double label = batch.labels[row];
@@ -176,6 +212,7 @@ TrainingRows read_as_trained(const std::string& path, const Model& model,
             batch.places[row]);
     labelled.push_back(row);
     if (needs_labels) result.labels.push_back(label);
+    if (!weight.empty()) result.weights.push_back(batch.weights[row]);
   }
   require(!labelled.empty(), "{}: no row has the model's target; name its column with --target",
           path);

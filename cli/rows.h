@@ -5,30 +5,43 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "commands.h"
-#include "labels.h"
+#include "table/labels.h"
+#include "table/typed_table.h"
 
 namespace karush::cli {
 
-/// Rows to train on, with the options and the annotations that reading them has settled.
+/// Rows to train on, with the options and the annotations that reading them has decided.
 struct TrainingRows {
   SvmOptions options;
   SparseMatrix rows{};
   std::vector<double> labels{};
+  /// Empty, or one for each row.
+  std::vector<double> weights{};
   Annotations annotations{};
+  /// The rows before they were filled in and scaled, if they were read afresh from a table.
+  std::optional<TypedTable> table{};
 
-  [[nodiscard]] Dataset dataset() const { return {.rows = rows.view(), .labels = labels}; }
+  [[nodiscard]] Dataset dataset() const {
+    return {.rows = rows.view(), .labels = labels, .weights = weights};
+  }
 };
 
 struct Batch {
-  SparseMatrix rows;
+  SparseMatrix rows{};
   /// As `LabelCoder` gives them.
-  std::vector<double> labels;
+  std::vector<double> labels{};
   /// The line of each of a table's rows, and the number of each of a LIBSVM file's, from 1.
-  std::vector<std::size_t> places;
+  std::vector<std::size_t> places{};
+  /// Empty unless the table has the model's column of weights, or of IDs.
+  std::vector<double> weights{};
+  std::vector<std::string> ids{};
+  /// After `RowSource::keep_cells`, each row's text in each of the model's columns.
+  std::vector<std::vector<std::string>> cells{};
 };
 
 /// Each machine's value for each row of a batch.
@@ -59,6 +72,10 @@ class RowSource {
   virtual Batch read(std::size_t most_numbers, std::size_t most_rows) = 0;
   [[nodiscard]] virtual const std::string& name() const = 0;
   [[nodiscard]] virtual bool is_table() const = 0;
+  /// The name of the column that `Batch::ids` come from. Empty if there is none.
+  [[nodiscard]] virtual std::string id_column() const { return ""; }
+  /// Has a table fill in `Batch::cells`.
+  virtual void keep_cells() {}
 
   /// Calls `use(batch)` on all the rows, in batches whose predictions take bounded memory.
   template <class Use>

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "labels.h"
+#include "table/labels.h"
 
 namespace karush::cli {
 namespace {

@@ -9,6 +9,7 @@
 #include "kernel/functions/kernel.h"
 #include "progress.h"
 #include "svm/formulations/options.h"
+#include "table/folding.h"
 #include "table/table_file.h"
 #include "table/training_table.h"
 
@@ -18,9 +19,10 @@ namespace {
 /// A resumed fit reads its rows as before, unless an option bears on how they become numbers.
 bool reads_as_before(const TrainArguments& arguments, const Model& start) {
   const TableOptions& table = arguments.table;
-  const std::string& target = start.annotations().table.target.name;
-  const bool same_target =
-      table.target.empty() || target.empty() || lower_case(table.target) == lower_case(target);
+  const TableLayout& layout = start.annotations().table;
+  const std::string& target = layout.target.name;
+  const bool same_target = table.target.empty() || target.empty() ||
+                           fold(table.target, layout.folding) == fold(target, layout.folding);
   return arguments.resumed && same_target &&
          arguments.options.formulation == start.options().formulation &&
          table == TableOptions{.format = table.format, .target = table.target};
@@ -60,7 +62,7 @@ void weigh_classes(TrainingRows& data, const std::vector<std::string>& settings)
     if (equals == std::string::npos || !weight) {
       refuse("--class-weight takes LABEL=WEIGHT or balanced, not {}", excerpt(setting));
     }
-    const double label = labels.code(read_cell(setting.substr(0, equals)));
+    const double label = labels.code(setting.substr(0, equals));
     require(std::isfinite(label), "--class-weight {} names no class", excerpt(setting));
     data.options.class_weight[label] = *weight;
   }

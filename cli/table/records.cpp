@@ -1,88 +1,80 @@
 #include "table/records.h"
 
-#include <algorithm>
-#include <map>
-#include <new>
-
 #include "base/text.h"
 
 namespace karush::cli {
 
-std::size_t Record::filled() const {
-  return std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
-}
-
-RecordSplitter::RecordSplitter(char separator, bool strict) {
-  csv_init(&parser_, CSV_REPALL_NL | (strict ? CSV_STRICT : 0));
-  csv_set_delim(&parser_, separator);
-  csv_set_blk_size(&parser_, std::size_t{1} << 20);
-}
-
-RecordSplitter::~RecordSplitter() { csv_free(&parser_); }
-
 bool RecordSplitter::add(std::string_view line, std::size_t number) {
-  if (!open_) {
-    record_.line = number;
-    record_.cells.clear();
-    open_bytes_ = 0;
+  if (open_) {
+    text_ += '\n';
+    require(text_.size() <= kMaxLineBytes, "the quote on line {} is never closed", first_line_);
+  } else {
+    first_line_ = number;
+    malformed_ = false;
+    text_.clear();
+    ends_.clear();
   }
-  open_ = true;
-  open_bytes_ += line.size() + 1;
-  require(open_bytes_ <= kMaxLineBytes, "the quote on line {} is never closed", record_.line);
-  const auto on_cell = [](void* content, std::size_t size, void* self) {
-    static_cast<RecordSplitter*>(self)->record_.cells.emplace_back(
-        trimmed({static_cast<const char*>(content), size}));
-  };
-  const auto on_end = [](int /*terminator*/, void* self) {
-    static_cast<RecordSplitter*>(self)->open_ = false;
-  };
-  for (const std::string_view piece : {line, std::string_view("\n")}) {
-    if (csv_parse(&parser_, piece.data(), piece.size(), on_cell, on_end, this) == piece.size()) {
-      continue;
-    }
-    if (csv_error(&parser_) != CSV_EPARSE) throw std::bad_alloc();
-    refuse(
-        "a quote is misplaced{}; a cell with a \" in it must be in quotes, and have it doubled",
-        record_.line < number ? text(", or the one on line {} is not closed", record_.line) : "");
-  }
-  return !open_;
-}
-
-std::pair<std::size_t, std::size_t> usual_width(const std::vector<Record>& records) {
-  std::map<std::size_t, std::size_t, std::greater<>> counts{{0, 0}};
-  for (const Record& record : records) counts[record.cells.size()] += record.cells.size() > 1;
-  return *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
-}
-
-char find_separator(const std::vector<std::string>& lines, char usual) {
-  constexpr std::size_t kEnoughRecords = 200;
-  char best = 0;
-  std::size_t most = 0;
-  // The comma comes last, as it also stands in numbers and in text.
-  for (const char separator : {usual, '\t', ';', '|', ','}) {
-    if (separator == 0) continue;
-    RecordSplitter splitter(separator, false);
-    std::vector<Record> records;
-    for (std::size_t i = 0; i < lines.size() && records.size() < kEnoughRecords; ++i) {
-      if (splitter.add(lines[i], i) && splitter.record().filled() > 0) {
-        records.push_back(splitter.record());
+  for (std::string_view rest = line;; rest.remove_prefix(1)) {
+    if (!open_) {
+      const std::string_view cell = take_unquoted(rest);
+      open_ = cell.starts_with('"');
+      if (open_) {
+        rest = line.substr(cell.data() + 1 - line.data());
+      } else {
+        text_ += cell;
       }
     }
-    if (const std::size_t regular = usual_width(records).second; regular > most) {
-      best = separator;
-      most = regular;
+    if (open_ && !take_quoted(rest)) return false;
+    ends_.push_back(text_.size());
+    if (rest.empty()) break;
+  }
+  cells_.clear();
+  for (std::size_t start = 0; const std::size_t end : ends_) {
+    cells_.emplace_back(text_.data() + start, end - start);
+    start = end;
+  }
+  return true;
+}
+
+/// Removes all before the next separator, and returns it trimmed.
+std::string_view RecordSplitter::take_unquoted(std::string_view& rest) const {
+  const std::string_view cell = rest.substr(0, rest.find(separator_));
+  rest.remove_prefix(cell.size());
+  return trimmed(cell);
+}
+
+/// Goes from inside quotes to the cell's end. Returns false if the line ends first.
+bool RecordSplitter::take_quoted(std::string_view& rest) {
+  while (open_) {
+    const std::size_t quote = rest.find('"');
+    const std::string_view piece = rest.substr(0, quote);
+    text_ += piece;
+    if (quote == std::string_view::npos) return false;
+    rest.remove_prefix(quote + 1);
+    if (separator_ == ' ' && piece.ends_with('\\')) {
+      text_.back() = '"';  // R's write.table separates by spaces, and writes a quote as \".
+    } else if (rest.starts_with('"')) {
+      text_ += '"';
+      rest.remove_prefix(1);
+    } else {
+      open_ = false;
     }
   }
-  return best;
+  malformed_ = !take_unquoted(rest).empty() || malformed_;
+  return true;
 }
 
 std::string to_cell(std::string_view content) {
-  const bool formula = content.find_first_of("=+-@\t\r") == 0 && !parse_finite(content);
+  const std::string_view visible = trimmed(content);
+  const bool formula = content.starts_with('\t') ||
+                       (visible.find_first_of("=+-@\r\n") == 0 && !parse_finite(visible));
   std::string cell = (formula ? "'" : "") + std::string(content);
-  if (cell.find_first_of(",;\"\t\r\n") == std::string::npos && !cell.empty()) return cell;
-  std::string enclosed(csv_write(nullptr, 0, cell.data(), cell.size()), '\0');
-  csv_write(enclosed.data(), enclosed.size(), cell.data(), cell.size());
-  return enclosed;
+  const bool plain = !cell.empty() && visible.size() == content.size() &&
+                     cell.find_first_of(",;\"\t\r\n") == std::string::npos;
+  if (plain) return cell;
+  std::string enclosed = "\"";
+  for (const char c : cell) enclosed.append(c == '"' ? 2 : 1, c);
+  return enclosed + '"';
 }
 
 }  // namespace karush::cli

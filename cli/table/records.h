@@ -1,6 +1,6 @@
 #pragma once
 
-#include <csv.h>
+// The syntax of CSV: separators and quotes.
 
 #include <cstddef>
 #include <string>
@@ -9,42 +9,37 @@
 
 namespace karush::cli {
 
-struct Record {
-  /// The line that it starts on.
-  std::size_t line = 0;
-  std::vector<std::string> cells;
-
-  [[nodiscard]] std::size_t filled() const;
-};
-
-/// Splits lines into records, with libcsv. A quoted cell may span lines.
+/// Splits lines into records of cells, as RFC 4180 says. A quoted cell may span lines. A quote
+/// that does not start its cell is text, such as the inch mark in 5" nail.
 class RecordSplitter {
  public:
-  /// Unless `strict`, a misplaced quote is text.
-  RecordSplitter(char separator, bool strict);
-  ~RecordSplitter();
-  RecordSplitter(const RecordSplitter&) = delete;
-  RecordSplitter& operator=(const RecordSplitter&) = delete;
+  explicit RecordSplitter(char separator) : separator_(separator) {}
 
-  /// Returns whether the line completes `record()`. Throws `InputError` for a misplaced quote.
+  /// Returns whether the line completes a record.
   bool add(std::string_view line, std::size_t number);
-  [[nodiscard]] Record& record() { return record_; }
+
+  /// The completed record's, valid until the next line. Blanks outside quotes are trimmed.
+  [[nodiscard]] std::vector<std::string_view>& cells() { return cells_; }
+  /// The line that the record starts on.
+  [[nodiscard]] std::size_t first_line() const { return first_line_; }
   /// Whether the last line ended inside quotes.
   [[nodiscard]] bool is_open() const { return open_; }
+  /// Whether the record has text after a cell's closing quote. That text is in no cell.
+  [[nodiscard]] bool is_malformed() const { return malformed_; }
 
  private:
-  csv_parser parser_{};
-  Record record_;
+  std::string_view take_unquoted(std::string_view& rest) const;
+  bool take_quoted(std::string_view& rest);
+
+  char separator_;
   bool open_ = false;
-  std::size_t open_bytes_ = 0;
+  bool malformed_ = false;
+  std::size_t first_line_ = 0;
+  /// The cells' text, one after another, and where each ends.
+  std::string text_;
+  std::vector<std::size_t> ends_;
+  std::vector<std::string_view> cells_;
 };
-
-/// The tab, semicolon, bar, comma or `usual` mark that gives the most lines one number of cells. 0
-/// if none does.
-char find_separator(const std::vector<std::string>& lines, char usual);
-
-/// The most common number of cells, the largest among equals, and how many records have it.
-std::pair<std::size_t, std::size_t> usual_width(const std::vector<Record>& records);
 
 /// The text as one cell of comma-separated output, which no spreadsheet will run as a formula.
 std::string to_cell(std::string_view content);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "report.h"
 
@@ -14,16 +15,9 @@ namespace {
 constexpr std::size_t kSampleBytes = std::size_t{1} << 20;
 constexpr std::size_t kFewestSampleLines = 20;
 
-/// Numbers alone, unless they count the columns, as pandas' default names do.
-bool looks_like_data(const Record& record) {
-  const std::optional<double> first = parse_finite(record.cells[0]);
-  bool counting = first == 0 || first == 1;
-  for (std::size_t j = 0; j < record.cells.size(); ++j) {
-    const std::optional<double> number = parse_finite(record.cells[j]);
-    if (!number) return false;
-    counting = counting && *number == first.value_or(0) + static_cast<double>(j);
-  }
-  return !counting;
+bool all_empty(const auto& cells, std::size_t from = 0) {
+  return std::all_of(cells.begin() + static_cast<std::ptrdiff_t>(from), cells.end(),
+                     [](std::string_view cell) { return trimmed(cell).empty(); });
 }
 
 }  // namespace
@@ -36,29 +30,41 @@ bool is_named_as_table(const std::string& path) {
   return name.extension() == ".csv" || name.extension() == ".tsv";
 }
 
-TableFile::TableFile(const std::string& path, const TableFormat& format,
-                     const std::vector<std::string>& expected, const TableFormat& usual)
-    : input_(path), lines_(input_, input_.name()) {
-  const std::vector<std::string> first_lines = read_first_lines();
-  separator_ =
-      format.separator != 0 ? format.separator : find_separator(first_lines, usual.separator);
-  require(separator_ != 0 || !expected.empty(),
-          "{}: no comma, semicolon, tab or bar separates its columns; name another with "
+TableFile::TableFile(const std::string& path, const TableFormat& given, const TableFormat& usual,
+                     const std::vector<std::string>& expected, const CharacterMap& folding)
+    : input_(path), lines_(input_, input_.name()), header_({}, folding, "") {
+  read_first_lines();
+  const ExpectedNames names(expected, folding);
+  TableFormat format = given;
+  if (format.separator == 0)
+    format.separator = find_separator(first_lines_, usual.separator, names);
+  require(format.separator != 0 || !expected.empty(),
+          "{}: no comma, semicolon, tab, bar or space separates its columns; name another with "
           "--separator",
           name());
-  if (separator_ == 0) separator_ = '\t';
-  splitter_ = std::make_unique<RecordSplitter>(separator_, true);
-  for (std::size_t i = 0; i < first_lines.size(); ++i) split(first_lines[i], i + 1);
-  if (splitter_->is_open()) read_record();
-  require(!waiting_.empty(), "{}: there are no rows", name());
+  if (format.separator == 0) format.separator = '\t';
+  format = with_defaults(format, usual);
+  splitter_ = RecordSplitter(format.separator);
+  reader_ = CellReader(format);
 
-  find_header(expected);
-  check_header();
-  // Another separator speaks of another program, whose decimal mark may differ too.
-  const bool as_usual = format.decimal == 0 && separator_ == usual.separator;
-  cells_ = CellReader(as_usual ? usual.decimal : format.decimal, separator_);
-  for (const Record& record : waiting_) {
-    for (const std::string& cell : record.cells) cells_.observe(cell);
+  const std::vector<Record> records =
+      split_records(first_lines_, format.separator, first_lines_.size());
+  if (records.empty()) {
+    read_record();  // Which reports a quote that is never closed.
+    refuse("{}: there are no rows", name());
+  }
+  std::size_t first_row = 0;
+  if (format.no_header) {
+    std::vector<std::string> numbered;
+    while (numbered.size() < records[0].cells.size())
+      numbered.push_back(text("V{}", numbered.size() + 1));
+    header_ = Header(std::move(numbered), folding, "the table");
+  } else {
+    first_row = find_header(records, names) + 1;
+    read_header(records, first_row - 1, format.separator, folding);
+  }
+  for (const Record& record : std::span(records).subspan(first_row)) {
+    for (const std::string& cell : record.cells) reader_.observe(cell);
   }
 }
 
@@ -70,125 +76,99 @@ std::optional<std::string_view> TableFile::read_line() {
   return line;
 }
 
-std::vector<std::string> TableFile::read_first_lines() {
-  std::vector<std::string> lines;
-  for (std::size_t bytes = 0; bytes < kSampleBytes || lines.size() < kFewestSampleLines;) {
+void TableFile::read_first_lines() {
+  for (std::size_t bytes = 0; bytes < kSampleBytes || first_lines_.size() < kFewestSampleLines;) {
     const std::optional<std::string_view> line = read_line();
     if (!line) break;
-    bytes += lines.emplace_back(*line).size() + sizeof(std::string);
+    bytes += first_lines_.emplace_back(*line).size() + sizeof(std::string);
   }
-  return lines;
 }
 
-/// Returns whether the line completed a record that has something in it.
-bool TableFile::split(std::string_view line, std::size_t number) {
-  try {
-    if (!splitter_->add(line, number) || splitter_->record().filled() == 0) return false;
-  } catch (const InputError& error) {
-    refuse("{}, line {}: {}", name(), number, error.what());
+void TableFile::read_header(std::span<const Record> records, std::size_t index, char separator,
+                            const CharacterMap& folding) {
+  const Record& header = records[index];
+  const std::span rows = records.subspan(index + 1);
+  require(!looks_like_data(header, rows),
+          "{}, line {}: there are {} where the header should be; add a first line that names the "
+          "columns, or give --no-header, which names them V1, V2 and so on",
+          name(), header.line, parse_finite(header.cells[0]) ? "numbers" : "values");
+  std::set<std::string_view> seen;
+  for (const std::string& column : header.cells) {
+    require(column.empty() || seen.insert(column).second, "{}, line {}: two columns are named {}",
+            name(), header.line, in_quotes(column));
   }
-  waiting_.push_back(std::move(splitter_->record()));
-  return true;
+  for (const Record& above : records.first(index)) {
+    if (above.filled() >= std::max<std::size_t>(header.filled(), 2)) skipped_.add(1, above.line);
+  }
+  std::vector<std::string> names = written_header_ = header.cells;
+  // Below one name, 1,5 may as well be a number with a decimal comma.
+  if (have_row_names(header, rows) && (names.size() > 1 || separator != ',')) {
+    names.emplace(names.begin());
+    warn(text("{}: the header is one cell short, so each row's first cell is taken as its name",
+              name()));
+  }
+  header_line_ = header.line;
+  header_ = Header(std::move(names), folding, text("line {}", header.line));
+  line_number_ = header.line - 1;
+  read_record();
 }
 
 bool TableFile::read_record() {
-  while (const std::optional<std::string_view> line = read_line()) {
-    if (split(*line, lines_.number())) return true;
+  for (;;) {
+    const std::optional<std::string_view> line =
+        line_number_ < first_lines_.size()
+            ? std::optional<std::string_view>(first_lines_[line_number_])
+            : read_line();
+    if (!line) break;
+    ++line_number_;
+    if (!splitter_.is_open() && line->find_first_not_of(' ') == std::string_view::npos) {
+      blank_.add(1, line_number_);
+      continue;
+    }
+    const bool complete = blaming(name(), [&] { return splitter_.add(*line, line_number_); });
+    if (splitter_.is_malformed()) {
+      const std::size_t start = splitter_.first_line();
+      refuse("{}, line {}: a quote is misplaced{}; within quotes, a \" must be doubled", name(),
+             line_number_,
+             start < line_number_ ? text(", or the one on line {} is not closed", start) : "");
+    }
+    if (complete) return true;
   }
-  require(!splitter_->is_open(), "{}, line {}: a quote is never closed", name(),
-          splitter_->record().line);
+  require(!splitter_.is_open(), "{}, line {}: a quote is never closed", name(), line());
   return false;
 }
 
-void TableFile::find_header(const std::vector<std::string>& expected) {
-  std::set<std::string> wanted;
-  for (const std::string& column : expected) wanted.insert(lower_case(column));
-  const std::size_t width = usual_width({waiting_.begin(), waiting_.end()}).first;
-  std::size_t best = 0;
-  std::pair<std::size_t, bool> best_marks{0, false};
-  // Titles are mostly empty, so the header is among the first few records that are not.
-  for (std::size_t i = 0, full = 0; i < waiting_.size() && full < (width > 2 ? 3 : 10); ++i) {
-    const Record& record = waiting_[i];
-    const bool is_full = 2 * record.filled() > width && record.cells.size() + 1 >= width;
-    const std::size_t found = std::ranges::count_if(
-        record.cells, [&](const std::string& cell) { return wanted.contains(lower_case(cell)); });
-    const std::pair marks(std::min(found, wanted.size()), is_full);
-    if (marks > best_marks) {
-      best = i;
-      best_marks = marks;
-    }
-    full += is_full;
-  }
-  header_ = std::move(waiting_[best]);
-  waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(best) + 1);
-}
-
-void TableFile::check_header() const {
-  require(!looks_like_data(header_),
-          "{}, line {}: there are numbers where the header should be; add a first line that names "
-          "the columns",
-          name(), header_.line);
-  std::set<std::string_view> seen;
-  for (const std::string& column : header()) {
-    require(column.empty() || seen.insert(column).second, "{}, line {}: two columns are named {}",
-            name(), header_.line, in_quotes(column));
-  }
-}
-
-std::optional<std::size_t> TableFile::find(const std::string& column) const {
-  auto found = std::ranges::find(header(), column);
-  if (found == header().end()) found = std::ranges::find(header(), lower_case(column), lower_case);
-  if (found == header().end() || column.empty()) return std::nullopt;
-  return found - header().begin();
-}
-
-std::size_t TableFile::place_of(const std::string& column, std::string_view role) const {
-  const std::optional<std::size_t> place = find(column);
-  if (!place) {
-    refuse("{}: there is no column {}, {}; line {} has {}{}", name(), in_quotes(column), role,
-           header_.line, printable(join_some(header())),
-           header().size() == 1 ? ". If that is several columns, give their --separator" : "");
-  }
-  return *place;
-}
-
 bool TableFile::next() {
-  do {
-    if (waiting_.empty() && !read_record()) return false;
-    row_ = std::move(waiting_.front());
-    waiting_.pop_front();
-  } while (row_.cells == header());
-  at_row([&] { check_row(); });
-  return true;
+  while (read_record()) {
+    skipped_.add(std::exchange(blank_.count, 0), blank_.first_line);
+    if (!all_empty(cells()) && !std::ranges::equal(cells(), written_header_, {}, trimmed)) {
+      at_row([&] { check_row(); });
+      return true;
+    }
+    skipped_.add(1, line());
+  }
+  require(total_error_.empty(), "{}", total_error_);
+  return false;
 }
 
 void TableFile::check_row() {
+  std::vector<std::string_view>& cells = splitter_.cells();
+  const std::vector<std::string>& names = header_.names();
   // Separators at the end of a line are no cells.
-  const auto rest_is_empty = [](const std::vector<std::string>& cells, std::size_t from) {
-    return std::all_of(cells.begin() + static_cast<std::ptrdiff_t>(from), cells.end(),
-                       [](const std::string& cell) { return cell.empty(); });
-  };
-  const std::size_t shared = std::min(row_.cells.size(), header().size());
-  if (!rest_is_empty(row_.cells, shared) || !rest_is_empty(header(), shared)) {
-    refuse("the row has {}, and the header on line {} has {}", counted(row_.cells.size(), "cell"),
-           header_.line, header().size());
+  const std::size_t shared = std::min(cells.size(), names.size());
+  if (!all_empty(cells, shared) || !all_empty(names, shared)) {
+    refuse("the row has {}, and {} has {}", counted(cells.size(), "cell"),
+           header_line_ == 0 ? "the first row" : text("the header on line {}", header_line_),
+           written_header_.empty() ? names.size() : written_header_.size());
   }
-  row_.cells.resize(header().size());
+  cells.resize(names.size());
 
-  const std::string first = lower_case(row_.cells[0].substr(0, 12));
-  if ((first == "total" || first == "totals" || first == "grand total" || first == "sum") &&
-      waiting_.empty() && !read_record()) {
-    refuse("the last row starts with {}, and looks like a sum of the others; remove it",
-           in_quotes(row_.cells[0]));
-  }
-}
-
-Cell TableFile::cell(std::size_t column) {
-  try {
-    return cells_.read(row_.cells[column]);
-  } catch (const InputError& error) {
-    refuse("{}, line {}, column {}: {}", name(), row_.line, in_quotes(header()[column]),
-           error.what());
+  const std::string first = lower_case(cells[0].substr(0, 12));
+  total_error_.clear();
+  if (first == "total" || first == "totals" || first == "grand total" || first == "sum") {
+    total_error_ = text(
+        "{}, line {}: the last row starts with {}, and looks like a sum of the others; remove it",
+        name(), line(), in_quotes(cells[0]));
   }
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <deque>
-#include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
-#include "commands.h"
 #include "input.h"
 #include "table/cell_reader.h"
+#include "table/first_lines.h"
+#include "table/header.h"
 #include "table/records.h"
 
 namespace karush::cli {
@@ -17,35 +17,41 @@ namespace karush::cli {
 /// Whether the name, less a compressor's ending, ends in .csv or .tsv.
 bool is_named_as_table(const std::string& path);
 
-/// A CSV or TSV file, a row at a time. Its first lines show the separator, the header and the
-/// decimal mark. Titles above the header, empty rows and repeated headers are passed over.
-/// Throws `InputError`, with the name, the line and the cause.
+/// A CSV or TSV file, a row at a time. Its first lines show the separator, the header, the decimal
+/// mark and the order of dates. Titles above the header, empty rows and repeated headers are
+/// skipped. Throws `InputError`, with the name, the line and the cause.
 class TableFile {
  public:
-  /// The header is the early record that has the most of the `expected` names. The `usual`
-  /// marks hold unless `format` names others, or the file shows another separator.
-  TableFile(const std::string& path, const TableFormat& format,
-            const std::vector<std::string>& expected, const TableFormat& usual = {});
+  /// The header is the early record that has the most of the `expected` names. The `usual` format
+  /// decides what `given` leaves open. `folding` must outlive the file.
+  TableFile(const std::string& path, const TableFormat& given, const TableFormat& usual,
+            const std::vector<std::string>& expected, const CharacterMap& folding);
 
-  /// As far as the rows so far have shown it.
-  [[nodiscard]] TableFormat format() const {
-    return {.separator = separator_, .decimal = cells_.mark()};
-  }
   [[nodiscard]] const std::string& name() const { return input_.name(); }
-  /// Empty for a column that has no name.
-  [[nodiscard]] const std::vector<std::string>& header() const { return header_.cells; }
-  [[nodiscard]] std::size_t header_line() const { return header_.line; }
-
-  /// The column of that name or, failing that, of that name in other letter case.
-  [[nodiscard]] std::optional<std::size_t> find(const std::string& column) const;
-  /// The same, for a column that must be there. `role` says why, as in "for --target".
-  [[nodiscard]] std::size_t place_of(const std::string& column, std::string_view role) const;
+  [[nodiscard]] const Header& header() const { return header_; }
+  /// 0 if the file has no header.
+  [[nodiscard]] std::size_t header_line() const { return header_line_; }
+  /// It has observed the first lines.
+  [[nodiscard]] CellReader& reader() { return reader_; }
 
   /// Goes to the next row. False at the end.
   bool next();
-  [[nodiscard]] std::size_t line() const { return row_.line; }
-  /// Valid until `next`.
-  Cell cell(std::size_t column);
+  [[nodiscard]] std::size_t line() const { return splitter_.first_line(); }
+  /// One for each column, valid until `next`.
+  [[nodiscard]] std::span<const std::string_view> cells() { return splitter_.cells(); }
+
+  struct Skipped {
+    std::size_t count = 0;
+    std::size_t first_line = 0;
+
+    void add(std::size_t rows, std::size_t line) {
+      if (count == 0) first_line = line;
+      count += rows;
+    }
+  };
+  /// The empty rows, repeated headers and full rows above the header so far. Titles and blank lines
+  /// at the file's end are not rows.
+  [[nodiscard]] const Skipped& skipped() const { return skipped_; }
 
   /// Runs the action, and puts the file and the row's line before any `InputError`'s message.
   template <class Action>
@@ -53,28 +59,34 @@ class TableFile {
     try {
       return action();
     } catch (const InputError& error) {
-      refuse("{}, line {}: {}", name(), row_.line, error.what());
+      refuse("{}, line {}: {}", name(), line(), error.what());
     }
   }
 
  private:
   std::optional<std::string_view> read_line();
-  std::vector<std::string> read_first_lines();
-  bool split(std::string_view line, std::size_t number);
+  void read_first_lines();
+  void read_header(std::span<const Record> records, std::size_t index, char separator,
+                   const CharacterMap& folding);
   bool read_record();
-  void find_header(const std::vector<std::string>& expected);
-  void check_header() const;
   void check_row();
 
   Input input_;
   LineReader lines_;
-  std::unique_ptr<RecordSplitter> splitter_;
-  char separator_ = 0;
-  CellReader cells_{0, 0};
-  /// Records that were read ahead.
-  std::deque<Record> waiting_;
-  Record header_;
-  Record row_;
+  /// Read ahead to find the format, and then split like the rest.
+  std::vector<std::string> first_lines_;
+  /// The last line that was split.
+  std::size_t line_number_ = 0;
+  RecordSplitter splitter_{0};
+  CellReader reader_{{}};
+  Header header_;
+  std::vector<std::string> written_header_;
+  std::size_t header_line_ = 0;
+  Skipped skipped_;
+  /// The blank lines since the last record.
+  Skipped blank_;
+  /// Empty, or what is wrong with the last row if no other follows it.
+  std::string total_error_;
 };
 
 }  // namespace karush::cli

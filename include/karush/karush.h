@@ -18,6 +18,7 @@
 #include "karush/smooth.h"
 #include "karush/svm.h"
 #include "karush/table.h"
+#include "karush/table_prediction.h"
 #include "karush/tuning.h"
 
 namespace karush {

@@ -2,27 +2,36 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "base/text.h"
+#include <cmath>
+
+#include "base/require.h"
 #include "conversions.h"
-#include "table/cell_reader.h"
+#include "table/table_encoder.h"
 
 namespace karush::python {
 namespace {
 
 /// A column's numbers, with NaN where a cell has none, and its texts if it has any.
-using Column = std::pair<Vector<double>, std::vector<std::string>>;
+using FrameColumn = std::pair<Vector<double>, std::vector<std::string>>;
+
+std::vector<std::size_t> find_in_frame(const TableLayout& layout, std::vector<std::string> names) {
+  return find_columns(layout, Header(std::move(names), layout.folding, "X"));
+}
 
 /// The rows' CSR arrays, and the warnings.
-nb::object encode(const TableLayout& layout, const std::vector<Column>& columns) {
+nb::object encode_frame(const TableLayout& layout, const std::vector<FrameColumn>& columns) {
   TableEncoder encoder(layout);
-  CellReader reader(layout.format.decimal, ',');
+  CellReader reader(with_defaults({}, layout.format));
   for (const auto& [numbers, texts] : columns) {
     for (const std::string& content : texts) reader.observe(content);
   }
   for (std::size_t i = 0; i < columns.at(0).first.size(); ++i) {
     for (const auto& [numbers, texts] : columns) {
-      const bool is_number = texts.empty() || !std::isnan(numbers(i));
-      encoder.add(is_number ? Cell{.number = numbers(i)} : reader.read(trimmed(texts.at(i))));
+      if (texts.empty() || !std::isnan(numbers(i))) {
+        encoder.add(numbers(i));
+      } else {
+        encoder.add(texts.at(i), reader);
+      }
     }
   }
   return nb::make_tuple(to_arrays(encoder.take_rows()), encoder.warnings());
@@ -38,7 +47,9 @@ void bind_tables(nb::module_& module) {
   nb::class_<TableLayout>(module, "TableLayout")
       .def_ro("columns", &TableLayout::columns)
       .def_ro("target", &TableLayout::target)
-      .def("encode", encode);
+      .def_ro("version", &TableLayout::version)
+      .def("find_columns", find_in_frame)
+      .def("encode", encode_frame);
 }
 
 }  // namespace karush::python

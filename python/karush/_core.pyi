@@ -45,6 +45,8 @@ class TableColumn:
 class TableLayout:
     columns: list[TableColumn]
     target: TableColumn
+    version: int
+    def find_columns(self, names: list[str], /) -> list[int]: ...
     def encode(self, columns: list[tuple[_Floats, list[str]]], /) -> tuple[_Csr, list[str]]: ...
 
 class Annotations:

@@ -2,7 +2,7 @@
 
 import warnings
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,26 +13,35 @@ from karush._arrays import Floats
 
 
 def _cells(column: Any) -> tuple[Floats, list[str]]:
-    """The numbers, NaN where there is none, and the texts if there are any."""
+    """The numbers, NaN where there is none, and the texts if there are any.
+
+    Times go as text, as do integers that float64 would round.
+    """
     values = np.asarray(column)
-    if values.dtype.kind in "iuf":
+    kind = values.dtype.kind
+    if kind == "f" or (kind in "iu" and not np.any(np.abs(values) > 2**53)):
         return np.ascontiguousarray(values, dtype=np.float64), []
+    if kind == "m":
+        values = np.asarray(column, dtype=object)  # NumPy's own text counts nanoseconds.
     numbers, texts = np.full(len(values), np.nan), [""] * len(values)
     for i, value in enumerate(values):
-        if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        is_long = isinstance(value, Integral) and abs(int(value)) > 2**53
+        if isinstance(value, Real | Decimal) and not isinstance(value, bool) and not is_long:
             numbers[i] = float(value)
         elif value is not None:
             texts[i] = str(value)
     return numbers, texts
 
 
-def _find(frame: Any, name: str) -> Any:
-    """As the command does: by the name, or else by that name in other letter case."""
-    for normalise in (str, str.lower):
-        for column in frame.columns:
-            if normalise(str(column).strip()) == normalise(name):
-                return frame[column]
-    raise ValueError(f"X has no column {name!r}, which the model needs")
+def _names(table: _core.TableLayout, labels: list[Any]) -> list[str]:
+    names = [str(label).strip() for label in labels]
+    if table.version > 1:
+        return names
+    # Such a model has no table of letter case beyond ASCII, so Python's stands in.
+    own = {column.name.lower(): column.name for column in table.columns}
+    exact = set(names)
+    respelt = {lower: name for lower, name in own.items() if name not in exact}
+    return [respelt.get(name.lower(), name) for name in names]
 
 
 def encode(model: _core.Model, frame: Any) -> Any:
@@ -40,7 +49,9 @@ def encode(model: _core.Model, frame: Any) -> Any:
     table = model.annotations.table
     if not hasattr(frame, "columns"):
         raise ValueError("this model finds its columns by name, so X must be a data frame")
-    arrays, doubts = table.encode([_cells(_find(frame, column.name)) for column in table.columns])
-    for doubt in doubts:
-        warnings.warn(doubt, stacklevel=5)
+    labels = list(frame.columns)
+    needed = table.find_columns(_names(table, labels))
+    arrays, messages = table.encode([_cells(frame[labels[j]]) for j in needed])
+    for message in messages:
+        warnings.warn(message, stacklevel=5)
     return sp.csr_matrix(arrays, shape=(len(arrays[2]) - 1, model.columns))

@@ -131,4 +131,11 @@ std::string excerpt(std::string_view word) {
   return shown + (word.size() > kMostShown ? "...'" : "'");
 }
 
+std::string join_some(const std::vector<std::string>& items, std::string_view separator) {
+  const std::size_t shown = std::min<std::size_t>(items.size(), 12);
+  std::string list;
+  for (std::size_t i = 0; i < shown; ++i) list.append(i > 0 ? separator : "").append(items[i]);
+  return list + (shown < items.size() ? text(" and {} more", items.size() - shown) : "");
+}
+
 }  // namespace karush

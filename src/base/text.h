@@ -83,4 +83,7 @@ std::string in_quotes(std::string_view name);
 /// "1 row", "2 rows".
 std::string counted(std::size_t count, std::string_view noun);
 
+/// The first dozen items, and how many more there are.
+std::string join_some(const std::vector<std::string>& items, std::string_view separator = ", ");
+
 }  // namespace karush

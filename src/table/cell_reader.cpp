@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <span>
 #include <string>
 
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace karush {
@@ -46,7 +49,12 @@ std::optional<double> parse_number(std::string_view rest, char mark) {
   constexpr std::array<std::string_view, 2> kMinuses{"-", "−"};
   constexpr std::array<std::string_view, 1> kPlus{"+"};
   constexpr std::array<std::string_view, 1> kPercent{"%"};
-  // Accountants put a negative amount in parentheses.
+  constexpr std::array<std::string_view, 3> kDashes{"-", "–", "—"};
+  bool currency = take_prefix(rest, kCurrencies);
+  currency = take_suffix(rest, kCurrencies) || currency;
+  rest = trimmed(rest);
+  // Accountants write zero as a currency sign and a dash, and a negative amount in parentheses.
+  if (currency && std::ranges::count(kDashes, rest) > 0) return 0.0;
   bool negative = rest.starts_with('(') && rest.ends_with(')');
   if (negative) rest = rest.substr(1, rest.size() - 2);
   negative = negative || take_prefix(rest, kMinuses);
@@ -67,33 +75,129 @@ std::optional<double> parse_number(std::string_view rest, char mark) {
   return number && negative ? -*number : number;
 }
 
+/// A quick test that most words fail.
+bool may_be_number(std::string_view content) {
+  const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
+  return !content.empty() && !is_letter(content.front()) && !is_letter(content.back());
+}
+
+/// A quick path for the commonest numbers of a table with decimal commas.
+std::optional<double> parse_with_comma(std::string_view content) {
+  std::array<char, 32> swapped{};
+  if (content.size() > swapped.size()) return std::nullopt;
+  std::ranges::transform(content, swapped.begin(), [](char c) {
+    return c == ',' ? '.' : c == '.' ? ',' : c;
+  });
+  return parse_finite({swapped.data(), content.size()});
+}
+
 }  // namespace
 
+bool is_missing(std::string_view content) {
+  constexpr std::array<std::string_view, 9> kMissing{"",  "na",  "n/a",  "nan", "null",
+                                                     "?", "\\n", "#n/a", "<na>"};
+  return content.size() <= 4 && std::ranges::count(kMissing, lower_case(content)) > 0;
+}
+
+bool is_gap(std::string_view content) {
+  constexpr std::array<std::string_view, 11> kGaps{
+      "none", "-", "--", "–", "—", ".", "nat", "#div/0!", "#value!", "#num!", "#ref!"};
+  return content.size() <= 7 &&
+         (is_missing(content) || std::ranges::count(kGaps, lower_case(content)) > 0);
+}
+
+TableFormat with_defaults(TableFormat given, const TableFormat& usual) {
+  const bool same_separator = given.separator == 0 || given.separator == usual.separator;
+  if (given.decimal == 0 && same_separator) given.decimal = usual.decimal;
+  if (given.date_order == DateOrder::unknown) given.date_order = usual.date_order;
+  given.no_header = given.no_header || usual.no_header;
+  return given;
+}
+
 void CellReader::observe(std::string_view content) {
-  if (content.find_first_of(".,") == std::string_view::npos) return;
+  content = trimmed(content);
+  observe_decimal_mark(content);
+  if (parse_finite(content)) return;
+  if (const std::optional<TimeReadings> readings = parse_time(content))
+    observe_date_order(*readings);
+}
+
+void CellReader::observe_decimal_mark(std::string_view content) {
+  if (!may_be_number(content) || content.find_first_of(".,") == std::string_view::npos) return;
   const bool with_point = parse_number(content, '.').has_value();
   const bool with_comma = parse_number(content, ',').has_value();
   points_ += with_point && !with_comma;
   commas_ += with_comma && !with_point;
 }
 
-char CellReader::mark() const {
-  if (given_ != 0 || points_ + commas_ == 0) return given_;
+void CellReader::observe_date_order(const TimeReadings& readings) {
+  for (std::size_t k = 0; k < readings.size(); ++k) misfits_.at(k) += std::isnan(readings.at(k));
+}
+
+char CellReader::decimal_mark() const {
+  if (given_.decimal != 0 || points_ + commas_ == 0) return given_.decimal;
   return commas_ > points_ ? ',' : '.';
 }
 
-Cell CellReader::read(std::string_view content) {
-  if (mark() == 0) observe(content);
-  const Cell plain = read_cell(content);
-  if (plain.is_empty() || (plain.word.empty() && mark() == '.')) return plain;
-  const std::optional<double> number = parse_number(content, mark() == ',' ? ',' : '.');
-  if (!number) return {.word = content};
-  // Where semicolons separate the cells, even a point may be there for the thousands.
-  if (mark() == 0 && content.find_first_of(separator_ == ';' ? ".," : ",") != std::string::npos) {
-    refuse("{} could be {} or {}; say which with --decimal point or --decimal comma",
-           in_quotes(content), *number, parse_number(content, ',').value_or(kNaN));
+bool CellReader::is_possible_order(std::size_t k) const {
+  return given_.date_order == DateOrder::unknown ? misfits_.at(k) == std::ranges::min(misfits_)
+                                                 : given_.date_order == kDateOrders.at(k);
+}
+
+TableFormat CellReader::format() const {
+  TableFormat format = given_;
+  format.decimal = decimal_mark();
+  if (given_.date_order == DateOrder::unknown &&
+      std::ranges::count(misfits_, std::ranges::min(misfits_)) == 1) {
+    format.date_order = kDateOrders.at(std::ranges::min_element(misfits_) - misfits_.begin());
   }
-  return {.number = *number};
+  return format;
+}
+
+std::optional<double> CellReader::number(std::string_view content) {
+  const char known = decimal_mark();
+  const std::optional<double> plain =
+      known == ',' ? parse_with_comma(content) : parse_finite(content);
+  if (plain && (known != 0 || content.find('.') == std::string_view::npos)) return plain;
+  if (is_gap(content)) return kNaN;
+  if (!may_be_number(content)) return std::nullopt;
+  if (known == 0) observe_decimal_mark(content);
+  const char mark = decimal_mark();
+  const std::optional<double> value = parse_number(content, mark == ',' ? ',' : '.');
+  // Where semicolons separate the cells, even a point may be there for the thousands.
+  const char* doubtful = given_.separator == ';' ? ".," : ",";
+  if (value && mark == 0 && content.find_first_of(doubtful) != std::string_view::npos) {
+    refuse("{} could be {} or {}; say which with --decimal point or --decimal comma",
+           in_quotes(content), *value, parse_number(content, ',').value_or(kNaN));
+  }
+  return value;
+}
+
+std::optional<double> CellReader::time(std::string_view content) {
+  const std::optional<TimeReadings> readings = parse_time(content);
+  if (!readings) return is_gap(content) ? std::optional(kNaN) : std::nullopt;
+  // Once cells have been read in one order, no later cell may change it.
+  given_.date_order = format().date_order;
+  observe_date_order(*readings);
+  std::optional<double> value;
+  for (std::size_t k = 0; k < readings->size(); ++k) {
+    const double days = readings->at(k);
+    if (std::isnan(days) || !is_possible_order(k)) continue;
+    if (value && *value != days) {
+      refuse(
+          "in {}, the order of day, month and year is not clear; say it with --date-order dmy, mdy "
+          "or ymd",
+          in_quotes(content));
+    }
+    value = days;
+  }
+  if (!value) {
+    refuse(
+        "{} is no date in the order {}; write all dates alike, or give another --date-order",
+        in_quotes(content),
+        given_.date_order == DateOrder::unknown ? "of the others" : to_string(given_.date_order));
+  }
+  return value;
 }
 
 }  // namespace karush

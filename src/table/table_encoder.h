@@ -1,48 +1,26 @@
 #pragma once
 
-#include <cmath>
+// From new cells to a trained model's features, for C++, the command and Python alike.
+
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
-#include "base/numbers.h"
 #include "karush/matrix.h"
-#include "karush/table.h"
+#include "karush/model.h"
+#include "table/cell_reader.h"
+#include "table/header.h"
+#include "table/vocabulary.h"
 
 namespace karush {
 
-/// A number, a word, or neither if the cell is empty.
-struct Cell {
-  double number = kNaN;
-  std::string_view word{};
+/// The model's table. A model that was fitted to a data frame has none, and gets one that takes
+/// its named columns as they are. It has no columns if the model has no names.
+TableLayout layout_of(const Model& model);
 
-  [[nodiscard]] bool is_empty() const { return std::isnan(number) && word.empty(); }
-  /// A number has one spelling, so that 1 and 1.0 are one category.
-  [[nodiscard]] std::string spelling() const;
-};
-
-/// Trims the text, and knows the usual marks of a missing value, such as NA.
-Cell read_cell(std::string_view content);
-
-/// Finds cells among categories or class names.
-class Vocabulary {
- public:
-  Vocabulary(const std::vector<std::string>& words, bool match_case);
-
-  /// The cell's place, or `kNoIndex`.
-  [[nodiscard]] Index find(const Cell& cell) const;
-
- private:
-  [[nodiscard]] std::string key(std::string word) const;
-
-  bool match_case_;
-  std::unordered_map<std::string, Index> places_;
-};
-
-/// The name of each feature: a numeric column's own, or "column=category".
-std::vector<std::string> feature_names(const TableLayout& layout);
+/// The index in the header of each of the layout's columns. Throws `InputError` if one is missing.
+std::vector<std::size_t> find_columns(const TableLayout& layout, const Header& header);
 
 /// Turns a table's cells into rows of features. The layout must outlive it.
 class TableEncoder {
@@ -50,8 +28,10 @@ class TableEncoder {
   explicit TableEncoder(const TableLayout& layout);
 
   /// Takes a row's cells in the order of the layout's columns, and then the next row's. Throws
-  /// `InputError` for a word among numbers.
-  void add(const Cell& cell);
+  /// `InputError` for a cell that its column cannot hold.
+  void add(std::string_view content, CellReader& reader);
+  /// For a cell that is already a number, or NaN if it is empty.
+  void add(double number);
 
   /// The rows since the last call.
   SparseMatrix take_rows();
@@ -61,19 +41,24 @@ class TableEncoder {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
-  struct Slot {
+  struct ColumnState {
     Vocabulary categories;
-    std::size_t first_feature;
+    /// The category of an empty cell, or `kNoIndex`.
+    Index empty_category;
     /// How many cells were filled in or of an unseen category, and the first of the latter.
-    std::size_t doubts = 0;
+    std::size_t replaced = 0;
     std::string example{};
   };
 
-  void put(std::size_t feature, double value);
+  void add_number(double number);
+  void add_category(Index category, std::string_view content);
+  void next_cell();
+  [[noreturn]] void refuse_cell(std::string_view content) const;
 
   const TableLayout& layout_;
-  std::vector<Slot> slots_;
-  std::size_t next_column_ = 0;
+  std::vector<std::size_t> starts_;
+  std::vector<ColumnState> states_;
+  std::size_t next_ = 0;
   SparseMatrix rows_;
 };
 

@@ -33,3 +33,12 @@ def karush_command(tmp_path, monkeypatch):
 @pytest.fixture
 def data():
     return ROOT / "tests" / "data"
+
+
+@pytest.fixture
+def train(karush_command):
+    def run(content, *options, target="y", code=0):
+        Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return karush_command("train", "t.csv", "model", "--target", target, *options, code=code)
+
+    return run

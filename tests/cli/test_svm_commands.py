@@ -211,8 +211,8 @@ def test_a_model_in_place_of_the_data_is_named(karush_command, data):
     karush_command("train", rows, "model")
     for swapped in (
         ("train", "model", "other"),
-        ("predict", "model", rows),
-        ("verify", "model", rows),
-        ("explain", rows, "model"),
+        ("predict", "model", "model"),
+        ("verify", "model", "model"),
+        ("explain", "model", "model"),
     ):
         assert "model is a model" in karush_command(*swapped, code=2).stderr

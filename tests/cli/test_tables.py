@@ -30,15 +30,6 @@ def homes():
     return table
 
 
-@pytest.fixture
-def train(karush_command):
-    def run(content, *options, target="y", code=0):
-        Path("t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-        return karush_command("train", "t.csv", "model", "--target", target, *options, code=code)
-
-    return run
-
-
 def test_a_regression_answers_in_its_own_units(karush_command, homes):
     homes.to_csv("homes.csv.xz", index=False)
     summary = karush_command.json("train", "homes.csv.xz", "model", "--target", "price")
@@ -177,7 +168,7 @@ def test_a_resaved_table_gives_the_same_model(train, homes, resave):
         ("x;y\n1.234;a\n2.345;b\n", "line 2, column 'x': '1.234' could be 1.234 or 1234"),
         ('x,y\n"1,234",a\n5,b\n', "'1,234' could be 1234 or 1.234"),
         ('x,y\n1,"a\n2,b\n', "line 2: a quote is never closed"),
-        ('x,y\n1,5" a\n2,b\n', "line 2: a quote is misplaced"),
+        ('x,y\n1,"5" a"\n2,b\n', "line 2: a quote is misplaced"),
         ("g,x,y\na,1,1\nb,2,2\nTotal,3,3\n", "line 4: the last row starts with 'Total'"),
         ("x,y\n1,é\n".encode("latin-1"), "line 2: this is not UTF-8"),
         ("x,y\n1,a\n".encode("utf-16"), "not UTF-8"),

@@ -9,6 +9,7 @@
 #include "io/libsvm/libsvm_model.h"
 #include "io/model/envelope.h"
 #include "svm/model/model_data.h"
+#include "table/times.h"
 
 namespace karush {
 namespace {
@@ -44,11 +45,9 @@ Json parse_header(std::string_view json) {
 }
 
 Json describe(const TableColumn& column) {
-  return {{"name", column.name},
-          {"categories", column.categories},
-          {"centre", column.centre},
-          {"scale", column.scale},
-          {"fill", column.fill}};
+  return {{"name", column.name},     {"categories", column.categories},
+          {"centre", column.centre}, {"scale", column.scale},
+          {"fill", column.fill},     {"is_time", column.is_time}};
 }
 
 TableColumn read_column(const Json& json) {
@@ -56,7 +55,8 @@ TableColumn read_column(const Json& json) {
           .categories = json.at("categories"),
           .centre = json.at("centre"),
           .scale = json.at("scale"),
-          .fill = json.at("fill")};
+          .fill = json.at("fill"),
+          .is_time = json.value("is_time", false)};
 }
 
 std::string describe_mark(char mark) { return std::string(mark == 0 ? 0 : 1, mark); }
@@ -69,14 +69,31 @@ Json describe(const TableLayout& table) {
           {"target", describe(table.target)},
           {"match_case", table.match_case},
           {"separator", describe_mark(table.format.separator)},
-          {"decimal", describe_mark(table.format.decimal)}};
+          {"decimal", describe_mark(table.format.decimal)},
+          {"date_order", to_string(table.format.date_order)},
+          {"no_header", table.format.no_header},
+          {"folding", std::vector<std::pair<std::string, std::string>>(table.folding.begin(),
+                                                                       table.folding.end())},
+          {"version", table.version},
+          {"label_spellings", table.label_spellings},
+          {"id", table.id},
+          {"weight", table.weight}};
 }
 
 TableLayout read_table(const Json& json) {
   TableLayout table{.target = read_column(json.at("target")), .match_case = json.at("match_case")};
   for (const Json& column : json.at("columns")) table.columns.push_back(read_column(column));
   table.format = {.separator = read_mark(json.at("separator")),
-                  .decimal = read_mark(json.at("decimal"))};
+                  .decimal = read_mark(json.at("decimal")),
+                  .date_order = parse_date_order(json.value("date_order", "")),
+                  .no_header = json.value("no_header", false)};
+  for (const Json& pair : json.value("folding", Json::array())) {
+    table.folding.emplace(pair.at(0).get<std::string>(), pair.at(1).get<std::string>());
+  }
+  read_integer(json.value("version", Json(1)), table.version);
+  json.value("label_spellings", Json::array()).get_to(table.label_spellings);
+  table.id = json.value("id", "");
+  table.weight = json.value("weight", "");
   return table;
 }
 

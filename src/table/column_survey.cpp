@@ -1,0 +1,113 @@
+#include "table/column_survey.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "table/vocabulary.h"
+
+namespace karush {
+namespace {
+
+bool all_whole(std::span<const double> numbers) {
+  return std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
+}
+
+bool is_named_as_key(const std::string& column) {
+  // What pandas' reset_index and R call row names once they are a column.
+  constexpr std::array<std::string_view, 5> kRowNames{"index", "level_0", "row.names", "rowname",
+                                                      "rowid"};
+  const std::string lower = lower_case(column);
+  const std::string last_word = lower.substr(lower.find_last_of(" _.-") + 1);
+  return last_word == "id" || last_word == "key" || column.ends_with("Id") ||
+         std::ranges::count(kRowNames, lower) > 0;
+}
+
+}  // namespace
+
+DistinctTexts::DistinctTexts(std::span<const std::string_view> cells) {
+  std::unordered_map<std::string_view, Index> index_of;
+  indices.reserve(cells.size());
+  for (const std::string_view cell : cells) {
+    const auto [entry, is_new] = index_of.try_emplace(cell, texts.size());
+    if (is_new) {
+      texts.push_back(cell);
+      counts.push_back(0);
+    }
+    ++counts[entry->second];
+    indices.push_back(entry->second);
+  }
+}
+
+bool is_among(std::string_view content, const std::vector<std::string>& words) {
+  return !words.empty() && std::ranges::count(words, lower_case(content), lower_case) > 0;
+}
+
+Categories find_categories(const DistinctTexts& distinct, const TableLayout& layout,
+                           const std::vector<std::string>& not_missing) {
+  const std::vector<std::string_view>& texts = distinct.texts;
+  std::map<std::string, std::vector<Index>> by_key;
+  for (Index t = 0; t < texts.size(); ++t) {
+    const bool missing = is_missing(texts[t]) && !is_among(texts[t], not_missing);
+    by_key[missing ? "" : category_key(texts[t], layout.folding, layout.match_case)].push_back(t);
+  }
+  Categories found;
+  std::vector<double> category_of(texts.size());
+  for (auto& [key, spellings] : by_key) {
+    std::ranges::sort(spellings, [&](Index a, Index b) {
+      return std::pair(distinct.counts[b], texts[a]) < std::pair(distinct.counts[a], texts[b]);
+    });
+    for (const Index t : spellings) category_of[t] = static_cast<double>(found.names.size());
+    found.names.emplace_back(key.empty() ? "" : texts[spellings[0]]);
+    if (spellings.size() > 1 && found.merged.empty() && !key.empty() && !parse_finite(key)) {
+      found.merged = {found.names.back(), std::string(texts[spellings[1]])};
+    }
+  }
+  found.indices.reserve(distinct.indices.size());
+  for (const Index t : distinct.indices) found.indices.push_back(category_of[t]);
+  return found;
+}
+
+bool is_generated_name(std::string_view column) {
+  return column.starts_with("Unnamed: ") ||
+         (column.starts_with("...") && parse_integer(column.substr(3)));
+}
+
+bool are_identifiers(std::vector<double> numbers, const std::string& column) {
+  constexpr std::size_t kFewestConsecutive = 20;
+  std::erase_if(numbers, [](double x) { return std::isnan(x); });
+  if (numbers.empty() || !all_whole(numbers)) return false;
+  const auto [least, most] = std::ranges::minmax(numbers);
+  const bool are_years = least >= 1500 && most <= 2200;
+  const bool fill_range = numbers.size() >= kFewestConsecutive && !are_years &&
+                          most - least + 1 == static_cast<double>(numbers.size());
+  if (!fill_range && !is_named_as_key(column)) return false;
+  std::ranges::sort(numbers);
+  return std::ranges::adjacent_find(numbers) == numbers.end();
+}
+
+bool are_quantities(const std::vector<std::string>& names) {
+  const std::size_t numeric = std::ranges::count_if(names, [](const std::string& name) {
+    return name.find_first_of("0123456789") <= name.starts_with('-');
+  });
+  return names.size() > 20 && 2 * numeric > names.size();
+}
+
+bool are_class_labels(std::span<const double> numbers) {
+  std::map<double, std::size_t> counts;
+  for (const double number : numbers) {
+    ++counts[number];
+    if (counts.size() > 100) return false;
+  }
+  if (counts.size() <= 2) return true;
+  if (!all_whole(numbers) || 2 * counts.size() > numbers.size()) return false;
+  // A count or a rating has rare values at its ends. Many classes seldom do.
+  const std::size_t rarest =
+      std::ranges::min_element(counts, {}, [](const auto& count) { return count.second; })->second;
+  return counts.size() <= 10 || (rarest >= 5 && 2 * rarest * counts.size() >= numbers.size());
+}
+
+}  // namespace karush

@@ -1,0 +1,85 @@
+#include "table/vocabulary.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.h"
+#include "table/folding.h"
+
+namespace karush {
+namespace {
+
+std::string_view without_sign(std::string_view content) {
+  return content.substr(content.starts_with('-') || content.starts_with('+') ? 1 : 0);
+}
+
+std::size_t count_leading_digits(std::string_view content) {
+  return std::ranges::find_if(content, [](char c) { return c < '0' || c > '9'; }) - content.begin();
+}
+
+bool is_long_integer(std::string_view content) {
+  const std::string_view digits = without_sign(content);
+  return digits.size() > 15 && count_leading_digits(digits) == digits.size();
+}
+
+/// The value of a name that was written with either decimal mark.
+std::optional<double> value_of_name(const std::string& name) {
+  if (const std::optional<double> value = parse_finite(name)) {
+    // Other long integers would round to the same value.
+    return is_long_integer(name) && text("{}", *value) != name ? std::nullopt : value;
+  }
+  const std::optional<double> value = CellReader({.decimal = '.'}).number(name);
+  return value ? value : CellReader({.decimal = ','}).number(name);
+}
+
+}  // namespace
+
+bool is_numeric_code(std::string_view content) {
+  const std::string_view digits = without_sign(content);
+  return (digits.starts_with('0') && count_leading_digits(digits) > 1) || is_long_integer(content);
+}
+
+std::string category_key(std::string_view content, const CharacterMap& folding, bool match_case) {
+  const std::string_view digits = without_sign(content);
+  const std::size_t whole = count_leading_digits(digits);
+  const std::string_view rest = digits.substr(whole);
+  if (whole > 0 &&
+      (rest.empty() || rest == ".0" || rest == ".00" || rest == ",0" || rest == ",00")) {
+    const bool negative = content.starts_with('-') && digits.substr(0, whole) != "0";
+    return (negative ? "-" : "") + std::string(digits.substr(0, whole));
+  }
+  return fold(content, folding, match_case);
+}
+
+Vocabulary::Vocabulary(const std::vector<std::string>& names, const CharacterMap& folding,
+                       bool match_case)
+    : folding_(&folding), match_case_(match_case) {
+  for (Index k = 0; k < names.size(); ++k) {
+    by_key_.emplace(category_key(names[k], folding, match_case), k);
+    const double value = value_of_name(names[k]).value_or(kNaN);
+    if (!std::isnan(value) && !by_value_.emplace(value, k).second) by_value_[value] = kNoIndex;
+  }
+}
+
+Index Vocabulary::find_key(std::string_view content) const {
+  const auto found = by_key_.find(category_key(content, *folding_, match_case_));
+  return found == by_key_.end() ? kNoIndex : found->second;
+}
+
+Index Vocabulary::find_value(double number) const {
+  const auto found = by_value_.find(number);
+  return found == by_value_.end() ? kNoIndex : found->second;
+}
+
+Index Vocabulary::find(std::string_view content, CellReader& reader) const {
+  const Index index = find_key(content);
+  if (index != kNoIndex || by_value_.empty()) return index;
+  return find_value(reader.number(content).value_or(kNaN));
+}
+
+Index Vocabulary::find(double number) const {
+  const Index index = find_value(number);
+  return index != kNoIndex ? index : find_key(text("{}", number));
+}
+
+}  // namespace karush

@@ -1,0 +1,126 @@
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <string>
+#include <vector>
+
+#include "karush/karush.h"
+#include "table/cell_reader.h"
+#include "table/features.h"
+#include "table/typed_table.h"
+
+namespace karush {
+namespace {
+
+TEST(CellReader, ReadsTimesAsDays) {
+  constexpr double kLeapDay = 19'782;  // 2024-02-29
+  const std::vector<std::pair<const char*, double>> cases{
+      {"1970-01-01", 0},
+      {"1969-12-31 18:00", -0.25},
+      {"2024/2/29", kLeapDay},
+      {"29.02.2024", kLeapDay},
+      {"29-Feb-24", kLeapDay},
+      {"29FEB2024", kLeapDay},
+      {"Thu, February 29th, 2024 12:00 AM", kLeapDay},
+      {"2024-02-29T18:00:00.000+06:00", kLeapDay + 0.5},
+      {"2024-02-29 06:00:00 -0600", kLeapDay + 0.5},
+      {"2024-03", kLeapDay + 1},
+      {"Mar 2024", kLeapDay + 1},
+      {"6:00 pm", 0.75},
+      {"36:00:00", 1.5},
+      {"-1 days +18:00:00", -0.25}};
+  for (const auto& [cell, days] : cases) EXPECT_EQ(CellReader({}).time(cell), days) << cell;
+}
+
+TEST(CellReader, TakesNoOtherTextForATime) {
+  for (const char* cell : {"2023-02-29", "1.2.10", "10.0.0.1", "555-12-3456", "3:2", "12:60", "May",
+                           "A-10-12", "1-2", "10 20 30", "13:00 pm", "12:30 lunch", ":", "1:é"}) {
+    EXPECT_FALSE(CellReader({}).time(cell).has_value()) << cell;
+  }
+}
+
+TEST(CellReader, NeverReadsDatesInTwoOrders) {
+  CellReader reader({});
+  EXPECT_THROW(reader.time("01/02/1970"), InputError);
+  EXPECT_EQ(reader.time("13/01/1970"), 12);
+  EXPECT_EQ(reader.time("01/02/1970"), 31);
+  for (int i = 0; i < 3; ++i) EXPECT_THROW(reader.time("01/13/1970"), InputError);
+}
+
+TEST(TypedTable, LearnsFromTheGivenRowsAlone) {
+  const TypedTable table{.layout = {.columns = {{.name = "x"}, {.categories = {"a", "b"}}}},
+                         .columns = {{1, kNaN, 7, 1000}, {0, 1, 0, 1}},
+                         .targets = {10, 20, 30, 1000},
+                         .is_regression = true};
+  const TableLayout layout = learn_layout(table, std::vector<Index>{0, 1, 2});
+  EXPECT_EQ(layout.columns[0].fill, 4);
+  const TableRows held_out = encode_rows(table, layout, std::vector<Index>{3});
+  EXPECT_EQ(held_out.rows.indices, (std::vector<std::int32_t>{0, 2}));
+  EXPECT_NEAR(held_out.rows.values[0], 996 / std::sqrt(6), 1e-10);
+  EXPECT_NEAR(held_out.labels[0], 980 / std::sqrt(200.0 / 3), 1e-10);
+}
+
+TEST(Features, OneColumnIsPermuted) {
+  const SparseMatrix rows{
+      .values = {1, 2, 3, 4, 5}, .indices = {0, 1, 3, 2, 3}, .offsets = {0, 3, 5}, .columns = 4};
+  const SparseMatrix permuted = permute_features(rows, 1, 3, std::vector<Index>{1, 0});
+  EXPECT_EQ(permuted.values, (std::vector<double>{1, 4, 3, 2, 5}));
+  EXPECT_EQ(permuted.indices, (std::vector<std::int32_t>{0, 2, 3, 1, 3}));
+}
+
+/// A model with the annotations that the command would give it.
+class TablePrediction : public testing::Test {
+ protected:
+  static Model shop_model() {
+    const std::vector<double> rows{-1, 1, 0, 1, 0, 1};
+    const std::vector<double> labels{0, 1};
+    Model model = train({.rows = MatrixView::dense(rows, 2, 3), .labels = labels});
+    model.annotations().class_names = {"007", "thé"};
+    model.annotations().table = {
+        .columns = {{.name = "price", .centre = 1000, .scale = 500, .fill = 1250},
+                    {.name = "town", .categories = {"Bern", "Zürich"}}},
+        .folding = {{"Ü", "u\u0308"}, {"ü", "u\u0308"}},
+        .version = 2};
+    return Model::from_bytes(model.to_bytes());
+  }
+
+  Model model_ = shop_model();
+};
+
+TEST_F(TablePrediction, FindsColumnsByNameAndReadsRawCells) {
+  const TableCells cells{.header = {"note", " TOWN", "price"},
+                         .rows = {{"x", "bern", "$ -"},
+                                  {"", "ZÜRICH ", "$1,500.00"},
+                                  {"", "Zu\u0308rich", "None"},
+                                  {"", "Thun", "1000"}}};
+  const EncodedTable encoded = encode(model_, cells);
+  EXPECT_EQ(encoded.rows.values, (std::vector<double>{-2, 1, 1, 1, 0.5, 1}));
+  EXPECT_EQ(encoded.rows.indices, (std::vector<std::int32_t>{0, 1, 0, 2, 0, 2}));
+  const TablePredictions predictions = predict(model_, cells);
+  EXPECT_EQ(predictions.labels[0], "007");
+  EXPECT_EQ(predictions.labels[1], "thé");
+  EXPECT_EQ(predictions.values, model_.predict(encoded.rows.view()));
+  EXPECT_EQ(predictions.warnings.size(), 2);
+  EXPECT_TRUE(predict(model_, {.header = {"town", "price"}}).labels.empty());
+}
+
+TEST_F(TablePrediction, NamesWhatIsWrong) {
+  const auto error_of = [&](const TableCells& cells) -> std::string {
+    try {
+      encode(model_, cells);
+    } catch (const InputError& error) {
+      return error.what();
+    }
+    return "";
+  };
+  const std::vector<std::string> header{"price", "town"};
+  EXPECT_TRUE(error_of({.header = {"price", "x"}}).starts_with("there is no column 'town'"));
+  EXPECT_TRUE(error_of({header, {{"1"}}}).starts_with("row 0 has 1 cell"));
+  EXPECT_TRUE(error_of({header, {{"ten", "Bern"}}}).starts_with("row 0: column 'price' holds"));
+  EXPECT_TRUE(
+      error_of({header, {{"1,500", "Bern"}}}).starts_with("row 0: column 'price': '1,500'"));
+  EXPECT_EQ(error_of({header, {{"1,500", "Bern"}}, {.decimal = ','}}), "");
+}
+
+}  // namespace
+}  // namespace karush
