@@ -36,15 +36,16 @@ struct Multipliers {
 
 struct KktReport {
   Multipliers multipliers;
-  /// The inequalities with g ≥ −tol.
+  /// The inequalities with g ≥ 0, to within the tolerance.
   std::vector<std::uint32_t> active;
-  /// `optimal` if all five residuals are at most `tol`, and otherwise `not_optimal`. The primal
-  /// objective is f, and the dual one is L.
+  /// `optimal` if each residual is within `tol` of its own terms, and otherwise `not_optimal`.
+  /// The primal objective is f, and the dual one is L.
   Certificate certificate;
 };
 
 /// Checks the five Kuhn-Tucker conditions. Without multipliers it finds the best ones: those with
-/// α ≥ 0 and the least sum of squares of the stationarity and complementarity residuals.
+/// α ≥ 0 and the least sum of squares of the stationarity and complementarity residuals. It
+/// takes the variables to be of size about 1, as values and gradients do not show their sizes.
 KktReport check_kkt(const Values& values, const Gradients& gradients,
                     const std::optional<Multipliers>& multipliers = {}, double tol = 1e-6);
 
@@ -53,12 +54,13 @@ struct SmoothProblem {
   /// If unset, or where it leaves one of its three parts empty, differences of the values stand in.
   std::function<Gradients(std::span<const double> x)> gradients{};
   /// Empty, or a bound for each variable. The functions are never evaluated outside them.
+  /// One of 1e20 or more is no bound.
   std::vector<double> lb{};
   std::vector<double> ub{};
 };
 
 struct MinimizeOptions {
-  /// The largest residual that counts as optimal.
+  /// The largest residual that counts as optimal, as a share of the residual's own terms.
   double tol = 1e-6;
   std::int64_t max_iter = 500;
 };

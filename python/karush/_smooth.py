@@ -23,7 +23,7 @@ class KktReport:
     alpha, beta : ndarray
         The multipliers of g and of h.
     active : ndarray of int
-        The inequalities with ``g >= -tol``.
+        The inequalities with ``g >= 0``, to within the tolerance.
     certificate : Certificate
         Its primal objective is f, and its dual objective is L.
     status : str
@@ -95,7 +95,7 @@ def check_kkt(
     ----------
     grad_f : array-like of shape (n,)
     f : float, default=0.0
-        Only reported.
+        It sets the scale of a slope whose own terms vanish, as at an unconstrained minimum.
     g, h : array-like, default=None
         The constraints' values, for ``g <= 0`` and ``h == 0``.
     grad_g, grad_h : array-like with n columns, default=None
@@ -104,7 +104,8 @@ def check_kkt(
         The multipliers. If neither is given, the best ones are found: those with α ≥ 0 and the
         least sum of squares of the stationarity and complementarity residuals.
     tol : float, default=1e-6
-        The largest residual that counts as met.
+        The largest residual that counts as met, as a share of its own terms. The variables are
+        taken to be of size about 1.
 
     Returns
     -------
@@ -148,9 +149,9 @@ def minimize(
         From x to the gradient, or to one row for each constraint. Differences stand in for those
         not given, and the certificate is then only as exact as they are.
     lb, ub : array-like of shape (n,) or float, default=None
-        The functions are never evaluated outside these bounds.
+        The functions are never evaluated outside these bounds. One of 1e20 or more is no bound.
     tol : float, default=1e-6
-        The largest residual that counts as met.
+        The largest residual that counts as met, as a share of its own terms.
     max_iter : int, default=500
     time_limit : float, default=None
         Seconds.

@@ -182,3 +182,160 @@ def test_check_kkt_reports_each_of_the_five_conditions():
 def test_check_kkt_at_a_minimum_without_a_constraint_qualification():
     # x = 0 is the only point with x² ≤ 0, and no multiplier makes it stationary.
     assert karush.check_kkt([1], g=[0], grad_g=[[0]]).certificate.stationarity == 1
+
+
+def rescaled(arguments, random):
+    """The same problem in other units, with the objective's unit."""
+    x0 = np.array(arguments["x0"], float)
+    sizes, unit = 10 ** random.uniform(-8, 8, len(x0)), 10 ** random.uniform(-12, 12)
+
+    def in_units(function, units):
+        return lambda x: units * np.array(function(x / sizes))
+
+    changed = {"f": in_units(arguments["f"], unit)}
+    changed |= {name: sizes * arguments[name] for name in ("x0", "lb", "ub") if name in arguments}
+    for name in ("g", "h"):
+        if function := arguments[name]:
+            changed[name] = in_units(function, 10 ** random.uniform(-8, 8, np.size(function(x0))))
+    return changed, unit
+
+
+AWKWARD = {
+    "narrow valley": problem(lambda a, b: 1e8 * (a - b) ** 2 + (a - 3) ** 2, [1, 1], 0),
+    "singular at 0": problem(lambda a, b: (a + 10 * b) ** 2 + (a - b) ** 4, [3, -1], 0),
+    "constant near 0": problem(lambda a, b: log(1 + a**2) + 1 - np.cos(b), [0.01, 0.03], 0),
+    "far start": problem(lambda a: a + 1 / a, [1e6], 2, lb=1e-9),
+    "large offset": problem(lambda a: -np.exp(-(((a - 1.7e9) / 10) ** 2)), [1.7e9 + 7], -1),
+    "flat floor": problem(lambda a, b: max(0, a - 1) ** 2 + max(0, 2 - b) ** 2, [3, 0], 0),
+    "unused variable": problem(lambda a, b: 5 + (a - 2) ** 2, [0, 0], 5),
+    "square roots": problem(
+        lambda a, b: -sqrt(a) - 10 * sqrt(b), [0, 0], -sqrt(101), g=lambda a, b: 1 - a - b, lb=0
+    ),
+    "distant limit": problem(
+        lambda a, b: -3 * a - 5 * b,
+        [0, 0],
+        -19,
+        g=lambda a, b: [9 - a - 3 * b, 8 - 2 * a - b, 1e15 - a],
+        lb=0,
+    ),
+}
+
+
+@pytest.mark.parametrize("name", HOCK_SCHITTKOWSKI | AWKWARD)
+def test_units_change_neither_the_status_nor_the_minimum(name):
+    optimum, arguments = (HOCK_SCHITTKOWSKI | AWKWARD)[name]
+    for seed in range(5):
+        changed, unit = rescaled(arguments, np.random.default_rng(seed))
+        with np.errstate(all="ignore"):
+            result = karush.minimize(**changed)
+        assert result.status == "optimal"
+        assert result.objective / unit == pytest.approx(optimum, rel=1e-7, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        problem(lambda a: a, [3], None, g=lambda a: -1 - a**2),
+        problem(lambda a, b: a * a + b * b, [1e9, 1], None, g=lambda a, b: [b - a, a - b - 0.05]),
+        problem(lambda a, b: a * b, [0, 0], None, h=lambda a, b: a + b - 3, lb=0, ub=1),
+        problem(lambda a: -log(a), [1], None, lb=0.5),
+    ],
+)
+def test_no_units_make_a_problem_without_a_minimum_optimal(arguments):
+    for seed in range(3):
+        changed, _ = rescaled(arguments[1], np.random.default_rng(seed))
+        assert karush.minimize(**changed).status != "optimal"
+
+
+@pytest.mark.parametrize("huge", [1e30, np.finfo(float).max])
+def test_a_huge_bound_is_no_bound(huge):
+    result = karush.minimize(lambda x: (x[0] - 3) ** 2, [0], lb=-huge, ub=huge)
+    assert (result.status, result.x[0]) == ("optimal", pytest.approx(3))
+
+
+@pytest.mark.parametrize("gradient", [None, lambda x: [1e12, x[1] - 2, x[2] + 1]])
+def test_one_huge_cost_excuses_no_other_variable(gradient):
+    result = karush.minimize(
+        lambda x: 1e12 * x[0] + (x[1] - 2) ** 2 / 2 + (x[2] + 1) ** 2 / 2,
+        [2, 0, 0],
+        g=lambda x: x[1:] @ x[1:] - 30,
+        grad_f=gradient,
+        lb=[1, -10, -10],
+        ub=10,
+    )
+    assert result.status == "optimal"
+    assert_allclose(result.x, [1, 2, -1], atol=1e-3)
+
+
+def test_a_variable_at_its_bound_equals_it():
+    random = np.random.default_rng(0)
+    A, b = random.normal(size=(30, 20)), random.normal(size=30)
+    x = karush.minimize(lambda x: np.sum((A @ x - b) ** 2), np.full(20, 0.05), lb=0, ub=0.1).x
+    assert {0, 0.1} < set(x)
+    assert ((x == 0) | (x == 0.1) | (abs(x - 0.05) < 0.05 - 1e-6)).all()
+    # This bound's multiplier is 0.
+    assert karush.minimize(lambda x: x[0] ** 2 + x[0] ** 4, [1], lb=0).x[0] == 0
+
+
+@pytest.mark.parametrize("start", [[0.5, 0.5], [0, 1], [1, 0]])
+def test_an_infinite_slope_at_a_bound(start):
+    weights = np.array([1.0, 10])
+    with np.errstate(divide="ignore"):
+        result = karush.minimize(
+            lambda x: -weights @ sqrt(x),
+            start,
+            h=lambda x: x.sum() - 1,
+            grad_f=lambda x: -weights / (2 * sqrt(x)),
+            lb=0,
+        )
+    assert result.status == "optimal"
+    assert_allclose(result.x, np.array([1, 100]) / 101, atol=1e-6)
+
+
+@pytest.mark.parametrize(("rate", "start"), [(3e-6, 1e-6), (3e-9, 0), (3e12, 1), (3e12, 0)])
+def test_differences_follow_a_variables_size(rate, start):
+    t = np.linspace(0, 3 / rate, 20)
+    result = karush.minimize(
+        lambda k: np.sum((np.exp(-k[0] * t) - np.exp(-rate * t)) ** 2), [start], lb=0
+    )
+    assert (result.status, result.x[0]) == ("optimal", pytest.approx(rate, rel=1e-6))
+
+
+@pytest.mark.parametrize("unit", [1e-4, 1e-2, 1e2])
+def test_equal_risks_in_any_unit(unit):
+    variances = np.array([1.0, 16, 256]) * unit**2 * 1e-2
+    result = karush.minimize(
+        lambda w: np.var(w * w * variances), np.full(3, 1 / 3), h=lambda w: w.sum() - 1, lb=0
+    )
+    assert result.status == "optimal"
+    assert_allclose(result.x, np.array([16, 4, 1]) / 21, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_check_kkt_judges_a_planted_point_in_any_units(seed):
+    random = np.random.default_rng(seed)
+    normals, multipliers = random.normal(size=(4, 6)), np.r_[random.uniform(1, 2, 3), 0]
+    gradient = -multipliers @ normals
+    unit, rows = 10 ** random.uniform(-12, 12), 10 ** random.uniform(-8, 8, 4)
+    columns = 10 ** random.uniform(-3, 3, 6)
+
+    def check(gradient, values):
+        c, slopes = rows * values, rows[:, None] * normals * columns
+        point = {"h": c[:1], "grad_h": slopes[:1], "g": c[1:], "grad_g": slopes[1:]}
+        return karush.check_kkt(unit * gradient * columns, **point)
+
+    report = check(gradient, [0, 0, 0, -1])
+    assert report.status == "optimal"
+    assert_allclose(np.r_[report.beta, report.alpha] * rows / unit, multipliers, rtol=1e-4)
+    assert_array_equal(report.active, [0, 1])
+    assert check(gradient + np.eye(6)[seed % 6], [0, 0, 0, -1]).status == "not_optimal"
+    for values in [0.1, 0, 0, -1], [0, 0.1, 0, -1], [0, -0.1, 0, -1]:
+        assert check(gradient, values).status == "not_optimal"
+
+
+def test_check_kkt_is_not_misled_by_small_or_cancelling_terms():
+    assert karush.check_kkt([1e-9, -1e-9]).status == "not_optimal"
+    assert karush.check_kkt([1e12, -2], g=[0], grad_g=[[-1, 0]]).status == "not_optimal"
+    twice = {"h": [0, 0], "grad_h": [[1, 1], [1, 1]], "beta": [1e12, -1e12]}
+    assert karush.check_kkt([1, 0], **twice).status == "not_optimal"
+    assert karush.check_kkt([1, 1e-12], g=[0], grad_g=[[-1, 0]]).status == "optimal"

@@ -1,5 +1,7 @@
 #include "solvers/smooth/evaluator.h"
 
+#include <utility>
+
 #include "base/require.h"
 
 namespace karush {
@@ -11,7 +13,11 @@ Vector read_bounds(std::string_view name, const std::vector<double>& bounds, std
                    double absent) {
   require(bounds.empty() || bounds.size() == n, "{} has {} entries, and x has {}", name,
           bounds.size(), n);
-  return bounds.empty() ? Vector(Vector::Constant(n, absent)) : Vector::Map(bounds.data(), n);
+  Vector read = Vector::Constant(n, absent);
+  for (std::size_t j = 0; j < bounds.size(); ++j) {
+    if (!is_no_bound(absent > 0 ? bounds[j] : -bounds[j])) read[j] = bounds[j];
+  }
+  return read;
 }
 
 }  // namespace
@@ -19,7 +25,8 @@ Vector read_bounds(std::string_view name, const std::vector<double>& bounds, std
 Evaluator::Evaluator(const SmoothProblem& problem, std::span<const double> start)
     : problem_(problem),
       lower_(read_bounds("lb", problem.lb, start.size(), -kInfinity)),
-      upper_(read_bounds("ub", problem.ub, start.size(), kInfinity)) {
+      upper_(read_bounds("ub", problem.ub, start.size(), kInfinity)),
+      differences_([this](const Vector& x) { return stack(user_values(x)); }, lower_, upper_) {
   require(static_cast<bool>(problem.values), "the problem has no functions");
   require(!start.empty() && start.size() <= kMaxVariables,
           "there must be from 1 to {} variables, not {}", kMaxVariables, start.size());
@@ -33,51 +40,55 @@ Evaluator::Evaluator(const SmoothProblem& problem, std::span<const double> start
   }
 }
 
-Values Evaluator::own_values(const Vector& x) {
+Vector Evaluator::snap(const Vector& x, const Vector& reach) const {
+  Vector snapped = clip(x);
+  for (const Bound& bound : bounds_) {
+    if (bound.limit - bound.sign * x[bound.variable] <= reach[bound.variable])
+      snapped[bound.variable] = bound.sign * bound.limit;
+  }
+  return snapped;
+}
+
+Values Evaluator::user_values(const Vector& x) {
   Values values = problem_.values({x.data(), x.data() + x.size()});
-  const std::pair sizes(values.g.size(), values.h.size());
-  require(sizes_.value_or(sizes) == sizes, "g and h must have the same lengths at every point");
-  sizes_ = sizes;
+  const std::pair counts(values.g.size(), values.h.size());
+  require(counts_.value_or(counts) == counts, "g and h must have the same lengths at every point");
+  counts_ = counts;
   return values;
 }
 
 Values Evaluator::values(const Vector& x) {
-  Values values = own_values(x);
+  Values values = user_values(x);
   for (const Bound& bound : bounds_)
     values.g.push_back(bound.sign * x[bound.variable] - bound.limit);
   return values;
 }
 
-/// Central differences, or next to a bound one-sided ones of the same order.
-Eigen::MatrixXd Evaluator::differences(const Vector& x, const Values& values) {
-  const Vector here = stack(values).head(1 + values.h.size() + values.g.size() - bounds_.size());
-  Eigen::MatrixXd slopes = Eigen::MatrixXd::Zero(x.size(), here.size());
-  for (Eigen::Index j = 0; j < x.size(); ++j) {
-    const auto shifted = [&](double step) {
-      return stack(own_values(clip(x + step * Vector::Unit(x.size(), j))));
-    };
-    const double above = upper_[j] - x[j];
-    const double below = x[j] - lower_[j];
-    double step = std::cbrt(kEpsilon<double>) * std::max(1.0, std::abs(x[j]));
-    if (std::min(above, below) >= step) {
-      slopes.row(j) = (shifted(step) - shifted(-step)) / (2 * step);
-    } else if (above + below > 0) {
-      step = above > below ? std::min(step, above / 2) : -std::min(step, below / 2);
-      slopes.row(j) = (4 * shifted(step) - shifted(2 * step) - 3 * here) / (2 * step);
-    }
-  }
-  return slopes;
-}
-
-Linearisation Evaluator::linearise_at(const Vector& x, const Values& values) {
+Linearisation Evaluator::linearise_at(const Vector& x, const Values& values, bool calibrate) {
   const std::size_t n = x.size();
   const std::size_t inequalities = values.g.size() - bounds_.size();
+  const Vector stacked = stack(values).head(1 + values.h.size() + inequalities);
   Gradients gradients = problem_.gradients ? problem_.gradients({x.data(), n}) : Gradients{};
-  Eigen::MatrixXd slopes;
+  bool estimated = false;
+  const auto estimates = [&] {
+    if (!std::exchange(estimated, true)) differences_.estimate(x, stacked, calibrate);
+    return differences_.slopes().data();
+  };
+  if (calibrate) estimates();
+
+  // A slope may be infinite at a bound, as that of √x is at 0. A one-sided difference is finite.
+  const bool at_bound = (x.array() == lower_.array() || x.array() == upper_.array()).any();
+  differenced_.setZero(stacked.size());
   const auto complete = [&](std::vector<double>& part, std::size_t first, std::size_t count) {
-    if (!part.empty() || count == 0) return;
-    if (slopes.size() == 0) slopes = differences(x, values);
-    part.assign(slopes.data() + first * n, slopes.data() + (first + count) * n);
+    if (part.empty()) {
+      part.resize(count * n);
+      differenced_.segment(first, count).setOnes();
+    }
+    if (part.size() != count * n) return;
+    for (std::size_t i = 0; i < part.size(); ++i) {
+      if (differenced_[first] != 0 || (at_bound && !std::isfinite(part[i])))
+        part[i] = estimates()[first * n + i];
+    }
   };
   complete(gradients.f, 0, 1);
   complete(gradients.h, 1, values.h.size());
@@ -89,6 +100,41 @@ Linearisation Evaluator::linearise_at(const Vector& x, const Values& values) {
     gradients.g[gradients.g.size() - n + bound.variable] = bound.sign;
   }
   return linearise(values, gradients);
+}
+
+Vector Evaluator::sizes(const Vector& x) const {
+  const Vector& lengths = differences_.objective_lengths();
+  const Vector sizes = x.cwiseAbs().cwiseMax(differences_.start_sizes()).cwiseMax(1e-3 * lengths);
+  return (sizes.array() > 0).select(sizes, 1);
+}
+
+Eigen::MatrixXd Evaluator::curvatures() const {
+  Eigen::MatrixXd all = Eigen::MatrixXd::Zero(lower_.size(), differenced_.size() + bounds());
+  all.leftCols(differenced_.size()) = differences_.curvatures();
+  return all;
+}
+
+SmoothTolerances Evaluator::tolerances(const Vector& x, const Linearisation& at, double tol,
+                                       double resolution) const {
+  const Vector moves = std::max(resolution, 4 * kEpsilon<double>) * x.cwiseAbs();
+  // A variable whose answer is 0 has no size of its own there, and takes it from the start.
+  const Vector& start = differences_.start_sizes();
+  const Vector slope_moves =
+      moves.cwiseMax(1e-4 * resolution * start.cwiseMax(differences_.objective_lengths()));
+  SmoothTolerances allowed{.relative = tol,
+                           .slopes = slope_moves.asDiagonal() * curvatures(),
+                           .values = Vector::Zero(at.c.size()),
+                           .sizes = sizes(x)};
+  allowed.slopes.leftCols(differenced_.size()) += differences_.errors() * differenced_.asDiagonal();
+
+  const Eigen::Index m = at.c.size() - bounds();
+  const auto change = [&](const Vector& move) -> Vector {
+    return at.normals.leftCols(m).cwiseAbs().transpose() * move +
+           differences_.curvatures().rightCols(m).transpose() * move.cwiseAbs2();
+  };
+  // Here the start allows only its own rounding, so that a far one excuses no infeasible point.
+  allowed.values.head(m) = change(moves) + change(64 * kEpsilon<double> * start).cwiseMin(tol);
+  return allowed;
 }
 
 std::vector<double> Evaluator::box_multipliers(const Vector& v) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "solvers/smooth/differences.h"
 #include "solvers/smooth/linearisation.h"
 
 namespace karush {
@@ -9,15 +10,30 @@ class Evaluator {
  public:
   /// Throws `InputError` for bounds or a start that cannot be used.
   Evaluator(const SmoothProblem& problem, std::span<const double> start);
+  Evaluator(const Evaluator&) = delete;
+  Evaluator& operator=(const Evaluator&) = delete;
 
   /// The nearest point within the bounds.
   [[nodiscard]] Vector clip(const Vector& x) const { return x.cwiseMax(lower_).cwiseMin(upper_); }
+  /// The same, with each variable that is within `reach` of a bound put exactly on it.
+  [[nodiscard]] Vector snap(const Vector& x, const Vector& reach) const;
 
   /// May hold numbers that are not finite.
   Values values(const Vector& x);
 
-  /// Requires the values at x.
-  Linearisation linearise_at(const Vector& x, const Values& values);
+  /// Requires the values at x. If `calibrate` is set, as it must be at first, it also measures the
+  /// variables' sizes and the curvatures that the functions below use.
+  Linearisation linearise_at(const Vector& x, const Values& values, bool calibrate);
+
+  /// A positive, typical size for each variable near x.
+  [[nodiscard]] Vector sizes(const Vector& x) const;
+  /// |∂²/∂xⱼ²|, with one row for each variable, and a column for f and for each constraint.
+  [[nodiscard]] Eigen::MatrixXd curvatures() const;
+
+  /// A slope or a constraint counts as 0 if moving each variable by the share `resolution` of its
+  /// value could make it so. A bound is active only if its variable equals it.
+  [[nodiscard]] SmoothTolerances tolerances(const Vector& x, const Linearisation& at, double tol,
+                                            double resolution) const;
 
   [[nodiscard]] Eigen::Index bounds() const { return std::ssize(bounds_); }
 
@@ -32,15 +48,17 @@ class Evaluator {
     double limit;
   };
 
-  Values own_values(const Vector& x);
-  /// One row for each variable, and a column for each of f, h and g.
-  Eigen::MatrixXd differences(const Vector& x, const Values& values);
+  /// Without the bounds.
+  Values user_values(const Vector& x);
 
   const SmoothProblem& problem_;
   Vector lower_;
   Vector upper_;
   std::vector<Bound> bounds_;
-  std::optional<std::pair<std::size_t, std::size_t>> sizes_;
+  std::optional<std::pair<std::size_t, std::size_t>> counts_;
+  Differences differences_;
+  /// For f, h and g, 1 if the function's gradient comes from differences, and otherwise 0.
+  Vector differenced_;
 };
 
 }  // namespace karush

@@ -1,5 +1,7 @@
 #include "solvers/smooth/linearisation.h"
 
+#include <numeric>
+
 #include "base/require.h"
 #include "solvers/qp/qp_solver.h"
 #include "solvers/qp/row_builder.h"
@@ -11,31 +13,66 @@ auto as_vector(const std::vector<double>& values) {
   return Vector::Map(values.data(), values.size());
 }
 
-/// Minimises ‖∇f + normals · v‖² + Σ (αg)² over the multipliers of the given constraints. The first
-/// term's residual is a variable of its own, so that the normals are not squared.
+/// Minimises ‖W(∇f + normals · v)‖² + Σ (αg)² over the multipliers of the given constraints, for
+/// the diagonal weights W. The first term's residual is a variable of its own, so that the normals
+/// are not squared. The QP has ∇f and each normal scaled to a largest entry of 1.
 Vector fit_multipliers(const Linearisation& at, const std::vector<Eigen::Index>& used,
-                       ThreadPool& pool) {
+                       const Vector& weights, ThreadPool& pool) {
   const Eigen::Index n = at.gradient.size();
   const auto count = std::ssize(used);
+  const Vector gradient = weights.cwiseProduct(at.gradient);
+  const Eigen::MatrixXd normals = weights.asDiagonal() * at.normals(Eigen::all, used);
+  const double unit = largest(gradient);
+  Vector v = Vector::Zero(at.c.size());
+  if (unit == 0 || count == 0) return v;
+  Vector norms = normals.cwiseAbs().colwise().maxCoeff();
+  norms = (norms.array() > 0).select(norms, 1);
+
   Vector curvatures = Vector::Ones(count + n);
   RowBuilder rows;
   for (Eigen::Index j = 0; j < n; ++j) {
     for (Eigen::Index k = 0; k < count; ++k) {
-      if (at.normals(j, used[k]) != 0) rows.add(k, at.normals(j, used[k]));
+      if (normals(j, k) != 0) rows.add(k, normals(j, k) / norms[k]);
     }
-    rows.add_bound(count + j, -1, -at.gradient[j]);
+    rows.add_bound(count + j, -1, -gradient[j] / unit);
   }
   for (Eigen::Index k = 0; k < count; ++k) {
     const bool inequality = used[k] >= at.equalities;
-    curvatures[k] = inequality ? at.c[used[k]] * at.c[used[k]] : 0;
+    curvatures[k] = inequality ? std::min(std::pow(at.c[used[k]] / norms[k], 2), 1e100) : 0;
     if (inequality) rows.add_bound(k, -1, 0);
   }
   const QpProblem problem =
       rows.finish(Sparse(curvatures.asDiagonal()), Vector::Zero(count + n), n);
-  Vector v = Vector::Zero(at.c.size());
-  v(used) = search_optimum(problem, {.tol = 1e-18, .rtol = 1e-12}, pool).x.head(count);
+  const QpPoint point = search_optimum(problem, {.tol = 1e-18, .rtol = 1e-12}, pool);
+  v(used) = unit * point.x.head(count).cwiseQuotient(norms);
   v.tail(at.inequalities()) = v.tail(at.inequalities()).cwiseMax(0);
   return v;
+}
+
+/// Sets to 0 each multiplier that is within the tolerance of every slope of f that it adds to. As
+/// the only term of another variable's ∂L/∂x, such noise would never count as 0.
+Vector without_noise(const Linearisation& at, Vector v, const SmoothTolerances& tolerances) {
+  const Eigen::ArrayXd allowed = stationarity_tolerances(at, Vector::Zero(v.size()), tolerances);
+  for (Eigen::Index i = 0; i < v.size(); ++i) {
+    if ((allowed == 0 || (v[i] * at.normals.col(i)).array().abs() <= allowed).all()) v[i] = 0;
+  }
+  return v;
+}
+
+/// The tolerances for values and gradients alone, which show neither the variables' sizes nor any
+/// curvature. The variables are taken to be of size 1, and the absolute `tol` caps what that
+/// assumption can allow.
+SmoothTolerances tolerances_without_sizes(const Linearisation& at, double tol) {
+  const Eigen::Index n = at.gradient.size();
+  const Vector norms = at.normals.cwiseAbs().colwise().sum();
+  const double rounding = std::min(tol, 1e-13);
+  SmoothTolerances allowed{.relative = tol,
+                           .slopes = Eigen::MatrixXd::Zero(n, 1 + at.c.size()),
+                           .values = (tol * norms.cwiseMin(1)).cwiseMax(rounding * norms),
+                           .sizes = Vector::Ones(n)};
+  const double objective = std::max(std::abs(at.f), largest(at.gradient));
+  allowed.slopes.col(0).setConstant(tol * std::min(1.0, 1e-3 * objective));
+  return allowed;
 }
 
 }  // namespace
@@ -71,28 +108,47 @@ Linearisation linearise(const Values& values, const Gradients& gradients) {
   return at;
 }
 
-Vector best_multipliers(const Linearisation& at, double tolerance, ThreadPool& pool) {
+Vector best_multipliers(const Linearisation& at, const SmoothTolerances& tolerances,
+                        ThreadPool& pool) {
   // The active constraints alone come first, so that the others' multipliers are exactly zero.
   std::vector<Eigen::Index> all(at.c.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Eigen::Index> active = all;
-  std::erase_if(active, [&](Eigen::Index i) { return i >= at.equalities && at.c[i] < -tolerance; });
-  Vector v = fit_multipliers(at, active, pool);
-  const Certificate certificate = certify(at, v, tolerance);
-  if (certificate.status == Status::optimal || active == all) return v;
-  Vector wider = fit_multipliers(at, all, pool);
-  return certify(at, wider, tolerance).kkt_violation < certificate.kkt_violation ? wider : v;
+  std::erase_if(active, [&](Eigen::Index i) {
+    return i >= at.equalities && at.c[i] < -tolerances.values[i];
+  });
+  const Vector ones = Vector::Ones(at.gradient.size());
+  Vector plain = fit_multipliers(at, active, ones, pool);
+  const SmoothCheck check = certify(at, plain, tolerances);
+  if (check.excess <= 1) return plain;
+  if (Vector v = without_noise(at, plain, tolerances); certify(at, v, tolerances).excess <= 1)
+    return v;
+
+  // Least squares neglects a variable whose terms are small, unless each has its own weight.
+  Vector v = plain;
+  for (int round = 0; round < 2; ++round) {
+    const Vector allowed = stationarity_tolerances(at, v, tolerances);
+    const Vector weights = (allowed.array() > 0).select(allowed.cwiseInverse(), 0);
+    if (!weights.allFinite()) break;
+    v = fit_multipliers(at, active, weights, pool);
+    if (certify(at, v, tolerances).excess <= 1) return v;
+  }
+  if (active == all) return plain;
+  Vector wider = fit_multipliers(at, all, ones, pool);
+  const double violation = certify(at, wider, tolerances).certificate.kkt_violation;
+  return violation < check.certificate.kkt_violation ? wider : plain;
 }
 
 KktReport make_report(const Linearisation& at, const Vector& v, Eigen::Index inequalities,
-                      double tolerance) {
+                      const SmoothTolerances& tolerances) {
   const auto first = v.begin() + at.equalities;
   KktReport report{
       .multipliers = {.alpha = {first, first + inequalities}, .beta = {v.begin(), first}},
       .active = {},
-      .certificate = certify(at, v, tolerance)};
+      .certificate = certify(at, v, tolerances).certificate};
   for (Index i = 0; i < inequalities; ++i) {
-    if (at.c[at.equalities + i] >= -tolerance) report.active.push_back(i);
+    if (at.c[at.equalities + i] >= -tolerances.values[at.equalities + i])
+      report.active.push_back(i);
   }
   return report;
 }
@@ -101,10 +157,11 @@ KktReport check_kkt(const Values& values, const Gradients& gradients,
                     const std::optional<Multipliers>& multipliers, double tol) {
   require(tol >= 0, "tol must be 0 or more, not {}", tol);
   const Linearisation at = linearise(values, gradients);
+  const SmoothTolerances tolerances = tolerances_without_sizes(at, tol);
   if (!multipliers) {
     const Control control;
     ThreadPool pool(control);
-    return make_report(at, best_multipliers(at, tol, pool), at.inequalities(), tol);
+    return make_report(at, best_multipliers(at, tolerances, pool), at.inequalities(), tolerances);
   }
   const auto& [alpha, beta] = *multipliers;
   require(alpha.size() == values.g.size(), "alpha has {} entries, and g has {}", alpha.size(),
@@ -114,7 +171,7 @@ KktReport check_kkt(const Values& values, const Gradients& gradients,
   Vector v(at.c.size());
   v << as_vector(beta), as_vector(alpha);
   require(v.allFinite(), "a multiplier is not finite");
-  return make_report(at, v, at.inequalities(), tol);
+  return make_report(at, v, at.inequalities(), tolerances);
 }
 
 }  // namespace karush

@@ -13,10 +13,11 @@ Vector stack(const Values& values);
 Linearisation linearise(const Values& values, const Gradients& gradients);
 
 /// The multipliers with α ≥ 0 that come closest to meeting the conditions.
-Vector best_multipliers(const Linearisation& at, double tolerance, ThreadPool& pool);
+Vector best_multipliers(const Linearisation& at, const SmoothTolerances& tolerances,
+                        ThreadPool& pool);
 
-/// The public form, for the first `inequalities` of them.
+/// The public form, with the multipliers of the first `inequalities` inequalities.
 KktReport make_report(const Linearisation& at, const Vector& v, Eigen::Index inequalities,
-                      double tolerance);
+                      const SmoothTolerances& tolerances);
 
 }  // namespace karush

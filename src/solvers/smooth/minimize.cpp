@@ -12,106 +12,210 @@
 namespace karush {
 namespace {
 
-double violation_of(const Vector& c, Eigen::Index equalities) {
-  return c.head(equalities).lpNorm<1>() + c.tail(c.size() - equalities).cwiseMax(0).sum();
-}
+/// Iteration aims this far below the tolerance on x, since a test of one variable at a time says
+/// little along a narrow valley. The tolerance itself applies once no more progress is possible.
+constexpr double kGoalShare = 1e-3;
+/// This many steps in a row that neither lower the merit nor halve the residuals are a stall.
+constexpr int kMostIdleSteps = 6;
+constexpr int kMostInfeasibleSteps = 50;
+/// The cost of violating a scaled constraint, as a multiple of the scaled objective's slope.
+constexpr double kElasticPenalty = 100;
 
 class Sqp {
  public:
-  Sqp(const SmoothProblem& problem, std::span<const double> start, ThreadPool& pool)
-      : pool_(pool),
+  Sqp(const SmoothProblem& problem, std::span<const double> start, const MinimizeOptions& options,
+      ThreadPool& pool)
+      : options_(options),
+        pool_(pool),
         evaluator_(problem, start),
         x_(evaluator_.clip(Vector::Map(start.data(), start.size()))),
-        at_(evaluator_.linearise_at(x_, evaluator_.values(x_))) {
-    forget_curvature();
+        values_(evaluator_.values(x_)),
+        at_(evaluator_.linearise_at(x_, values_, /*calibrate=*/true)),
+        start_f_(std::abs(at_.f)),
+        v_(Vector::Zero(at_.c.size())),
+        least_violated_(at_.c) {
+    rescale();
+    reset_hessian();
   }
 
-  Minimum run(const MinimizeOptions& options) {
+  Minimum run() {
     Monitor& monitor = pool_.monitor();
-    for (std::int64_t steps = 0;; ++steps) {
-      const QpPoint step = plan(at_.c);
-      const Certificate certificate = certify(at_, step.v, options.tol);
-      monitor.record(1, certificate.kkt_violation, options.tol);
+    for (;;) {
+      const QpPoint step = solve_subproblem(at_.c);
+      if (step.v.allFinite()) v_ = step.v;
+      const SmoothCheck check = certify(at_, v_, tolerances(kGoalShare));
+      monitor.record(1, check.certificate.kkt_violation, options_.tol);
       monitor.poll();
-      Status ending = Status::not_optimal;
-      if (steps >= options.max_iter) ending = Status::iteration_limit;
-      if (monitor.stopped()) ending = monitor.reason();
-      if (certificate.status != Status::optimal && ending == Status::not_optimal) {
-        if (take(step)) continue;
-        if (!std::exchange(fresh_, true)) {
-          forget_curvature();
-          continue;
-        }
+      if (check.excess < least_excess_ / 2) {
+        least_excess_ = check.excess;
+        idle_steps_ = 0;
       }
-      Minimum minimum = conclude(step.v, options.tol);
-      Certificate& last = minimum.report.certificate;
-      if (last.status != Status::optimal) last.status = ending;
-      last.iterations = steps;
-      return minimum;
+      // A variable with a large offset can be right to many digits while f still has far to fall.
+      const double gain = step.x.dot(hessian_ * step.x) / std::max(std::abs(at_.f), start_f_);
+      const bool at_goal = check.excess <= 1 && check.certificate.kkt_violation <= options_.tol &&
+                           !(gain > kGoalShare * options_.tol);
+      const bool at_limit = monitor.stopped() || steps_ >= options_.max_iter;
+      if (!at_goal && !at_limit && advance(step)) continue;
+      if (calibrated_at_ != steps_) {
+        calibrate();
+      } else if (at_goal || at_limit) {
+        return conclude(kGoalShare, monitor.stopped() ? monitor.reason() : Status::iteration_limit);
+      } else if (std::exchange(progressed_, false)) {
+        reset_hessian();
+      } else {
+        return conclude(1, Status::not_optimal);
+      }
     }
   }
 
  private:
-  void forget_curvature() { hessian_.setIdentity(x_.size(), x_.size()); }
+  [[nodiscard]] SmoothTolerances tolerances(double share) const {
+    return evaluator_.tolerances(x_, at_, options_.tol, share * options_.tol);
+  }
+
+  /// Measures sizes and curvatures at x. A status is only given where they were measured.
+  void calibrate() {
+    at_ = evaluator_.linearise_at(x_, values_, /*calibrate=*/true);
+    calibrated_at_ = steps_;
+    rescale();
+  }
+
+  /// Chooses the units of the subproblem and the merit function, so that the user's do not matter.
+  void rescale() {
+    sizes_ = evaluator_.sizes(x_);
+    Eigen::MatrixXd slopes(x_.size(), 1 + at_.c.size());
+    slopes << at_.gradient, at_.normals;
+    const Eigen::MatrixXd changes =
+        sizes_.asDiagonal() * (slopes.cwiseAbs() + sizes_.asDiagonal() * evaluator_.curvatures());
+    Vector units = changes.colwise().maxCoeff();
+    units = (units.array() > 0).select(units, 1);
+    objective_unit_ = units[0];
+    constraint_units_ = units.tail(at_.c.size());
+    penalty_ = 0;
+  }
+
+  /// The measured diagonal, raised so that no variable's first step much exceeds its size.
+  void reset_hessian() {
+    Vector weights(1 + v_.size());
+    weights << 1, v_.cwiseAbs();
+    const Vector terms = at_.gradient.cwiseAbs() + at_.normals.cwiseAbs() * v_.cwiseAbs();
+    const Vector measured =
+        (evaluator_.curvatures() * weights).cwiseMax(terms.cwiseQuotient(sizes_));
+    const Vector typical = objective_unit_ * sizes_.cwiseAbs2().cwiseInverse();
+    hessian_ =
+        Vector((terms.array() > 0).select(measured, measured.cwiseMax(typical))).asDiagonal();
+    idle_steps_ = 0;
+  }
+
+  /// The ℓ₁ norm of the scaled constraints' violations.
+  [[nodiscard]] double violation_of(const Vector& c) const {
+    const Vector scaled = c.cwiseQuotient(constraint_units_);
+    return scaled.head(at_.equalities).lpNorm<1>() +
+           scaled.tail(at_.inequalities()).cwiseMax(0).sum();
+  }
 
   /// The step and the multipliers of the quadratic model, for constraint values c. If its
-  /// constraints contradict each other, each may be broken at a high price.
-  QpPoint plan(const Vector& c) {
-    const QpOptions exact{.tol = 1e-14, .rtol = 1e-10};
+  /// constraints contradict each other, each may be violated at a high penalty.
+  QpPoint solve_subproblem(const Vector& c) {
     const Eigen::Index n = x_.size();
-    const auto model = [&](bool elastic) {
+    const Vector gradient = sizes_.cwiseProduct(at_.gradient) / objective_unit_;
+    const auto solve = [&](bool elastic) {
       RowBuilder rows;
       Eigen::Index variables = n;
       for (Eigen::Index i = 0; i < c.size(); ++i) {
         for (Eigen::Index j = 0; j < n; ++j) {
-          if (at_.normals(j, i) != 0) rows.add(j, at_.normals(j, i));
+          if (at_.normals(j, i) != 0)
+            rows.add(j, at_.normals(j, i) * sizes_[j] / constraint_units_[i]);
         }
         if (elastic && i < c.size() - evaluator_.bounds()) rows.add(variables++, -1);
         if (elastic && i < at_.equalities) rows.add(variables++, 1);
-        rows.end_row(-c[i]);
+        rows.end_row(-c[i] / constraint_units_[i]);
       }
       for (Eigen::Index j = n; j < variables; ++j) rows.add_bound(j, -1, 0);
-      Sparse P = hessian_.sparseView();
+      const Eigen::MatrixXd scaled = hessian_.cwiseProduct(sizes_ * sizes_.transpose());
+      Sparse P = (scaled / objective_unit_).sparseView(0, 0);
       P.conservativeResize(variables, variables);
-      Vector q = Vector::Constant(variables, 100 * (1 + largest(at_.gradient)));
-      q.head(n) = at_.gradient;
-      return rows.finish(P, q, at_.equalities);
+      Vector q = Vector::Constant(variables, kElasticPenalty * (1 + largest(gradient)));
+      q.head(n) = gradient;
+      const QpPoint point =
+          search_optimum(rows.finish(P, q, at_.equalities), {.tol = 1e-14, .rtol = 1e-10}, pool_);
+      return QpPoint{
+          .x = sizes_.cwiseProduct(point.x.head(n)),
+          .v = objective_unit_ * point.v.head(c.size()).cwiseQuotient(constraint_units_)};
     };
-    QpPoint step = search_optimum(model(false), exact, pool_);
-    const double left = violation_of(c + at_.normals.transpose() * step.x, at_.equalities);
-    const bool consistent = left <= 1e-8 * (1 + violation_of(c, at_.equalities)) &&
-                            largest(step.v) <= 1e8 * (1 + largest(at_.gradient));
-    if (!consistent) step = search_optimum(model(true), exact, pool_);
-    return {.x = step.x.head(n), .v = step.v.head(c.size())};
+    QpPoint step = solve(/*elastic=*/false);
+    const bool consistent =
+        violation_of(c + at_.normals.transpose() * step.x) <= 1e-8 * (1 + violation_of(c)) &&
+        largest(step.v.cwiseProduct(constraint_units_)) <=
+            1e8 * objective_unit_ * (1 + largest(gradient));
+    return consistent ? step : solve(/*elastic=*/true);
   }
 
-  /// Moves along the step if that lowers the merit, f + price · violation.
-  bool take(const QpPoint& step) {
-    const double needed = 1.1 * largest(step.v.head(step.v.size() - evaluator_.bounds()));
-    price_ = std::max(needed, (price_ + needed) / 2);
-    const double violation = violation_of(at_.c, at_.equalities);
+  /// Near an infeasible point that is less so than its neighbours, the multipliers grow without
+  /// limit. The penalty follows them, so that the merit falls for ever while the violation stays.
+  bool is_stuck_infeasible(const QpPoint& step) {
+    const double violation = violation_of(at_.c);
+    const bool costly =
+        largest(step.v.cwiseProduct(constraint_units_)) >= kElasticPenalty * objective_unit_;
+    const double least = violation_of(least_violated_);
+    // A problem that has had a feasible point is not infeasible.
+    if (least <= options_.tol) return false;
+    if (violation < 0.99 * least) {
+      least_violated_ = at_.c;
+      infeasible_steps_ = 0;
+    }
+    return costly && ++infeasible_steps_ > kMostInfeasibleSteps;
+  }
+
+  /// Takes one step, unless the iteration has stalled.
+  bool advance(const QpPoint& step) {
+    if (idle_steps_ >= kMostIdleSteps || is_stuck_infeasible(step) || !search_line(step))
+      return false;
+    ++steps_;
+    // The last measurements may not hold near the answer, or once a variable has grown.
+    const bool slow = (step.x.cwiseAbs().array() <= 1e-4 * sizes_.array()).all();
+    const bool grown = (x_.cwiseAbs().array() > 1e3 * sizes_.array()).any();
+    if (grown || (slow && steps_ >= calibrated_at_ + 20)) calibrate();
+    return true;
+  }
+
+  /// Moves along the step if that lowers the merit, f + penalty · violation.
+  bool search_line(const QpPoint& step) {
+    if (!step.x.allFinite() || largest(x_) > 1e100) return false;
+    const Eigen::Index m = at_.c.size() - evaluator_.bounds();
+    const double needed = 1.1 * largest(step.v.cwiseProduct(constraint_units_).head(m));
+    penalty_ = std::max(needed, (penalty_ + needed) / 2);
+    const double violation = violation_of(at_.c);
     const Vector predicted = at_.c + at_.normals.transpose() * step.x;
     const double slope =
-        at_.gradient.dot(step.x) + price_ * (violation_of(predicted, at_.equalities) - violation);
-    const double merit = at_.f + price_ * violation;
-    const double rounding = 8 * kEpsilon<double> * (std::abs(at_.f) + price_);
+        at_.gradient.dot(step.x) + penalty_ * (violation_of(predicted) - violation);
+    const double merit = at_.f + penalty_ * violation;
+    const double rounding =
+        8 * kEpsilon<double> *
+        (std::abs(at_.f) + at_.gradient.cwiseAbs().dot(x_.cwiseAbs()) + penalty_);
 
     Vector c;
     const auto attempt = [&](const Vector& change, double length) {
-      const Vector x = evaluator_.clip(x_ + change);
-      const Values values = evaluator_.values(x);
+      // A step that should end on a bound can miss it by the subproblem's error.
+      const Vector x = evaluator_.snap(x_ + change, 1e-9 * change.cwiseAbs());
+      Values values = evaluator_.values(x);
       c = stack(values).tail(at_.c.size());
-      const double reached = values.f + price_ * violation_of(c, at_.equalities);
-      const bool lower = std::isfinite(reached) && c.allFinite() && x != x_ &&
-                         reached <= merit + 1e-4 * length * std::min(slope, 0.0) + rounding;
-      if (lower) move_to(x, values, step.v);
-      return lower;
+      const double reached = values.f + penalty_ * violation_of(c);
+      // Near the answer f may be constant in float64, while its gradient still leads on.
+      const bool lower = reached <= merit + 1e-4 * length * std::min(slope, 0.0) + rounding ||
+                         (length == 1 && reached == merit);
+      if (!lower || !std::isfinite(reached) || !c.allFinite() || x == x_) return false;
+      const bool gained = reached < merit - rounding;
+      idle_steps_ = gained ? 0 : idle_steps_ + 1;
+      progressed_ = progressed_ || gained;
+      move_to(x, std::move(values));
+      return true;
     };
-    if (!step.x.allFinite() || largest(x_) > 1e100) return false;
     if (attempt(step.x, 1)) return true;
     // Curved constraints can spoil a good step (the Maratos effect). This one allows for them.
-    if (c.size() > 0 && c.allFinite() && attempt(plan(at_.c + c - predicted).x, 1)) return true;
-    for (int halvings = 1; halvings <= 40; ++halvings) {
+    if (m > 0 && c.allFinite() && attempt(solve_subproblem(at_.c + c - predicted).x, 1))
+      return true;
+    for (int halvings = 1; halvings <= 60; ++halvings) {
       const double length = std::ldexp(1.0, -halvings);
       if (-length * slope <= rounding) break;
       if (attempt(length * step.x, length)) return true;
@@ -120,41 +224,78 @@ class Sqp {
   }
 
   /// Powell's damping keeps the estimate of the Lagrangian's Hessian positive definite.
-  void move_to(const Vector& x, const Values& values, const Vector& v) {
-    Linearisation next = evaluator_.linearise_at(x, values);
+  void move_to(const Vector& x, Values values) {
+    Linearisation next = evaluator_.linearise_at(x, values, /*calibrate=*/false);
     const Vector s = x - x_;
-    Vector y = next.gradient - at_.gradient + (next.normals - at_.normals) * v;
+    Vector y = next.gradient - at_.gradient + (next.normals - at_.normals) * v_;
     const Vector expected = hessian_ * s;
     const double curvature = s.dot(expected);
     if (s.dot(y) < 0.2 * curvature) {
       y = expected + 0.8 * curvature / (curvature - s.dot(y)) * (y - expected);
     }
-    hessian_ += y * y.transpose() / s.dot(y) - expected * expected.transpose() / curvature;
-    if (!hessian_.allFinite() || !(curvature > 0)) forget_curvature();
+    hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
+    hessian_ = Eigen::MatrixXd(hessian_.selfadjointView<Eigen::Lower>());
     x_ = x;
+    values_ = std::move(values);
     at_ = std::move(next);
-    fresh_ = false;
+    if (!hessian_.allFinite() || !(curvature > 0)) reset_hessian();
   }
 
-  Minimum conclude(Vector v, double tolerance) {
-    const double violation = certify(at_, v, tolerance).kkt_violation;
-    if (!(violation <= tolerance)) {
-      const Vector best = best_multipliers(at_, tolerance, pool_);
-      if (!(violation <= certify(at_, best, tolerance).kkt_violation)) v = best;
+  /// The report at x, with the multipliers that fit best.
+  Minimum report(double share) {
+    const SmoothTolerances allowed = tolerances(share);
+    if (const SmoothCheck check = certify(at_, v_, allowed); check.excess > 1) {
+      const Vector best = best_multipliers(at_, allowed, pool_);
+      if (certify(at_, best, allowed).excess <= check.excess) v_ = best;
     }
     return {.x = {x_.begin(), x_.end()},
-            .z_box = evaluator_.box_multipliers(v),
-            .report = make_report(at_, v, at_.inequalities() - evaluator_.bounds(), tolerance)};
+            .z_box = evaluator_.box_multipliers(v_),
+            .report = make_report(at_, v_, at_.inequalities() - evaluator_.bounds(), allowed)};
   }
 
+  Minimum conclude(double share, Status otherwise) {
+    Minimum minimum = report(share);
+    // A bound whose multiplier is 0 is approached but not reached, so the point on it is tried too.
+    const Vector snapped = evaluator_.snap(x_, options_.tol * sizes_);
+    if (snapped != x_ && !pool_.monitor().stopped()) {
+      if (Values values = evaluator_.values(snapped); stack(values).allFinite()) {
+        x_ = snapped;
+        values_ = std::move(values);
+        calibrate();
+        Minimum on_bounds = report(share);
+        if (on_bounds.report.certificate.status == Status::optimal) minimum = std::move(on_bounds);
+      }
+    }
+    Certificate& certificate = minimum.report.certificate;
+    if (certificate.status != Status::optimal) certificate.status = otherwise;
+    certificate.iterations = steps_;
+    return minimum;
+  }
+
+  MinimizeOptions options_;
   ThreadPool& pool_;
   Evaluator evaluator_;
   Vector x_;
+  Values values_;
   Linearisation at_;
+  /// |f| at the start.
+  double start_f_;
+  /// The last subproblem's multipliers.
+  Vector v_;
+  /// The constraints' values where the violation last fell.
+  Vector least_violated_;
+  int infeasible_steps_ = 0;
   Eigen::MatrixXd hessian_;
-  /// Whether the Hessian estimate has been reset since the last move.
-  bool fresh_ = true;
-  double price_ = 0;
+  Vector sizes_;
+  double objective_unit_ = 1;
+  Vector constraint_units_;
+  double penalty_ = 0;
+  std::int64_t steps_ = 0;
+  std::int64_t calibrated_at_ = 0;
+  double least_excess_ = kInfinity;
+  int idle_steps_ = 0;
+  /// Whether the merit has fallen since a stall last reset the Hessian estimate.
+  bool progressed_ = false;
 };
 
 }  // namespace
@@ -164,7 +305,7 @@ Minimum minimize(const SmoothProblem& problem, std::span<const double> start,
   require(options.tol > 0, "tol must be more than 0, not {}", options.tol);
   require(options.max_iter >= 0, "max_iter must be 0 or more, not {}", options.max_iter);
   ThreadPool pool(control);
-  return Sqp(problem, start, pool).run(options);
+  return Sqp(problem, start, options, pool).run();
 }
 
 }  // namespace karush
