@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -39,16 +40,21 @@ class Flags {
 
   double number() {
     const std::string value = word();
+    if (lower_case(value) == "inf") return std::numeric_limits<double>::infinity();
     const std::optional<double> parsed = parse_finite(value);
     if (!parsed) refuse("{} takes a number, not {}", flag_, excerpt(value));
     return *parsed;
   }
 
   std::size_t whole(std::size_t least, std::size_t most) {
-    const double value = number();
+    return whole(flag_, number(), least, most);
+  }
+
+  static std::size_t whole(std::string_view flag, double value, std::size_t least,
+                           std::size_t most) {
     require(value >= static_cast<double>(least) && value <= static_cast<double>(most) &&
                 value == static_cast<double>(static_cast<std::size_t>(value)),
-            "{} takes a whole number from {} to {}, not {}", flag_, least, most, value);
+            "{} takes a whole number from {} to {}, not {}", flag, least, most, value);
     return static_cast<std::size_t>(value);
   }
 

@@ -7,8 +7,7 @@
 #include "base/files.h"
 #include "input.h"
 #include "io/libsvm/libsvm_model.h"
-#include "io/libsvm/libsvm_pairs.h"
-#include "kernel/functions/kernel.h"
+#include "io/libsvm/libsvm_training.h"
 #include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "progress.h"
@@ -42,27 +41,28 @@ struct Request {
   bool probability = false;
   bool quiet = false;
   std::size_t folds = 0;
+  /// Checked only if the kernel uses it.
+  double degree = 3;
 };
 
 void parse_flag(const std::string& flag, Flags& flags, Request& request) {
   SvmOptions& options = request.options;
   const std::map<std::string, double*> numbers{
       {"-r", &options.kernel.coef0}, {"-c", &options.C},          {"-n", &options.nu},
-      {"-p", &options.epsilon},      {"-m", &options.cache_size}, {"-e", &options.tol}};
+      {"-p", &options.epsilon},      {"-m", &options.cache_size}, {"-e", &options.tol},
+      {"-d", &request.degree}};
   if (numbers.contains(flag)) {
     *numbers.at(flag) = flags.number();
   } else if (flag == "-s") {
     options.formulation = kLibsvmTypes.at(flags.whole(0, 4));
   } else if (flag == "-t") {
     options.kernel.type = kLibsvmKernels.at(flags.whole(0, 4));
-  } else if (flag == "-d") {
-    options.kernel.degree = static_cast<int>(flags.whole(0, 1 << 30));
   } else if (flag == "-g") {
     options.kernel.gamma = flags.number();
   } else if (flag == "-h") {
     options.shrinking = flags.whole(0, 1) == 1;
   } else if (flag == "-b") {
-    request.probability = flags.whole(0, 1) == 1;
+    options.probability = request.probability = flags.whole(0, 1) == 1;
   } else if (flag == "-v") {
     request.folds = flags.whole(2, kMaxRows);
   } else if (flag == "-q") {
@@ -74,14 +74,9 @@ void parse_flag(const std::string& flag, Flags& flags, Request& request) {
   }
 }
 
-/// Fills in the defaults that depend on the data, and ignores what LIBSVM ignores.
-void settle(Request& request, const LibsvmData& data, const std::string& name) {
+/// Drops the weights of labels that no row has, and refuses labels that a model file cannot hold.
+void check_labels(Request& request, const LibsvmData& data, const std::string& name) {
   SvmOptions& options = request.options;
-  const auto features = static_cast<double>(data.rows.columns + data.first_index) - 1;
-  if (options.kernel.gamma.value_or(0) == 0) options.kernel.gamma = 1 / std::max(features, 1.0);
-  if (!has_gamma(options.kernel)) options.kernel.gamma.reset();
-  options.probability = request.probability && is_classifier(options);
-  if (options.formulation != Formulation::svc) options.class_weight.clear();
   std::erase_if(options.class_weight, [&](const auto& weight) {
     const bool absent = std::ranges::count(data.labels, weight.first) == 0;
     if (absent) warn(text("-w{} is ignored, as no row has that label", weight.first));
@@ -115,23 +110,9 @@ void cross_validate(const Dataset& data, const Request& request) {
   }
 }
 
-/// LIBSVM lists the classes as they first appear, but always +1 before −1 if those are all.
-std::vector<Index> order_classes(const std::vector<double>& classes,
-                                 std::span<const double> labels) {
-  if (classes == std::vector{-1.0, 1.0}) return {1, 0};
-  std::vector<std::size_t> first_row(classes.size());
-  for (std::size_t c = 0; c < classes.size(); ++c) {
-    first_row[c] = std::ranges::find(labels, classes[c]) - labels.begin();
-  }
-  std::vector<Index> order = all_indices(classes.size());
-  std::ranges::sort(order, {}, [&](Index c) { return first_row[c]; });
-  return order;
-}
-
 ModelData fit(const LibsvmData& data, const Request& request) {
   const Model model = train(data.dataset(), request.options);
   ModelData result = data_of(model);
-  result.libsvm.class_order = order_classes(model.classes(), data.labels);
   if (!request.probability || is_classifier(request.options)) return result;
   if (is_regressor(request.options)) {
     result.libsvm.error_scale = estimate_error_scale(data.dataset(), request.options, {});
@@ -142,39 +123,6 @@ ModelData fit(const LibsvmData& data, const Request& request) {
     }
   }
   return result;
-}
-
-void print_machine(const ModelData& model, const Machine& machine, double sign) {
-  const SvmOptions& options = model.options;
-  const Certificate& certificate = machine.certificate;
-  std::size_t bounded = 0;
-  const double largest = machine.coefficients.empty()
-                             ? 0
-                             : std::abs(std::ranges::max(machine.coefficients, {},
-                                                         [](double c) { return std::abs(c); }));
-  for (const double coefficient : machine.coefficients) {
-    const std::int32_t own = coefficient > 0 ? machine.positive_class : machine.negative_class;
-    double bound = options.C * (own >= 0 ? model.class_weights[own] : 1);
-    if (options.formulation == Formulation::one_class) bound = 1;
-    if (options.formulation == Formulation::nu_svc) bound = largest;
-    bounded += std::abs(coefficient) >= bound;
-  }
-  std::cout << text("optimization finished, #iter = {}\n", certificate.iterations)
-            << text("obj = {:f}, rho = {:f}\n", -certificate.dual_objective, -sign * machine.bias)
-            << text("nSV = {}, nBSV = {}\n", machine.support.size(), bounded);
-}
-
-void print_summary(const Model& model) {
-  const ModelData& data = data_of(model);
-  if (data.classes.empty()) print_machine(data, data.machines[0], 1);
-  for_each_libsvm_pair(data, [&](const LibsvmPair& pair) {
-    print_machine(data, data.machines[pair.machine], pair.sign);
-  });
-  const Certificate certificate = model.certificate();
-  std::cout << text("KKT violation = {:.2g}, duality gap = {:.2g} ({})\n",
-                    certificate.kkt_violation, certificate.duality_gap,
-                    to_string(certificate.status));
-  if (!data.classes.empty()) std::cout << text("Total nSV = {}\n", data.support_rows.size());
 }
 
 }  // namespace
@@ -192,19 +140,26 @@ void svm_train(Flags flags) {
     prepare_output(output);
   }
   const bool precomputed = request.options.kernel.type == KernelType::precomputed;
-  const LibsvmData data = read_rows(files[0], {.precomputed = precomputed});
-  settle(request, data, files[0]);
+  if (request.options.kernel.type == KernelType::poly) {
+    request.options.kernel.degree =
+        static_cast<int>(Flags::whole("-d", request.degree, 0, 1 << 30));
+  }
+  Input input(files[0]);
+  const LibsvmTrainingRows rows = read_libsvm_training_rows(input, input.name(), precomputed);
+  const LibsvmData& data = rows.data;
+  request.options = with_libsvm_defaults(request.options, data);
+  check_labels(request, data, files[0]);
   check_options(request.options);
   if (request.folds > 0) {
     blaming(files[0], [&] { cross_validate(data.dataset(), request); });
     return;
   }
 
-  Model model(blaming(files[0], [&] { return fit(data, request); }));
+  const Model model =
+      with_libsvm_numbering(blaming(files[0], [&] { return fit(data, request); }), rows);
   catch_interrupts();
-  model.annotations().first_index = data.first_index;
   write_file(output, to_libsvm_model(model));
-  if (!request.quiet) print_summary(model);
+  if (!request.quiet) std::cout << describe_libsvm_fit(model, data);
   if (const Status status = model.certificate().status; status != Status::optimal) {
     warn(text("{} is saved, but is not optimal: {}", output, to_string(status)));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// Stand-ins for LIBSVM's three programs, with their flags, files and result lines.
+// Replacements for LIBSVM's three programs, with their flags, files and result lines.
 
 #include <array>
 #include <optional>

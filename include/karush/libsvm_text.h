@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "karush/matrix.h"
+#include "karush/model.h"
 
 namespace karush {
 
@@ -34,5 +35,9 @@ struct LibsvmOptions {
 LibsvmData read_libsvm(std::istream& stream, const std::string& name,
                        const LibsvmOptions& options = {});
 LibsvmData read_libsvm(const std::filesystem::path& path, const LibsvmOptions& options = {});
+
+/// `Model::load`, told the index of the training file's first column. A LIBSVM model does not say,
+/// and `Model::load` takes 1 unless a support vector has an index 0.
+Model load_model(const std::filesystem::path& path, int first_index);
 
 }  // namespace karush

@@ -52,6 +52,7 @@ void bind_parts(nb::module_& module) {
   nb::class_<Annotations>(module, "Annotations")
       .def_rw("class_names", &Annotations::class_names)
       .def_rw("column_names", &Annotations::column_names)
+      .def_ro("first_index", &Annotations::first_index)
       .def_ro("table", &Annotations::table)
       .def_rw("notes", &Annotations::notes);
   nb::class_<Machine>(module, "Machine")
@@ -60,6 +61,7 @@ void bind_parts(nb::module_& module) {
       .def_ro("bias", &Machine::bias)
       .def_ro("margin", &Machine::margin)
       .def_ro("epsilon", &Machine::epsilon)
+      .def("sigmoid", [](const Machine& m) { return std::pair(m.sigmoid.slope, m.sigmoid.offset); })
       .def("support", [](const Machine& m) { return to_array(m.support); })
       .def("coefficients", [](const Machine& m) { return to_array(m.coefficients); })
       .def("certificate", [](const Machine& m) { return to_dict(m.certificate); });

@@ -17,10 +17,11 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.validation import validate_data
 
-from karush import _core, _tables
+from karush import _core, _sklearn, _tables
 from karush._arrays import Floats
 from karush._certificate import Certificate
-from karush._fitted import Fitted
+from karush._first_index import check_first_index
+from karush._fitted import Fitted, RowMargins
 from karush._parameters import make_options, thread_count
 from karush._progress import progress_bar
 
@@ -58,6 +59,8 @@ class BaseSVM(BaseEstimator):
     n_jobs: int | None
     time_limit: float | None
     verbose: bool | int
+    #: Whether `karush.load` was told where a LIBSVM model's indices start.
+    _first_index_given = False
 
     def fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Self:
         """Train the model.
@@ -108,6 +111,61 @@ class BaseSVM(BaseEstimator):
         rows, y = self._check_training_data(X, y, reset=False)
         data = _core.Data(rows, self._labels(y), _check_weights(sample_weight, rows.shape[0]))
         return Certificate(**_core.verify(model, data, self._resources()))
+
+    def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
+        """Give each training row's multiplier α, margin and slack.
+
+        Parameters
+        ----------
+        X, y
+            As given to `fit`.
+
+        Returns
+        -------
+        alpha, margin, slack : ndarray of shape (n_samples,) or (n_samples, n_problems)
+            A named tuple. `alpha` is 0 unless the row is a support vector. `margin` is y·f(x) in a
+            classifier, ε − |y − f(x)| in a regression, and f(x) in `OneClassSVM`. `slack` is by how
+            much it falls short of 1 in a classifier, and otherwise of 0. With many classes there is
+            a column for each binary problem, and rows that are not in a problem have margin NaN.
+        """
+        model = self._fitted.model
+        rows, y = self._check_training_data(X, y, reset=False)
+        data = _core.Data(rows, self._labels(y), np.empty(0))
+        alpha, margin, slack = _core.row_margins(model, data, self._resources())
+        shape = (rows.shape[0], -1) if len(alpha) > rows.shape[0] else (-1,)
+        unit = model.annotations.table.target.scale
+        return RowMargins(*(part.reshape(shape) for part in (alpha, unit * margin, unit * slack)))
+
+    def as_sklearn(self) -> Any:
+        """Give the fitted scikit-learn estimator that has the same decision values.
+
+        With probabilities, its `predict` counts votes, and its `predict_proba` differs by up to
+        about 0.005, as scikit-learn couples pairs of classes only to that tolerance.
+
+        Returns
+        -------
+        estimator
+            The class of the same name in `sklearn.svm`. A search gives that of its best model.
+        """
+        fitted = self._fitted
+        probability = fitted.model.options.probability
+        return _sklearn.to_sklearn(self, sparse=bool(fitted.sparse), probability=probability)
+
+    @classmethod
+    def from_sklearn(cls, estimator: Any) -> Self:
+        """Take over a model that scikit-learn fitted, with its parameters and its predictions.
+
+        Parameters
+        ----------
+        estimator
+            A fitted instance of the class of the same name in `sklearn.svm`.
+
+        Returns
+        -------
+        estimator
+            Its `certificate_` is not checked. `verify` gives one, from the training data.
+        """
+        return _sklearn.from_sklearn(cls, estimator)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which `karush.load`, the command and the C++ library all read.
@@ -202,7 +260,10 @@ class BaseSVM(BaseEstimator):
         if not reset and self._fitted.table_columns:
             return _tables.encode(self._fitted.model, X)
         if not reset and self._fitted.model.imported:
-            return check_array(X, **ROW_CHECKS)  # A LIBSVM file does not say how wide rows were.
+            rows = check_array(X, **ROW_CHECKS)  # A LIBSVM file does not say how wide rows were.
+            if self._fitted.model.annotations.first_index == 1 and not self._first_index_given:
+                check_first_index(self._fitted.used_columns, self._fitted.model.columns, rows)
+            return rows
         return validate_data(self, X, reset=reset, **ROW_CHECKS)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
@@ -261,11 +322,14 @@ class BaseSVM(BaseEstimator):
             # The machine that loads the model may have no GPU.
             if name != "device" and (value is None or np.isscalar(value))
         }
-        return {"parameters": plain, "sparse": self._fitted.sparse}
+        notes = {"parameters": plain, "sparse": self._fitted.sparse}
+        return notes | {"first_index_given": True} if self._first_index_given else notes
 
     def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
         """Set the fitted attributes from a loaded model."""
         self._fitted_model = Fitted(model, notes.get("sparse"))
+        if notes.get("first_index_given"):
+            self._first_index_given = True
         names = self._fitted.table_columns or model.annotations.column_names
         self.n_features_in_ = len(names) or model.columns
         if names:

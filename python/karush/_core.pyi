@@ -53,6 +53,7 @@ class Annotations:
     table: TableLayout
     class_names: list[str]
     column_names: list[str]
+    first_index: int
     notes: str
 
 class Machine:
@@ -61,6 +62,7 @@ class Machine:
     bias: float
     margin: float
     epsilon: float
+    def sigmoid(self) -> tuple[float, float]: ...
     def support(self) -> _Indices: ...
     def coefficients(self) -> _Floats: ...
     def certificate(self) -> dict[str, Any]: ...
@@ -111,6 +113,20 @@ def tune(
     report: _Report,
 ) -> tuple[Model, list[tuple[float, float, float, list[float]]], int]: ...
 def verify(model: Model, data: Data, resources: Resources, /) -> dict[str, Any]: ...
+def row_margins(model: Model, data: Data, resources: Resources, /) -> tuple[_Floats, ...]: ...
+def load_model(path: str | PathLike[str], first_index: int, /) -> Model: ...
+def assemble_model(
+    options: Options,
+    classes: _Floats,
+    class_weights: _Floats,
+    machines: Sequence[tuple[_Indices, _Floats, float, float, float]],
+    support_vectors: Any,
+    support_rows: _Indices,
+    support_counts: _Indices,
+    w: _Floats,
+    labels_by_votes: bool,
+    /,
+) -> Model: ...
 
 class Shard:
     def __init__(self, data: Data, first_row: int, threads: int, /) -> None: ...

@@ -1,7 +1,7 @@
 """A trained model's parts in scikit-learn's layout."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,6 +9,14 @@ import scipy.sparse as sp
 from karush import _core
 from karush._arrays import Floats
 from karush._certificate import Certificate
+
+
+class RowMargins(NamedTuple):
+    """The result of an estimator's `explain`, which describes the fields."""
+
+    alpha: Floats
+    margin: Floats
+    slack: Floats
 
 
 def _read_only(array: Any) -> Any:
@@ -63,6 +71,11 @@ class Fitted:
         if self.model.options.kernel == "precomputed":
             return np.empty((0, 0))
         return self._matrix(self.model.support_vectors(), self.sparse)
+
+    @cached_property
+    def used_columns(self) -> Any:
+        """The columns in which some support vector is not 0."""
+        return np.unique(self.model.support_vectors()[1])
 
     @cached_property
     def coef(self) -> Any:

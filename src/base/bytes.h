@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -59,6 +60,17 @@ class ByteReader {
     const char* source = take(count, sizeof(T));
     values.resize(count);
     if (count > 0) std::memcpy(values.data(), source, count * sizeof(T));
+  }
+
+  /// The array where it lies, without a copy.
+  template <class T>
+  std::span<const T> array_in_place() {
+    std::uint64_t count = 0;
+    value(count);
+    const char* source = take(count, sizeof(T));
+    require(reinterpret_cast<std::uintptr_t>(source) % alignof(T) == 0,
+            "the content is damaged: an array is not aligned");
+    return {reinterpret_cast<const T*>(source), count};
   }
 
  private:

@@ -8,10 +8,10 @@
 #include <csignal>
 #include <optional>
 #include <random>
-#include <sstream>
 #include <system_error>
 #include <utility>
 
+#include "base/buffer.h"
 #include "base/text.h"
 
 namespace karush {
@@ -87,9 +87,20 @@ std::ifstream open_file(const fs::path& path) {
 }
 
 std::string read_file(const fs::path& path) {
-  std::ostringstream bytes;
-  bytes << open_file(path).rdbuf();
-  return std::move(bytes).str();
+  std::ifstream stream = open_file(path);
+  std::error_code unknown;  // As a pipe's size is.
+  const std::uintmax_t size = fs::file_size(path, unknown);
+  std::string bytes;
+  for (std::size_t room = unknown ? 1 << 16 : size + 1; stream; room *= 2) {
+    const std::size_t filled = bytes.size();
+    bytes.reserve(room);
+    prefer_huge_pages(bytes.data(), room);
+    bytes.resize(room);
+    stream.read(&bytes[filled], static_cast<std::streamsize>(room - filled));
+    bytes.resize(filled + stream.gcount());
+  }
+  if (stream.bad()) fail_on(path, "read", errno);
+  return bytes;
 }
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {

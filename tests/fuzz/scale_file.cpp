@@ -1,13 +1,13 @@
 #include <sstream>
 
 #include "fuzz.h"
-#include "libsvm/ranges.h"
+#include "io/libsvm/libsvm_scaling.h"
 
 namespace {
 
 std::string rewritten(const std::string& bytes) {
   std::istringstream stream(bytes);
-  karush::cli::Scaling scaling;
+  karush::LibsvmScaling scaling;
   read_scaling(stream, "input", scaling);
   return format_scaling(scaling);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 
 #include "certify/svm_certificate.h"
@@ -18,6 +19,21 @@ namespace {
 constexpr std::array<std::string_view, 11> kNumericKeys{
     "degree", "gamma", "coef0", "nr_class", "total_sv",          "rho",
     "label",  "proba", "probb", "nr_sv",    "prob_density_marks"};
+
+/// LIBSVM writes ±inf for a machine that always gives one answer, as with ν = 1 or a class weight
+/// of 0. A huge finite number decides alike.
+std::vector<double> parse_rho(std::string_view words) {
+  constexpr double kHuge = std::numeric_limits<float>::max();
+  std::vector<double> rho;
+  for (std::string word; !(word = lower_case(take_word(words))).empty();) {
+    require(!word.ends_with("nan"), "rho is {}: the training that wrote this model failed",
+            excerpt(word));
+    const bool infinite =
+        word == "inf" || word == "-inf" || word == "infinity" || word == "-infinity";
+    rho.push_back(infinite ? (word[0] == '-' ? -kHuge : kHuge) : parse_numbers(word)[0]);
+  }
+  return rho;
+}
 
 /// The lines up to "SV".
 class Header {
@@ -44,9 +60,9 @@ class Header {
     return found;
   }
 
-  [[nodiscard]] std::size_t whole(const std::string& key, std::size_t most, std::size_t place = 0,
-                                  std::size_t count = 1) const {
-    const double value = numbers(key, count)[place];
+  [[nodiscard]] std::size_t whole(const std::string& key, std::size_t most,
+                                  std::size_t position = 0, std::size_t count = 1) const {
+    const double value = numbers(key, count)[position];
     require(value >= 0 && value <= static_cast<double>(most) && value == std::floor(value),
             "{} must be a whole number from 0 to {}, not {}", key, most, value);
     return static_cast<std::size_t>(value);
@@ -58,10 +74,9 @@ class Header {
     Kernel& kernel = options.kernel;
     kernel.type = kLibsvmKernels.at(kernel_.value_or(0));
     if (has_gamma(kernel)) kernel.gamma = numbers("gamma", 1)[0];
-    if (kernel.type == KernelType::poly) kernel.degree = static_cast<int>(whole("degree", 1 << 30));
-    if (kernel.type == KernelType::poly || kernel.type == KernelType::sigmoid) {
-      kernel.coef0 = numbers("coef0", 1)[0];
-    }
+    if (traits_of(kernel.type).has_degree)
+      kernel.degree = static_cast<int>(whole("degree", 1 << 30));
+    if (traits_of(kernel.type).has_coef0) kernel.coef0 = numbers("coef0", 1)[0];
     options.probability = is_classifier(options) && has("proba");
     return options;
   }
@@ -70,9 +85,9 @@ class Header {
   void parse_line(const std::string& key, std::string_view rest) {
     const auto choice = [&](std::span<const std::string_view> names) {
       const std::string_view word = take_word(rest);
-      const std::size_t place = std::ranges::find(names, lower_case(word)) - names.begin();
-      require(place < names.size(), "{} is no {} of LIBSVM's", excerpt(word), key);
-      return place;
+      const std::size_t found = std::ranges::find(names, lower_case(word)) - names.begin();
+      require(found < names.size(), "{} is no {} of LIBSVM's", excerpt(word), key);
+      return found;
     };
     if (key == "svm_type") {
       type_ = choice(kLibsvmTypeNames);
@@ -82,7 +97,7 @@ class Header {
       require(std::ranges::count(kNumericKeys, key) > 0, "{} is no part of a LIBSVM model",
               excerpt(key));
       require(!has(key), "{} appears twice", key);
-      numbers_[key] = parse_numbers(rest);
+      numbers_[key] = key == "rho" ? parse_rho(rest) : parse_numbers(rest);
     }
   }
 
@@ -131,10 +146,10 @@ std::vector<Index> sort_classes(ModelData& model, const Header& header, std::siz
   model.support_counts.resize(classes);
   std::vector<Index> class_of;
   for (std::size_t c = 0; c < classes; ++c) {
-    const Index place = std::ranges::lower_bound(model.classes, labels[c]) - model.classes.begin();
-    model.libsvm.class_order.push_back(place);
-    model.support_counts[place] = header.whole("nr_sv", total - class_of.size(), c, classes);
-    class_of.insert(class_of.end(), model.support_counts[place], place);
+    const Index sorted = std::ranges::lower_bound(model.classes, labels[c]) - model.classes.begin();
+    model.libsvm.class_order.push_back(sorted);
+    model.support_counts[sorted] = header.whole("nr_sv", total - class_of.size(), c, classes);
+    class_of.insert(class_of.end(), model.support_counts[sorted], sorted);
   }
   require(class_of.size() == total, "nr_sv does not add up to total_sv");
   std::vector<Index> order = all_indices(total);
@@ -142,9 +157,9 @@ std::vector<Index> sort_classes(ModelData& model, const Header& header, std::siz
   return order;
 }
 
-void add_term(Machine& machine, Index place, double coefficient) {
+void add_term(Machine& machine, Index vector, double coefficient) {
   if (coefficient == 0) return;
-  machine.support.push_back(place);
+  machine.support.push_back(vector);
   machine.coefficients.push_back(coefficient);
 }
 
@@ -158,9 +173,9 @@ void fill_classifier(ModelData& model, const Header& header, const Body& body,
   for_each_libsvm_pair(model, [&](const LibsvmPair& pair) {
     Machine& machine = model.machines[pair.machine];
     for (const auto& [own, column] : pair.columns) {
-      for (Index place = starts[own]; place < starts[own + 1]; ++place) {
-        add_term(machine, place,
-                 pair.sign * body.coefficients[line_of[place] * (classes - 1) + column]);
+      for (Index vector = starts[own]; vector < starts[own + 1]; ++vector) {
+        add_term(machine, vector,
+                 pair.sign * body.coefficients[line_of[vector] * (classes - 1) + column]);
       }
     }
     machine.bias = -pair.sign * each_pair("rho")[pair.number];
@@ -229,7 +244,7 @@ Model finish_model(ModelData model, const Header& header, const Body& body) {
     fill_classifier(model, header, body, line_of);
   }
   model.support_vectors = copy_rows(body.vectors.rows.view(), line_of);
-  model.columns = model.support_vectors.columns;
+  model.columns = body.vectors.rows.columns;
   const bool precomputed = model.options.kernel.type == KernelType::precomputed;
   if (precomputed) keep_serial_numbers(model);
   check_consistency(model, {});

@@ -44,17 +44,17 @@ std::string line_of(std::string_view key, std::span<const double> numbers) {
 
 std::string describe_kernel(const SvmOptions& options) {
   const Kernel& kernel = options.kernel;
-  const auto place = [](const auto& all, auto one) {
-    return std::ranges::find(all, one) - all.begin();
+  const auto index_in = [](const auto& all, auto one) {
+    const std::size_t index = std::ranges::find(all, one) - all.begin();
+    require(index < all.size(), "LIBSVM has no {}", to_string(one));
+    return index;
   };
   std::string lines = text("svm_type {}\nkernel_type {}\n",
-                           kLibsvmTypeNames.at(place(kLibsvmTypes, options.formulation)),
-                           kLibsvmKernelNames.at(place(kLibsvmKernels, kernel.type)));
-  if (kernel.type == KernelType::poly) lines += text("degree {}\n", kernel.degree);
+                           kLibsvmTypeNames.at(index_in(kLibsvmTypes, options.formulation)),
+                           kLibsvmKernelNames.at(index_in(kLibsvmKernels, kernel.type)));
+  if (traits_of(kernel.type).has_degree) lines += text("degree {}\n", kernel.degree);
   if (has_gamma(kernel)) lines += text("gamma {}\n", kernel.gamma.value_or(1));
-  if (kernel.type == KernelType::poly || kernel.type == KernelType::sigmoid) {
-    lines += text("coef0 {}\n", kernel.coef0);
-  }
+  if (traits_of(kernel.type).has_coef0) lines += text("coef0 {}\n", kernel.coef0);
   return lines;
 }
 
@@ -78,9 +78,9 @@ Numbers gather_classifier(const ModelData& model) {
   for_each_libsvm_pair(model, [&](const LibsvmPair& pair) {
     const Machine& machine = model.machines[pair.machine];
     for (std::size_t s = 0; s < machine.support.size(); ++s) {
-      const Index place = machine.support[s];
-      const std::size_t column = pair.columns[place >= starts[pair.columns[1].first]].second;
-      numbers.coefficients[place * numbers.width + column] = pair.sign * machine.coefficients[s];
+      const Index vector = machine.support[s];
+      const std::size_t column = pair.columns[vector >= starts[pair.columns[1].first]].second;
+      numbers.coefficients[vector * numbers.width + column] = pair.sign * machine.coefficients[s];
     }
     numbers.rho.push_back(-pair.sign * machine.bias);
     if (!model.options.probability) return;
@@ -116,14 +116,14 @@ std::string format_model(const ModelData& model, int first_index) {
   const std::vector<Index> starts = model.support_starts();
   RowReader reader(model.support_vectors.view());
   for (const Index c : model.classes.empty() ? std::vector<Index>{0} : model.class_order()) {
-    for (Index place = starts[c]; place < starts[c + 1]; ++place) {
+    for (Index vector = starts[c]; vector < starts[c + 1]; ++vector) {
       for (std::size_t j = 0; j < numbers.width; ++j) {
-        file += text("{} ", numbers.coefficients[place * numbers.width + j] + 0.0);
+        file += text("{} ", numbers.coefficients[vector * numbers.width + j] + 0.0);
       }
       if (model.options.kernel.type == KernelType::precomputed) {
-        file += text("0:{} ", model.support_rows[place] + 1);
+        file += text("0:{} ", model.support_rows[vector] + 1);
       }
-      const SparseRow row = reader.read(place);
+      const SparseRow row = reader.read(vector);
       for (std::size_t k = 0; k < row.size(); ++k) {
         file += text("{}:{} ", row.columns[k] + first_index, row.values[k]);
       }

@@ -10,12 +10,12 @@ namespace karush {
 
 /// Where a LIBSVM model file keeps one of a classifier's machines.
 struct LibsvmPair {
-  /// The pair's place among the file's pairs, and among the model's machines.
+  /// The pair's index among the file's pairs, and among the model's machines.
   std::size_t number;
   std::size_t machine;
   /// −1 if the file's values are the machine's with the other sign.
   double sign;
-  /// For each of the two classes in rising order: its place among the model's classes, and which
+  /// For each of the two classes in rising order: its index among the model's classes, and which
   /// of a support vector's coefficients belongs to this pair.
   std::array<std::pair<Index, std::size_t>, 2> columns;
 };

@@ -67,6 +67,7 @@ LibsvmData LibsvmReader::take() {
 
 void LibsvmReader::add_row(double label, std::string_view pairs) {
   ++rows_read_;
+  serial_ = 0;
   data_.labels.push_back(label);
   SparseMatrix& rows = data_.rows;
   while (!pairs.empty()) {
@@ -129,7 +130,7 @@ void LibsvmReader::parse_pair(std::string_view word) {
 
 void LibsvmReader::add_entry(std::int64_t index, double value) {
   if (index == 0) {
-    if (options_.precomputed) return check_serial(value);
+    if (options_.precomputed) return set_serial(value);
     if (options_.first_index == 1) {
       lines_.refuse("there is an index 0, and the training data's indices started at 1");
     }
@@ -153,11 +154,14 @@ void LibsvmReader::put_in_order(std::int64_t start) {
   }
 }
 
-/// Training rows, unlike the rows to predict, are what the indices refer to.
-void LibsvmReader::check_serial(double serial) const {
+/// Without `first_index` these are training rows, and column j must belong to the j-th of them.
+void LibsvmReader::set_serial(double serial) {
+  serial_ = serial;
   if (!options_.first_index && serial != static_cast<double>(rows_read_)) {
-    lines_.refuse("row {} has the serial number {}; training rows must be in order from 0:1",
-                  rows_read_, serial);
+    lines_.refuse(
+        "row {} has the serial number {}; training rows must be in order from 0:1 (only svm-train "
+        "takes a subset, or another order)",
+        rows_read_, serial);
   }
 }
 
@@ -167,6 +171,38 @@ void LibsvmReader::require_complete(std::int64_t entries) {
     lines_.refuse("there are {} kernel values, and a row needs all of 1 to {}", entries,
                   entries != largest_index_ ? largest_index_ : first_row_entries_);
   }
+}
+
+LibsvmTrainingRows read_libsvm_training_rows(std::istream& stream, const std::string& name,
+                                             bool precomputed) {
+  if (!precomputed) return {.data = read_libsvm(stream, name)};
+  LineReader lines(stream, name);
+  LibsvmReader reader(lines, {.first_index = 1, .precomputed = true});
+  LibsvmTrainingRows rows;
+  std::vector<std::vector<double>> whole_rows;
+  for (LibsvmData one; !(one = reader.read(LibsvmReader::kAll, 1)).labels.empty();) {
+    const double serial =
+        reader.serial() != 0 ? reader.serial() : static_cast<double>(whole_rows.size() + 1);
+    if (serial < 1 || serial > static_cast<double>(one.rows.columns) ||
+        serial != std::floor(serial)) {
+      lines.refuse("the serial number {} is not a whole number from 1 to {}", serial,
+                   one.rows.columns);
+    }
+    rows.kernel_columns.push_back(static_cast<Index>(serial) - 1);
+    rows.data.labels.push_back(one.labels[0]);
+    whole_rows.push_back(std::move(one.rows.values));
+  }
+  SparseMatrix& square = rows.data.rows;
+  square.columns = whole_rows.size();
+  for (std::vector<double>& whole : whole_rows) {
+    for (std::size_t j = 0; j < square.columns; ++j) {
+      square.indices.push_back(static_cast<std::int32_t>(j));
+      square.values.push_back(whole[rows.kernel_columns[j]]);
+    }
+    square.offsets.push_back(std::ssize(square.values));
+    whole = std::vector<double>();
+  }
+  return rows;
 }
 
 LibsvmData read_libsvm(std::istream& stream, const std::string& name,

@@ -1,5 +1,8 @@
 #include "io/model/envelope.h"
 
+#include <array>
+#include <bit>
+
 #include "base/text.h"
 
 namespace karush {
@@ -7,11 +10,30 @@ namespace {
 
 constexpr std::string_view kMagic = "karush model ";
 
-/// FNV-1a, 64 bits.
-std::uint64_t checksum(std::string_view bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const unsigned char byte : bytes) hash = (hash ^ byte) * 0x100000001B3;
+constexpr std::uint64_t kFnvOffset = 0xCBF29CE484222325;
+constexpr std::uint64_t kFnvPrime = 0x100000001B3;
+
+std::uint64_t fnv1a(std::string_view bytes, std::uint64_t hash = kFnvOffset) {
+  for (const unsigned char byte : bytes) hash = (hash ^ byte) * kFnvPrime;
   return hash;
+}
+
+/// FNV-1a waits on one multiplication for each byte, which is slower than reading the file. From
+/// format 2, eight independent hashes take a word each. The rotation lets high bits reach low ones.
+std::uint64_t checksum(std::string_view bytes) {
+  if (bytes.starts_with("karush model 1\n")) return fnv1a(bytes);
+  std::array<std::uint64_t, 8> hashes{};
+  hashes.fill(kFnvOffset);
+  for (; bytes.size() >= sizeof hashes; bytes.remove_prefix(sizeof hashes)) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < hashes.size(); ++i) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, bytes.data() + i * sizeof word, sizeof word);
+      hashes[i] = std::rotl((hashes[i] ^ word) * kFnvPrime, 29);
+    }
+  }
+  const auto joined = std::bit_cast<std::array<char, sizeof hashes>>(hashes);
+  return fnv1a(bytes, fnv1a({joined.data(), joined.size()}));
 }
 
 std::string_view take_line(std::string_view& rest) {
@@ -25,7 +47,9 @@ std::string_view take_line(std::string_view& rest) {
 }  // namespace
 
 ByteWriter begin_envelope(std::string_view header) {
-  return ByteWriter(text("{}{}\n{}\n", kMagic, kFormatVersion, header));
+  std::string start = text("{}{}\n{}", kMagic, kFormatVersion, header);
+  start.append(7 - start.size() % 8, ' ');
+  return ByteWriter(start + '\n');
 }
 
 std::string seal_envelope(ByteWriter writer) {

@@ -13,7 +13,8 @@ namespace karush {
 /// The format that is written. All earlier ones are read.
 inline constexpr int kFormatVersion = 2;
 
-/// A writer for the arrays. Requires a header without line breaks.
+/// A writer for the arrays, which start at a multiple of 8 bytes. Requires a header without line
+/// breaks.
 ByteWriter begin_envelope(std::string_view header);
 
 /// The whole file.

@@ -8,6 +8,8 @@
 #include "certify/conditions.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/model/envelope.h"
+#include "io/model/stored_rows.h"
+#include "karush/libsvm_text.h"
 #include "svm/model/model_data.h"
 #include "table/times.h"
 
@@ -108,8 +110,8 @@ LibsvmExtras read_extras(const Json& json) {
   LibsvmExtras extras{.imported = json.at("imported"),
                       .error_scale = or_null(json.at("error_scale")),
                       .density_marks = json.at("density_marks")};
-  for (const Json& place : json.at("class_order"))
-    read_integer(place, extras.class_order.emplace_back());
+  for (const Json& index : json.at("class_order"))
+    read_integer(index, extras.class_order.emplace_back());
   return extras;
 }
 
@@ -177,7 +179,7 @@ void read_header(const Json& header, int format, ModelData& model, Annotations& 
   header.at("notes").get_to(annotations.notes);
 }
 
-// The order of the raw data stands once, for both directions.
+// Each of these functions both writes and reads, so the two orders cannot differ.
 
 void transfer_flag(ByteWriter& file, bool flag) { file.value(static_cast<std::uint8_t>(flag)); }
 
@@ -187,13 +189,11 @@ void transfer_flag(ByteReader& file, bool& flag) {
   flag = byte != 0;
 }
 
-void transfer_arrays(auto& file, auto& model) {
+void transfer_arrays(auto& file, auto& model, const auto& after_support_rows) {
   file.array(model.class_weights);
   file.array(model.support_counts);
   file.array(model.support_rows);
-  file.array(model.support_vectors.offsets);
-  file.array(model.support_vectors.indices);
-  file.array(model.support_vectors.values);
+  after_support_rows();
   file.array(model.w);
   file.array(model.w_columns);
 }
@@ -220,6 +220,32 @@ void transfer_machine(auto& file, auto& machine) {
   file.value(certificate.iterations);
 }
 
+Model read_karush_model(std::string content) {
+  const auto bytes = std::make_shared<const std::string>(std::move(content));
+  Envelope envelope = open_envelope(*bytes);
+  ByteReader& file = envelope.arrays;
+  ModelData data;
+  Annotations annotations;
+  std::size_t machines = 0;
+  try {
+    const Json header = parse_header(envelope.header);
+    read_header(header, envelope.format, data, annotations);
+    read_integer(header.at("machines"), machines);
+  } catch (const Json::exception& error) {
+    refuse("the model's header is damaged: {}", error.what());
+  }
+  if (envelope.format >= 2) data.support_vectors = read_support_vectors(file, data.columns, bytes);
+  transfer_arrays(file, data, [&] {
+    if (envelope.format == 1) data.support_vectors = read_csr_rows(file, data.columns);
+  });
+  for (std::size_t m = 0; m < machines; ++m) transfer_machine(file, data.machines.emplace_back());
+  require(file.at_end(), "the model is damaged: there are bytes after its last machine");
+  check_consistency(data, annotations);
+  Model model(std::move(data));
+  model.annotations() = std::move(annotations);
+  return model;
+}
+
 }  // namespace
 
 std::string Model::to_bytes() const {
@@ -232,32 +258,13 @@ std::string Model::to_bytes() const {
     refuse("the model's annotations must be UTF-8 text: {}", error.what());
   }
   ByteWriter file = begin_envelope(header);
-  transfer_arrays(file, model);
+  write_support_vectors(file, model.support_vectors);
+  transfer_arrays(file, model, [] {});
   for (const Machine& machine : model.machines) transfer_machine(file, machine);
   return seal_envelope(std::move(file));
 }
 
-Model Model::from_bytes(std::string_view bytes) {
-  auto [format, json, file] = open_envelope(bytes);
-  ModelData data;
-  Annotations annotations;
-  std::size_t machines = 0;
-  try {
-    const Json header = parse_header(json);
-    read_header(header, format, data, annotations);
-    read_integer(header.at("machines"), machines);
-  } catch (const Json::exception& error) {
-    refuse("the model's header is damaged: {}", error.what());
-  }
-  transfer_arrays(file, data);
-  data.support_vectors.columns = data.columns;
-  for (std::size_t m = 0; m < machines; ++m) transfer_machine(file, data.machines.emplace_back());
-  require(file.at_end(), "the model is damaged: there are bytes after its last machine");
-  check_consistency(data, annotations);
-  Model model(std::move(data));
-  model.annotations() = std::move(annotations);
-  return model;
-}
+Model Model::from_bytes(std::string_view bytes) { return read_karush_model(std::string(bytes)); }
 
 void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
 
@@ -265,8 +272,19 @@ Model Model::load(const std::filesystem::path& path) {
   return parse_model(read_file(path), path.string());
 }
 
+Model load_model(const std::filesystem::path& path, int first_index) {
+  Model model = parse_model(read_file(path), path.string(), first_index);
+  const bool fixed =
+      !data_of(model).libsvm.imported || model.options().kernel.type == KernelType::precomputed;
+  require(fixed || model.annotations().first_index == first_index,
+          "{} was converted with first_index {}; load the LIBSVM model itself", path.string(),
+          model.annotations().first_index);
+  return model;
+}
+
 Model parse_model(std::string bytes, const std::string& name, std::optional<int> first_index) {
-  if (!is_libsvm_model(bytes)) return blaming(name, [&] { return Model::from_bytes(bytes); });
+  if (!is_libsvm_model(bytes))
+    return blaming(name, [&] { return read_karush_model(std::move(bytes)); });
   std::istringstream lines(std::move(bytes));
   return read_libsvm_model(lines, name, first_index);
 }

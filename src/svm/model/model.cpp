@@ -58,7 +58,7 @@ std::size_t Model::columns() const { return shared_->data.columns; }
 const std::vector<double>& Model::classes() const { return shared_->data.classes; }
 const std::vector<double>& Model::class_weights() const { return shared_->data.class_weights; }
 const std::vector<Machine>& Model::machines() const { return shared_->data.machines; }
-const SparseMatrix& Model::support_vectors() const { return shared_->data.support_vectors; }
+const SparseMatrix& Model::support_vectors() const { return shared_->data.support_vectors.csr(); }
 const std::vector<Index>& Model::support_rows() const { return shared_->data.support_rows; }
 const std::vector<Index>& Model::support_counts() const { return shared_->data.support_counts; }
 
@@ -82,7 +82,7 @@ SparseMatrix Model::w() const {
   // One machine's terms make a CSR row with repeated columns, which a reader adds up.
   SparseMatrix w;
   w.columns = columns();
-  RowReader support(support_vectors().view());
+  RowReader support(shared_->data.support_vectors.view());
   for (const Machine& machine : machines()) {
     SparseMatrix terms;
     terms.columns = columns();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/require.h"
+#include "data/row_reader.h"
 #include "svm/formulations/options.h"
 #include "svm/formulations/task.h"
 
@@ -30,12 +31,12 @@ void check_machines(const ModelData& model) {
                all_below(machine.support, model.support_rows.size()) &&
                machine.certificate.status <= Status::not_optimal,
            "machines");
-    const auto belongs = [&](Index place, std::int32_t c) {
-      return starts[c] <= place && place < starts[c + 1];
+    const auto belongs = [&](Index vector, std::int32_t c) {
+      return starts[c] <= vector && vector < starts[c + 1];
     };
     if (machine.negative_class < 0) continue;
-    for (const Index place : machine.support) {
-      expect(belongs(place, machine.positive_class) || belongs(place, machine.negative_class),
+    for (const Index vector : machine.support) {
+      expect(belongs(vector, machine.positive_class) || belongs(vector, machine.negative_class),
              "machines");
     }
   }
@@ -53,6 +54,18 @@ void check_weights(const ModelData& model) {
 }
 
 }  // namespace
+
+void require_trained_on(const ModelData& model, const MatrixView& rows) {
+  RowReader data(rows);
+  RowReader support(model.support_vectors.view());
+  for (std::size_t i = 0; i < model.support_rows.size(); ++i) {
+    const Index row = model.support_rows[i];
+    require(row < rows.rows() && (!keeps_rows(model.options) || data.read(row) == support.read(i)),
+            "the model was not trained on this data: its support vector {} is not row {} (counting "
+            "from 0)",
+            i, row);
+  }
+}
 
 void check_annotations(const ModelData& model, const Annotations& annotations) {
   const auto require_fit = [](std::size_t size, const char* parts, std::size_t whole) {
@@ -82,12 +95,14 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
          "classes");
   const std::size_t support = model.support_rows.size();
   const bool precomputed = model.options.kernel.type == KernelType::precomputed;
-  expect(model.support_vectors.view().rows() == support &&
+  const MatrixView vectors = model.support_vectors.view();
+  const auto in_range = [&](std::int32_t j) { return std::size_t(j) < model.columns; };
+  expect(vectors.rows() == support &&
              std::accumulate(model.support_counts.begin(), model.support_counts.end(),
                              std::size_t{0}) == support &&
              all_below(model.support_rows, precomputed ? model.columns : kMaxRows) &&
-             std::ranges::all_of(model.support_vectors.indices,
-                                 [&](std::int32_t j) { return std::size_t(j) < model.columns; }),
+             (vectors.is_dense() ||
+              std::ranges::all_of(model.support_vectors.csr().indices, in_range)),
          "support vectors");
   check_machines(model);
   check_weights(model);

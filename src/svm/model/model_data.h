@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "karush/model.h"
+#include "svm/model/support_vectors.h"
 
 namespace karush {
 
@@ -13,7 +14,7 @@ namespace karush {
 struct LibsvmExtras {
   /// The model was read from such a file, which has neither C nor the training rows' numbers.
   bool imported = false;
-  /// Empty, or the classes' places in the order that they are listed, which decides among equals.
+  /// Empty, or the classes' indices in the file's order, which breaks ties between votes.
   std::vector<Index> class_order{};
   /// A regression's errors are taken as Laplace's distribution with this scale.
   std::optional<double> error_scale{};
@@ -28,7 +29,7 @@ struct ModelData {
   std::vector<double> classes;
   std::vector<double> class_weights;
   std::vector<Machine> machines;
-  SparseMatrix support_vectors;
+  SupportVectors support_vectors;
   std::vector<Index> support_rows;
   std::vector<Index> support_counts;
   /// Empty, or a linear kernel's w, one machine after another. Predictions then use it, as it is
@@ -59,6 +60,9 @@ struct ModelData {
 };
 
 const ModelData& data_of(const Model& model);
+
+/// Throws `InputError` unless each support vector is the row that has its number.
+void require_trained_on(const ModelData& model, const MatrixView& rows);
 
 /// Throws `InputError` if they cannot belong to the model.
 void check_annotations(const ModelData& model, const Annotations& annotations);

@@ -22,16 +22,7 @@ void require_same_data(const ModelData& model, const TrainingSet& set) {
   require(model.w.empty() || set.data.rows.columns() <= model.columns,
           "the data has {} columns, and the model {}", set.data.rows.columns(), model.columns);
   require(model.classes == set.classes, "the data's classes are not the model's");
-  RowReader data(set.data.rows);
-  RowReader support(model.support_vectors.view());
-  for (std::size_t i = 0; i < model.support_rows.size(); ++i) {
-    const Index row = model.support_rows[i];
-    require(row < set.data.rows.rows() &&
-                (!keeps_rows(model.options) || data.read(row) == support.read(i)),
-            "the model was not trained on this data: its support vector {} is not row {} (counting "
-            "from 0)",
-            i, row);
-  }
+  require_trained_on(model, set.data.rows);
 }
 
 /// The point at β, from scratch, and the function behind its outputs.
@@ -70,10 +61,15 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
       solution = count(task, restored.beta, *space.gram, pool);
     }
     const double constant = solution.normal.value_or(LinearFunction{}).constant;
-    solution.biases = definition_of(options.formulation)
-                          .biases({.bias = machine.bias * restored.scale - constant,
-                                   .scale = restored.scale,
-                                   .epsilon = machine.epsilon});
+    const FormulationDefinition& definition = definition_of(options.formulation);
+    // A ν-SVR from scikit-learn does not have the ε that it found.
+    const double epsilon =
+        std::isnan(machine.epsilon)
+            ? definition.levels(best_biases(task.dual, solution.point), options).epsilon
+            : machine.epsilon;
+    solution.biases = definition.biases({.bias = machine.bias * restored.scale - constant,
+                                         .scale = restored.scale,
+                                         .epsilon = epsilon});
     solution.ending = Status::not_optimal;
     certificates[m] = certify(task, solution, options);
     if (!restored.whole) certificates[m].status = Status::not_optimal;

@@ -1,0 +1,41 @@
+#include "svm/model/support_vectors.h"
+
+#include <mutex>
+#include <optional>
+
+#include "data/row_reader.h"
+
+namespace karush {
+
+struct SupportVectors::Storage {
+  std::optional<MatrixView> dense;
+  std::shared_ptr<const void> owner;
+  std::mutex mutex;
+  SparseMatrix csr;
+};
+
+SupportVectors::SupportVectors(SparseMatrix rows) : storage_(std::make_shared<Storage>()) {
+  storage_->csr = std::move(rows);
+}
+
+SupportVectors::SupportVectors(const MatrixView& dense, std::shared_ptr<const void> owner)
+    : storage_(std::make_shared<Storage>()) {
+  storage_->dense = dense;
+  storage_->owner = std::move(owner);
+}
+
+MatrixView SupportVectors::view() const {
+  const std::optional<MatrixView>& dense = storage_->dense;
+  return dense ? *dense : storage_->csr.view();
+}
+
+const SparseMatrix& SupportVectors::csr() const {
+  const std::scoped_lock lock(storage_->mutex);
+  const std::optional<MatrixView>& dense = storage_->dense;
+  if (dense && storage_->csr.rows() != dense->rows()) {
+    storage_->csr = copy_rows(*dense, all_indices(dense->rows()));
+  }
+  return storage_->csr;
+}
+
+}  // namespace karush
