@@ -45,7 +45,7 @@ for _name in __all__:
 
 
 def __getattr__(name: str) -> ModuleType:
-    """Import `karush.plot` and `karush.dask` on first use, as they need their extras."""
-    if name in ("plot", "dask"):
+    """Import the modules that need an extra only on first use."""
+    if name in ("plot", "dask", "onnx"):
         return import_module(f"karush.{name}")
     raise AttributeError(f"module 'karush' has no attribute {name!r}")

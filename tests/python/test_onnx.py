@@ -1,0 +1,97 @@
+"""ONNX Runtime against the estimators, to float32's accuracy."""
+
+import numpy as np
+import onnxruntime
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+from skl2onnx import to_onnx
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import karush
+import karush.onnx
+
+pytestmark = pytest.mark.filterwarnings("ignore:Attribute `prob[AB]_`:FutureWarning")
+
+rng = np.random.default_rng(0)
+X, NEW = rng.normal(size=(2, 100, 4)).astype(np.float32)
+VALUES = X[:, 0] - X[:, 1] + 0.3 * rng.normal(size=100)
+RANKS = np.argsort(np.argsort(VALUES))
+LABELS = {
+    "two": np.where(RANKS < 40, 7, -2),
+    "two texts": np.where(RANKS < 60, "sí", "no"),
+    "three": (RANKS // 34).astype(float),
+    "five texts": np.array(list("edbca"), dtype=object)[RANKS // 20],
+}
+KERNELS = [
+    {"kernel": "rbf"},
+    {"kernel": "linear"},
+    {"kernel": "poly", "degree": 2, "coef0": 1},
+    {"kernel": "sigmoid", "gamma": 0.1, "coef0": -0.1},
+]
+CLASSIFIERS = [
+    *(karush.SVC(**kernel) for kernel in KERNELS),
+    karush.NuSVC(nu=0.7, decision_function_shape="ovo"),
+    karush.SVC(break_ties=True, gamma=3, C=100),
+    karush.SVC(class_weight="balanced"),
+    karush.LinearSVC(),
+    karush.SVCCV(Cs=[1, 10], gammas=[0.1], cv=2),
+]
+
+
+def run(model, **options):
+    converted = to_onnx(model, X[:1], options=options or None)
+    return onnxruntime.InferenceSession(converted.SerializeToString()).run(None, {"X": NEW})
+
+
+@pytest.mark.parametrize("labels", LABELS)
+@pytest.mark.parametrize("model", CLASSIFIERS, ids=str)
+def test_classifiers(model, labels):
+    for probability in {False, "probability" in model.get_params()}:
+        if "probability" in model.get_params():
+            model.set_params(probability=probability, random_state=0)
+        model.fit(X, LABELS[labels])
+        predicted, scores = run(model, raw_scores=True, zipmap=False)
+        assert_array_equal(predicted, model.predict(NEW))
+        expected = model.decision_function(NEW)
+        assert_allclose(scores[:, 1] if expected.ndim == 1 else scores, expected, 1e-5, 5e-5)
+        predicted, scores = run(model, zipmap=False) if probability else run(model)
+        assert_array_equal(predicted, model.predict(NEW))
+        if probability:
+            assert_allclose(scores, model.predict_proba(NEW), atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(kind(**k) for kind in (karush.SVR, karush.NuSVR, karush.OneClassSVM) for k in KERNELS),
+        karush.SVR(epsilon=100),
+        karush.LinearSVR(),
+        karush.SVRCV(Cs=[1, 10], gammas=[0.1], cv=2),
+    ],
+    ids=str,
+)
+def test_regressors_and_one_class(model):
+    offset = 1 if isinstance(model, karush.OneClassSVM) else 0  # So that a linear w is not 0.
+    predicted, *scores = run(model.fit(sp.csr_matrix(X + offset), VALUES))
+    assert_allclose(predicted.ravel(), model.predict(NEW), 1e-5, 5e-5)
+    if scores:
+        assert_allclose(scores[0].ravel(), model.decision_function(NEW), 1e-5, 5e-5)
+
+
+def test_a_pipeline_gives_dictionaries_of_probabilities_unless_told_not_to():
+    model = make_pipeline(StandardScaler(), karush.SVC(probability=True, random_state=0))
+    expected = model.fit(3 * X + 1, LABELS["five texts"]).predict_proba(NEW)
+    predicted, rows = run(model)
+    assert_array_equal(predicted, model.predict(NEW))
+    assert_allclose([[row[c] for c in model.classes_] for row in rows], expected, atol=2e-5)
+    assert_allclose(run(model, zipmap=False)[1], expected, atol=2e-5)
+    for last in karush.SVC(), karush.LinearSVC(), karush.SVR():
+        model = make_pipeline(StandardScaler(), last).fit(3 * X + 1, LABELS["three"])
+        assert_allclose(run(model)[0].ravel(), model.predict(NEW), atol=5e-5)
+
+
+def test_a_precomputed_kernel_is_refused():
+    with pytest.raises(ValueError, match="precomputed"):
+        run(karush.SVC(kernel="precomputed").fit(X @ X.T, LABELS["two"]))
