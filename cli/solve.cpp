@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 #include <sstream>
+#include <utility>
 
 #include "base/files.h"
 #include "base/require.h"
@@ -8,15 +10,18 @@
 #include "input.h"
 #include "progress.h"
 #include "report.h"
+#include "table/records.h"
 
 namespace karush::cli {
 namespace {
 
 /// Named things, with one number for each under every heading.
-struct Table {
+struct AnswerTable {
+  using Column = std::pair<std::string, std::vector<double>>;
+
   std::string kind;
   const std::vector<std::string>& names;
-  std::vector<std::pair<std::string, std::vector<double>>> columns{};
+  std::vector<Column> columns{};
 
   void add(std::string heading, std::vector<double> values) {
     if (!values.empty()) columns.emplace_back(std::move(heading), std::move(values));
@@ -45,28 +50,33 @@ struct Table {
   }
 };
 
-/// The file's rows: each one's value, and the multiplier of whichever side holds.
-Table tabulate_rows(const MpsProblem& problem, const QpSolution& solution) {
-  std::vector<double> values(solution.x.empty() ? 0 : problem.row_names.size());
-  std::vector<double> multipliers(problem.row_names.size());
-  const auto add = [&](const SparseMatrix& matrix, const auto& origins,
-                       const std::vector<double>& v) {
-    for (std::size_t i = 0; i < origins.size(); ++i) {
-      const auto [row, sign] = origins[i];
-      multipliers[row] += sign * v[i];
-      if (values.empty()) continue;
-      values[row] = 0;
-      for (auto k = matrix.offsets[i]; k < matrix.offsets[i + 1]; ++k) {
-        values[row] += sign * matrix.values[k] * solution.x[matrix.indices[k]];
+/// One row for the objective, and one for each variable and each row. Every row has the status, so
+/// that no part of the file can pass for an optimum that it is not.
+std::string to_csv(const AnswerTable& variables, const AnswerTable& rows, double objective,
+                   Status status) {
+  const bool has_ray = status == Status::unbounded;
+  std::vector<std::string> headings{"value", "multiplier"};
+  if (has_ray) headings.emplace_back("ray");
+  std::string csv = text("kind,name,value,multiplier,{}status\n", has_ray ? "ray," : "");
+  const std::vector<std::string> unnamed{""};
+  AnswerTable total{.kind = "objective", .names = unnamed};
+  if (std::isfinite(objective)) total.add("value", {objective});
+  for (const AnswerTable* table : {&std::as_const(total), &variables, &rows}) {
+    for (std::size_t i = 0; i < table->names.size(); ++i) {
+      csv += text("{},{},", table->kind, to_cell(table->names[i]));
+      for (const std::string& heading : headings) {
+        const auto column = std::ranges::find(table->columns, heading, &AnswerTable::Column::first);
+        csv += column == table->columns.end() ? "," : text("{},", column->second[i] + 0.0);
       }
+      csv += text("{}\n", to_string(status));
     }
-  };
-  add(problem.A, problem.a_origins, solution.y);
-  add(problem.G, problem.g_origins, solution.z);
-  Table table{.kind = "row", .names = problem.row_names};
-  table.add("value", std::move(values));
-  table.add("multiplier", std::move(multipliers));
-  return table;
+  }
+  return csv;
+}
+
+/// An objective as the file defines it.
+double in_file_terms(const MpsProblem& problem, double objective) {
+  return problem.sense * objective + problem.constant + 0.0;
 }
 
 Report summarise(const MpsProblem& problem, const QpSolution& solution) {
@@ -76,10 +86,9 @@ Report summarise(const MpsProblem& problem, const QpSolution& solution) {
       text("{}{}{} {}, {} variables, {} rows", problem.name, problem.name.empty() ? "" : ": ",
            problem.sense > 0 ? "minimise" : "maximise", problem.P.values.empty() ? "LP" : "QP",
            problem.variable_names.size(), problem.row_names.size()));
-  // The objectives are shown as the file defines them.
   Certificate certificate = solution.certificate;
   for (double* objective : {&certificate.primal_objective, &certificate.dual_objective}) {
-    *objective = problem.sense * *objective + problem.constant + 0.0;
+    *objective = in_file_terms(problem, *objective);
   }
   report.add("objective", certificate.primal_objective);
   if (certificate.status == Status::infeasible || certificate.status == Status::unbounded) {
@@ -95,20 +104,19 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.problem, arguments.output);
   Input input(arguments.problem);
   const MpsProblem problem = read_mps(input, input.name());
-  for (const std::string& set : problem.unused_sets) {
-    warn(text("{}: the set {} is ignored, as only a section's first counts", input.name(),
-              excerpt(set)));
-  }
+  for (const std::string& warning : problem.warnings) warn(warning);
   const QpSolution solution = blaming(input.name(), [&] {
     const ProgressBar bar(common);
     return solve_qp(problem.qp(), arguments.options, bar.control());
   });
 
-  Table variables{.kind = "variable", .names = problem.variable_names};
+  AnswerTable variables{.kind = "variable", .names = problem.variable_names};
   variables.add("value", solution.x);
   variables.add("multiplier", solution.z_box);
   variables.add("ray", solution.ray);
-  const Table rows = tabulate_rows(problem, solution);
+  AnswerTable rows{.kind = "row", .names = problem.row_names};
+  if (!solution.x.empty()) rows.add("value", problem.row_values(solution.x));
+  rows.add("multiplier", problem.row_multipliers(solution));
   const Report summary = summarise(problem, solution);
   const auto write_all = [&](std::ostream& stream, bool quiet) {
     Report whole = summary;
@@ -124,7 +132,13 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
     write_all(std::cout, common.quiet);
   } else {
     std::ostringstream content;
-    write_all(content, false);
+    if (lower_case(arguments.output).ends_with(".csv")) {
+      content << to_csv(variables, rows,
+                        in_file_terms(problem, solution.certificate.primal_objective),
+                        solution.certificate.status);
+    } else {
+      write_all(content, false);
+    }
     write_file(arguments.output, content.view());
     summary.print(std::cout, common);
   }

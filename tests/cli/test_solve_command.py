@@ -1,5 +1,6 @@
 """karush solve, and the MPS reader behind it."""
 
+import csv
 import json
 from pathlib import Path
 
@@ -64,6 +65,16 @@ def test_values_and_multipliers_by_name(karush_command):
         lambda text: text.replace("LABOUR", "LAB UR"),
         lambda text: text.replace("    RHS   ", " " * 10).replace("BOUND ", " " * 6),
         lambda text: text.replace("ENDATA", " UP OTHER     X         1\nENDATA"),
+        lambda text: "*SENSE:Maximize\n" + text.replace("OBJSENSE\n    MAX\n", ""),
+        lambda text: text.replace("X         ", "*X        ").replace("STEEL", "$TEEL"),
+        lambda text: text.replace("LABOUR    4  ", "LABOUR 0.4D+1").replace("-10", "-1d1"),
+        lambda text: "".join(f"{line}   $ 1 note\n" for line in text.splitlines()),
+        lambda text: text.replace("STEEL     3", "STEEL     3              $per ton"),
+        lambda text: text.replace("RHS\n", "  * STEEL 5\n  *a note\nRHS\n"),
+        # A line without a name continues the one before, also in a set that does not count.
+        lambda text: text.replace("    X         STEEL", " " * 14 + "STEEL"),
+        lambda text: text.replace("Y         STEEL", " " * 10 + "STEEL").replace("OUR", " UR"),
+        lambda text: text.replace("RANGES", "    OTHER     STEEL     2\n      LABOUR 9\nRANGES"),
     ],
 )
 def test_other_spellings_give_the_same_answer(karush_command, respell):
@@ -116,7 +127,8 @@ def test_infeasible_and_unbounded_come_with_rays(karush_command):
         ("Y         STEEL", "Y         IRON ", "line 12: there is no row 'IRON'"),
         ("STEEL     7", "STEEL     7,5", "line 17: '7,5' is not a finite number"),
         ("X         STEEL ", "X         LABOUR", "'X' and 'LABOUR' is given twice"),
-        ("ENDATA", " LO BOUND     X         4\nENDATA", "no value of 'X'"),
+        ("ENDATA", " LO BOUND     X         1e30\nENDATA", "no value of 'X'"),
+        ("    X         PROFIT", "              PROFIT", "line 9: expected a variable"),
         ("ENDATA", "QUADOBJ\n X X 1\nENDATA", "not convex"),
         ("ENDATA", "SOS\nENDATA", "'SOS' is not supported"),
         ("ENDATA", "", "without ENDATA"),
@@ -144,3 +156,38 @@ def test_a_second_set_is_named(karush_command):
     result = karush_command("solve", "--json", "-", input=content)
     assert "'two' is ignored" in result.stderr
     assert json.loads(result.stdout)["objective"] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warning"),
+    [
+        ("X         3\nEND", "X         -1\nEND", "'X' has a negative upper bound"),
+        ("RHS\n", "    *Y        STEEL     1\nRHS\n", "'*Y' is read as a variable"),
+        ("ENDATA", "ENDATA\nNAME\nQUADOBJ\n X X -1\nENDATA", "line 21: the sections after ENDATA"),
+    ],
+)
+def test_what_may_not_be_meant_is_warned_of(karush_command, old, new, warning):
+    assert warning in karush_command("solve", "-", input=LP.replace(old, new)).stderr
+
+
+def test_crossed_bounds_are_proved_infeasible(karush_command):
+    answer = solve(karush_command, LP.replace("ENDATA", " LO BOUND     X         3.5\nENDATA"), 3)
+    assert answer["certificate"]["status"] == "infeasible"
+    assert answer["rows"][-1]["name"] == "upper bound of X"
+    assert answer["rows"][-1]["multiplier"] > 0 > answer["variables"][0]["multiplier"]
+
+
+def test_the_answer_as_csv(karush_command):
+    Path("problem.mps").write_text(LP.replace("Y    ", '=1,"Y'))
+    assert "optimal" in karush_command("solve", "problem.mps", "answer.CSV").stdout
+    header, *rows = csv.reader(Path("answer.CSV").read_text().splitlines())
+    assert header == ["kind", "name", "value", "multiplier", "status"]
+    assert [row[0] for row in rows] == ["objective", "variable", "variable", "row", "row"]
+    assert [row[1] for row in rows] == ["", "X", "'=1,\"Y", "LABOUR", "STEEL"]
+    assert [float(row[2]) for row in rows] == pytest.approx([21, 3, 1, 4, 6])
+    assert [float(row[3]) for row in rows[1:]] == pytest.approx([1, 0, 2, 0], abs=1e-9)
+    assert {row[4] for row in rows} == {"optimal"}
+
+    karush_command("solve", "-", "ray.csv", input="ROWS\n N c\nCOLUMNS\n x c -2\nENDATA", code=3)
+    last = list(csv.DictReader(Path("ray.csv").read_text().splitlines()))[-1]
+    assert (float(last["ray"]), last["status"]) == (pytest.approx(0.5), "unbounded")

@@ -44,24 +44,36 @@ Fields split_at_columns(std::string_view line) {
   return runs_over ? Fields{} : fields;
 }
 
+/// The word as a finite number, also with Fortran's D for the exponent.
+std::optional<double> parse_mps_number(std::string_view word) {
+  const std::size_t d = word.find_first_of("dD");
+  return d == std::string_view::npos ? parse_finite(word)
+                                     : parse_finite(std::string(word).replace(d, 1, "e"));
+}
+
 class MpsParser {
  public:
   MpsParser(LineReader& lines, bool fixed) : lines_(lines), fixed_(fixed) {}
 
   MpsContent parse() && {
     while (const std::optional<std::string_view> line = lines_.next()) {
-      if (trimmed(*line).empty() || trimmed(*line).starts_with('*')) continue;
+      if (is_comment(*line)) continue;
+      line_ = trimmed(*line);
       const bool indented = line->starts_with(' ') || line->starts_with('\t');
       if (!indented && start_section(*line)) {
-        if (section_ == "ENDATA") return std::move(content_);
-      } else if (read_ == nullptr) {
+        if (section_ != "ENDATA") continue;
+        warn_of_a_second_part();
+        return std::move(content_);
+      }
+      if (read_ == nullptr) {
         lines_.refuse(
             "expected a section such as NAME or ROWS, and found {}; start a comment with *",
             excerpt(trimmed(*line)));
-      } else {
-        const bool by_columns = fixed_ && read_ != &MpsParser::read_sense;
-        (this->*read_)(by_columns ? split_at_columns(*line) : split_at_blanks(*line));
       }
+      const std::string_view data = without_dollar_comment(*line);
+      if (trimmed(data).empty()) continue;
+      const bool by_columns = fixed_ && read_ != &MpsParser::read_sense;
+      (this->*read_)(by_columns ? split_at_columns(data) : split_at_blanks(data));
     }
     lines_.refuse("the file ends without ENDATA");
   }
@@ -69,6 +81,57 @@ class MpsParser {
  private:
   using Reader = void (MpsParser::*)(const Fields&);
   using Names = std::unordered_map<std::string, Index>;
+
+  [[nodiscard]] bool is_declared(std::string_view name) const {
+    return rows_.contains(std::string(name)) || variables_.contains(std::string(name));
+  }
+
+  /// A * in column 1 starts a comment. An indented one does too, unless it starts a name in a line
+  /// of data. PuLP gives the objective's sense only in a comment, which is read here.
+  bool is_comment(std::string_view line) {
+    const std::string_view content = trimmed(line);
+    if (!content.starts_with('*')) return content.empty();
+    if (content_.rows.empty() && section_ != "OBJSENSE" &&
+        starts_with_ignoring_case(content, "*sense:max")) {
+      content_.maximise = true;
+    }
+    if (line.starts_with('*') || section_ == "ROWS" || section_ == "BOUNDS") return true;
+    const Fields words = split_at_blanks(without_dollar_comment(line));
+    const std::size_t n = words.size();
+    const bool fits = n == 3 || n == 5 || ((n == 2 || n == 4) && is_declared(words[0]));
+    return !(fits && words[0] != "*" && is_declared(words[n - 2]) &&
+             parse_mps_number(words[n - 1]));
+  }
+
+  /// A word that starts with $ starts a comment, unless it is a name, or stands where a new name
+  /// can.
+  [[nodiscard]] std::string_view without_dollar_comment(std::string_view line) const {
+    if (line.find('$') == std::string_view::npos) return line;
+    const std::size_t new_name = section_ == "ROWS" || section_ == "BOUNDS" ? 1 : 0;
+    const Fields words = split_at_blanks(line);
+    for (std::size_t k = 0; k < words.size(); ++k) {
+      const bool is_name = (k == new_name && words[k] != "$") || is_declared(words[k]);
+      if (words[k].starts_with('$') && !is_name)
+        return line.substr(0, words[k].data() - line.data());
+    }
+    return line;
+  }
+
+  /// Some old files give the quadratic part as a second problem, after ENDATA.
+  void warn_of_a_second_part() {
+    try {
+      while (const std::optional<std::string_view> line = lines_.next()) {
+        if (!line->starts_with("NAME") && !line->starts_with("QUADOBJ") &&
+            !line->starts_with("QMATRIX") && !line->starts_with("QSECTION")) {
+          continue;
+        }
+        content_.warnings.push_back(text("{}, line {}: the sections after ENDATA are ignored",
+                                         lines_.name(), lines_.number()));
+        return;
+      }
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): any bytes may follow ENDATA
+    }
+  }
 
   /// False if the line is data that lacks its indentation.
   bool start_section(std::string_view line) {
@@ -79,14 +142,14 @@ class MpsParser {
         {"OBJNAME", &MpsParser::read_objective_name},
         {"ROWS", &MpsParser::read_row},
         {"COLUMNS", &MpsParser::read_column},
-        {"RHS", &MpsParser::read_right},
-        {"RANGES", &MpsParser::read_right},
+        {"RHS", &MpsParser::read_rhs_or_range},
+        {"RANGES", &MpsParser::read_rhs_or_range},
         {"BOUNDS", &MpsParser::read_bound},
-        {"QUADOBJ", &MpsParser::read_curvature},
-        {"QSECTION", &MpsParser::read_curvature},
-        {"QMATRIX", &MpsParser::read_curvature}};
+        {"QUADOBJ", &MpsParser::read_quadratic},
+        {"QSECTION", &MpsParser::read_quadratic},
+        {"QMATRIX", &MpsParser::read_quadratic}};
     const std::string word = upper_case(take_word(line));
-    const Fields rest = split_at_blanks(line);
+    const Fields rest = split_at_blanks(line.substr(0, line.find(" $ ")));
     const auto section = kSections.find(word);
     if (section == kSections.end()) {
       if (read_ != nullptr && rest.size() >= (section_ == "ROWS" ? 1 : 2)) return false;
@@ -97,7 +160,9 @@ class MpsParser {
     section_ = word;
     read_ = section->second;
     set_.reset();
-    if (word == "NAME") content_.name = trimmed(line);
+    in_first_set_ = true;
+    column_ = kNoIndex;
+    if (word == "NAME") content_.name = trimmed(line.substr(0, line.find(" $ ")));
     if (word.starts_with("OBJ") && !rest.empty()) (this->*read_)(rest);
     if (word == "QSECTION" && !rest.empty() && find(rows_, rest[0], "row") != content_.objective) {
       lines_.refuse("row {} is quadratic, and only the objective may be", excerpt(rest[0]));
@@ -135,23 +200,37 @@ class MpsParser {
       integers_ = upper_case(fields[2]) == "'INTORG'";
       return;
     }
-    expect(fields.size() == 3 || fields.size() == 5, "a variable, then one or two rows and values");
-    if (integers_) refuse_integer(fields[0]);
+    expect(has_pairs(fields), "a variable, then one or two rows and values");
     if (!objective_name_.empty() && content_.objective == kNoIndex) {
       lines_.refuse("OBJNAME is {}, and there is no such N row", excerpt(objective_name_));
     }
-    const auto [place, added] = variables_.emplace(fields[0], content_.variables.size());
-    if (added) content_.variables.push_back({.name = std::string(fields[0])});
-    for (std::size_t k = 1; k < fields.size(); k += 2) {
+    const std::size_t first = fields.size() % 2;
+    if (first == 1) {
+      const auto [entry, added] = variables_.emplace(fields[0], content_.variables.size());
+      if (added) content_.variables.push_back({.name = std::string(fields[0])});
+      column_ = entry->second;
+    }
+    if (integers_) refuse_integer(content_.variables[column_].name);
+    for (std::size_t k = first; k < fields.size(); k += 2) {
       content_.rows[find(rows_, fields[k], "row")].entries.push_back(
-          {.column = place->second, .value = number(fields[k + 1])});
+          {.column = column_, .value = number(fields[k + 1])});
     }
   }
 
-  void read_right(const Fields& fields) {
+  /// Whether the line is a variable and one or two pairs of a name and a value. A line without the
+  /// variable continues the one before.
+  [[nodiscard]] bool has_pairs(const Fields& fields) const {
+    const std::size_t n = fields.size();
+    return n == 3 || n == 5 ||
+           ((n == 2 || n == 4) && column_ != kNoIndex && is_declared(fields[0]) &&
+            parse_mps_number(fields[1]));
+  }
+
+  void read_rhs_or_range(const Fields& fields) {
     expect(fields.size() >= 2 && fields.size() <= 5, "one or two rows and values");
     const std::size_t first = fields.size() % 2;
-    if (first == 1 && !is_first_set(fields[0])) return;
+    if (first == 1) enter_set(fields[0]);
+    if (!in_first_set_) return;
     for (std::size_t k = first; k < fields.size(); k += 2) {
       MpsContent::Row& row = content_.rows[find(rows_, fields[k], "row")];
       std::optional<double>& value = section_ == "RHS" ? row.right : row.range;
@@ -165,7 +244,8 @@ class MpsParser {
     const std::string type = upper_case(fields[0]);
     const bool valued = type != "FR" && type != "MI" && type != "PL" && type != "BV";
     const std::size_t name = fields.size() > (valued ? 3 : 2) ? 2 : 1;
-    if (name == 2 && !is_first_set(fields[1])) return;
+    if (name == 2) enter_set(fields[1]);
+    if (!in_first_set_) return;
     expect(!valued || name + 1 < fields.size(), "a value for the bound");
     MpsContent::Variable& variable = content_.variables[find(variables_, fields[name], "variable")];
     if (type == "BV" || type == "LI" || type == "UI" || type == "SC") refuse_integer(variable.name);
@@ -177,10 +257,11 @@ class MpsParser {
   }
 
   /// QMATRIX lists both triangles, and the others one.
-  void read_curvature(const Fields& fields) {
-    expect(fields.size() == 3 || fields.size() == 5, "two variables and a value");
-    const Index i = find(variables_, fields[0], "variable");
-    for (std::size_t k = 1; k < fields.size(); k += 2) {
+  void read_quadratic(const Fields& fields) {
+    expect(has_pairs(fields), "two variables and a value");
+    if (fields.size() % 2 == 1) column_ = find(variables_, fields[0], "variable");
+    const Index i = column_;
+    for (std::size_t k = fields.size() % 2; k < fields.size(); k += 2) {
       const Index j = find(variables_, fields[k], "variable");
       const double value = number(fields[k + 1]);
       content_.variables[i].curvature.push_back({.column = j, .value = value});
@@ -191,14 +272,16 @@ class MpsParser {
   }
 
   void expect(bool condition, std::string_view what) const {
-    if (!condition) lines_.refuse("expected {} in {}", what, section_);
+    if (!condition)
+      lines_.refuse("expected {} in {}, and found {}", what, section_, in_quotes(line_));
   }
 
   /// A section may hold several named alternatives, and by the format's rule the first one counts.
-  bool is_first_set(std::string_view name) {
+  /// A line without a set's name continues the one before.
+  void enter_set(std::string_view name) {
     if (!set_) set_ = name;
-    if (*set_ != name) content_.unused_sets.emplace(name);
-    return *set_ == name;
+    in_first_set_ = *set_ == name;
+    if (!in_first_set_) content_.unused_sets.emplace(name);
   }
 
   [[noreturn]] void refuse_integer(std::string_view name) const {
@@ -207,13 +290,13 @@ class MpsParser {
   }
 
   Index find(const Names& names, std::string_view name, std::string_view kind) const {
-    const auto place = names.find(std::string(name));
-    if (place == names.end()) lines_.refuse("there is no {} {}", kind, excerpt(name));
-    return place->second;
+    const auto entry = names.find(std::string(name));
+    if (entry == names.end()) lines_.refuse("there is no {} {}", kind, excerpt(name));
+    return entry->second;
   }
 
   double number(std::string_view word) const {
-    const std::optional<double> value = parse_finite(word);
+    const std::optional<double> value = parse_mps_number(word);
     if (!value) lines_.refuse("{} is not a finite number with a decimal point", excerpt(word));
     return *value;
   }
@@ -227,10 +310,15 @@ class MpsParser {
 
   LineReader& lines_;
   bool fixed_;
+  /// The current line, for messages.
+  std::string_view line_;
   MpsContent content_;
   std::string section_;
   Reader read_ = nullptr;
   std::optional<std::string> set_;
+  bool in_first_set_ = true;
+  /// The variable that the section's last line began with.
+  Index column_ = kNoIndex;
   std::string objective_name_;
   bool integers_ = false;
   Names rows_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "base/text.h"
 
@@ -48,7 +49,79 @@ void add_row(MpsProblem& problem, const MpsContent::Row& row, const std::string&
   }
 }
 
+void add_bounds(MpsProblem& problem, const MpsContent& content, const std::string& file) {
+  std::vector<std::string> freed;
+  std::vector<std::string> crossed;
+  for (Index j = 0; j < content.variables.size(); ++j) {
+    const MpsContent::Variable& variable = content.variables[j];
+    // By convention, a negative upper bound alone frees the variable below. Solvers differ in this.
+    if (!variable.lower && variable.upper < 0) freed.push_back(variable.name);
+    const double lower = variable.lower.value_or(variable.upper < 0 ? -kInfinity : 0);
+    require(lower < kInfinity && variable.upper > -kInfinity,
+            "{}: no value of {} lies between its bounds, {} and {}", file, excerpt(variable.name),
+            lower, variable.upper);
+    problem.lb.push_back(lower);
+    problem.ub.push_back(lower <= variable.upper ? variable.upper : kInfinity);
+    if (lower <= variable.upper) continue;
+    crossed.push_back(variable.name);
+    add_row(problem,
+            {.name = "upper bound of " + variable.name,
+             .type = 'L',
+             .entries = {{.column = j, .value = 1}},
+             .right = variable.upper},
+            file);
+  }
+  const auto warn = [&](const std::vector<std::string>& names, std::string_view cause) {
+    if (names.empty()) return;
+    const std::string others = names.size() > 1 ? text(" (and {} more)", names.size() - 1) : "";
+    problem.warnings.push_back(text("{}: {}{} {}", file, excerpt(names[0]), others, cause));
+  };
+  warn(freed,
+       "has a negative upper bound and no lower one, so its lower bound is -infinity, not 0");
+  warn(crossed, "has an upper bound below its lower bound, so the problem is infeasible");
+}
+
+/// Warns of a line that was probably meant as a comment, where the format makes it data.
+void warn_of_starred_twins(MpsProblem& problem, const std::string& file) {
+  const std::vector<std::string>& names = problem.variable_names;
+  const auto is_starred = [](const std::string& name) { return name.starts_with('*'); };
+  if (std::ranges::none_of(names, is_starred)) return;
+  const std::set<std::string> all(names.begin(), names.end());
+  for (const std::string& name : names) {
+    if (!is_starred(name) || !all.contains(name.substr(1))) continue;
+    problem.warnings.push_back(text(
+        "{}: {} is read as a variable; a comment's * belongs in column 1", file, excerpt(name)));
+    return;
+  }
+}
+
 }  // namespace
+
+std::vector<double> MpsProblem::row_values(std::span<const double> x) const {
+  require(x.size() == q.size(), "x has {} entries, and there are {} variables", x.size(), q.size());
+  std::vector<double> values(row_names.size());
+  for (const auto& [matrix, origins] : {std::tie(A, a_origins), std::tie(G, g_origins)}) {
+    for (std::size_t i = 0; i < origins.size(); ++i) {
+      double sum = 0;
+      for (auto k = matrix.offsets[i]; k < matrix.offsets[i + 1]; ++k)
+        sum += matrix.values[k] * x[matrix.indices[k]];
+      values[origins[i].row] = origins[i].sign * sum;
+    }
+  }
+  return values;
+}
+
+std::vector<double> MpsProblem::row_multipliers(const QpSolution& solution) const {
+  require(solution.y.size() == b.size() && solution.z.size() == h.size(),
+          "the solution is not this problem's");
+  std::vector<double> multipliers(row_names.size());
+  for (const auto& [v, origins] :
+       {std::tie(solution.y, a_origins), std::tie(solution.z, g_origins)}) {
+    for (std::size_t i = 0; i < origins.size(); ++i)
+      multipliers[origins[i].row] += origins[i].sign * v[i];
+  }
+  return multipliers;
+}
 
 MpsProblem to_problem(MpsContent content, const std::string& file) {
   const std::size_t n = content.variables.size();
@@ -64,6 +137,11 @@ MpsProblem to_problem(MpsContent content, const std::string& file) {
   MpsProblem problem;
   problem.name = content.name;
   problem.unused_sets = content.unused_sets;
+  problem.warnings = std::move(content.warnings);
+  for (const std::string& set : content.unused_sets) {
+    problem.warnings.push_back(
+        text("{}: the set {} is ignored, as only a section's first counts", file, excerpt(set)));
+  }
   problem.sense = content.maximise ? -1 : 1;
   problem.P.columns = problem.G.columns = problem.A.columns = n;
   problem.q.resize(n);
@@ -73,20 +151,15 @@ MpsProblem to_problem(MpsContent content, const std::string& file) {
     if (row.type != 'N') add_row(problem, row, file);
     if (i != content.objective) continue;
     for (const Entry& entry : row.entries) problem.q[entry.column] = problem.sense * entry.value;
-    problem.constant = -row.right.value_or(0);
+    problem.constant = -row.right.value_or(0) + 0.0;
   }
   for (MpsContent::Variable& variable : content.variables) {
     require_no_repeats(variable.curvature, variable.name);
     append(problem.P, variable.curvature, problem.sense);
-    // By convention, a negative upper bound alone frees the variable below.
-    const double lower = variable.lower.value_or(variable.upper < 0 ? -kInfinity : 0);
-    require(lower <= variable.upper && lower < kInfinity && variable.upper > -kInfinity,
-            "{}: no value of {} lies between its bounds, {} and {}", file, excerpt(variable.name),
-            lower, variable.upper);
     problem.variable_names.push_back(variable.name);
-    problem.lb.push_back(lower);
-    problem.ub.push_back(variable.upper);
   }
+  add_bounds(problem, content, file);
+  warn_of_starred_twins(problem, file);
   return problem;
 }
 

@@ -36,13 +36,14 @@ struct MpsContent {
 
   std::string name;
   std::set<std::string> unused_sets;
+  std::vector<std::string> warnings;
   bool maximise = false;
   Index objective = kNoIndex;
   std::vector<Row> rows;
   std::vector<Variable> variables;
 };
 
-/// Throws `InputError`, naming `file`, for repeated entries and for bounds that cross.
+/// Throws `InputError`, naming `file`, for repeated entries and for limits that no number meets.
 MpsProblem to_problem(MpsContent content, const std::string& file);
 
 }  // namespace karush
