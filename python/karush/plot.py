@@ -10,11 +10,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
+from sklearn.utils.validation import check_is_fitted
 
+import karush
 from karush._arrays import Floats
+from karush._fitted import RowMargins
 
-__all__ = ["boundary", "complementarity", "tuning"]
+__all__ = ["boundary", "complementarity", "tube", "tuning"]
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -26,29 +30,59 @@ def _literal(name: object) -> str:
     return str(name).replace("$", r"\$")
 
 
-def _has_support_vectors(X: Any, model: Any) -> bool:
-    rows = sp.csr_matrix(X, dtype=float)[model.support_]
-    vectors = sp.csr_matrix(model.support_vectors_)
-    return rows.shape == vectors.shape and not (rows != vectors).nnz
+def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
+    """The SVM inside any searches and pipelines, and the rows as it receives them."""
+    while not hasattr(model, "explain"):
+        if isinstance(model, Pipeline):
+            model, X = model[-1], model[:-1].transform(X) if len(model) > 1 else X
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        elif hasattr(model, "dual_coef_") and hasattr(karush, type(model).__name__):
+            model = getattr(karush, type(model).__name__).from_sklearn(model)
+        else:
+            raise ValueError(
+                f"this {type(model).__name__} has no support vectors to draw; give a fitted "
+                "estimator, or a pipeline or a search that ends in one"
+            )
+    return model, X
 
 
-def _alpha(model: Any, X: Any) -> Floats:
-    """Each training row's multiplier, or with many classes its largest."""
-    if not hasattr(model, "dual_coef_"):
+def _explain(model: Any, X: Any, y: ArrayLike | None) -> RowMargins:
+    svm, rows = _last_step(model, X)
+    check_is_fitted(svm)
+    if y is None and (is_classifier(svm) or is_regressor(svm)):
+        raise ValueError("the picture needs the training labels, y")
+    try:
+        margins: RowMargins = svm.explain(rows, y)
+    except ValueError as error:
         raise ValueError(
-            f"this {type(model).__name__} has no support vectors to draw; give a fitted kernel "
-            "estimator, or a pipeline's last step with its transformed rows"
-        )
-    n_samples = X.shape[0] if hasattr(X, "shape") else len(X)
-    keeps_rows = not callable(model.kernel) and model.kernel != "precomputed"
-    if model.support_.max(initial=-1) >= n_samples or (
-        keeps_rows and not _has_support_vectors(X, model)
-    ):
-        raise ValueError("X must be the rows that the model was trained on, in the same order")
-    table = model.dual_coef_.toarray() if sp.issparse(model.dual_coef_) else model.dual_coef_
-    alpha = np.zeros(n_samples)
-    alpha[model.support_] = np.abs(table).max(axis=0)
-    return alpha
+            f"X and y must be those that the model was trained on, in the same order: {error}"
+        ) from None
+    return margins
+
+
+def _points(X: Any) -> Floats:
+    points: Floats = check_array(X.toarray() if sp.issparse(X) else X)
+    return points
+
+
+def _in_columns(model: Any, X: Any, count: int) -> tuple[Any, Any]:
+    """The model and its rows or, if only a pipeline's last step has `count` columns, that step."""
+    svm, rows = _last_step(model, X)
+    return (svm, rows) if np.shape(X)[1:] != (count,) == np.shape(rows)[1:] else (model, X)
+
+
+def _ring_support_vectors(ax: Axes, u: Floats, v: Floats, alpha: Floats) -> Any:
+    used = alpha > 0
+    sizes = 30 + 220 * alpha[used] / alpha.max(initial=1e-300)
+    label = "support vectors, by α"
+    return ax.scatter(u[used], v[used], sizes, fc="none", ec="black", lw=0.8, label=label)
+
+
+def _add_legend(ax: Axes, keys: list[Any]) -> None:
+    ax.legend(
+        handles=keys, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    )
 
 
 def _like(X: Any, points: Floats) -> Any:
@@ -64,8 +98,8 @@ def _draw_regions(ax: Axes, model: Any, X: Any, points: Floats) -> list[Line2D]:
     classes = getattr(model, "classes_", ())
     if len(classes) > 2:
         winners = np.searchsorted(classes, model.predict(grid)).reshape(u.shape)
-        for place in range(len(classes)):
-            ax.contourf(u, v, winners == place, [0.5, 1.5], colors=f"C{place}", alpha=0.15)
+        for c in range(len(classes)):
+            ax.contourf(u, v, winners == c, [0.5, 1.5], colors=f"C{c}", alpha=0.15)
         return []
     values = model.decision_function(grid).reshape(u.shape)
     reach = np.abs(values).max() + 1
@@ -84,8 +118,9 @@ def boundary(model: Any, X: Any, y: ArrayLike | None = None, *, ax: Axes | None 
 
     Parameters
     ----------
-    model : SVC, NuSVC, SVCCV or OneClassSVM
-        Fitted to two features. With more than two classes, their regions are drawn instead.
+    model : classifier or OneClassSVM, or a Pipeline or a search that ends in one
+        Fitted to two features, or a pipeline that reduces the rows to two. With more than two
+        classes, their regions are drawn instead, and each row's largest α.
     X, y
         The training rows, and a classifier's labels.
     ax : matplotlib Axes, default=None
@@ -95,29 +130,64 @@ def boundary(model: Any, X: Any, y: ArrayLike | None = None, *, ax: Axes | None 
     -------
     matplotlib Axes
     """
-    points = check_array(X.toarray() if sp.issparse(X) else X)
-    alpha = _alpha(model, points)
-    if points.shape[1] != 2 or is_regressor(model):
-        raise ValueError("boundary needs a classifier of two features; complementarity takes any")
-    if is_classifier(model) and y is None:
-        raise ValueError("boundary needs a classifier's labels, y")
+    model, X = _in_columns(model, X, 2)
+    if np.shape(X)[1:] != (2,) or is_regressor(model):
+        raise ValueError(
+            "boundary needs a classifier of two features; complementarity takes any number, and "
+            "tube draws a regression"
+        )
+    points = _points(X)
+    alpha = _explain(model, X, y).alpha.reshape(len(points), -1).max(axis=1)
     ax = _axes(ax)
     keys: list[Any] = _draw_regions(ax, model, X, points)
-    for place, label in enumerate(getattr(model, "classes_", ["rows"])):
+    for c, label in enumerate(getattr(model, "classes_", ["rows"])):
         own = points[np.ravel(np.asarray(y)) == label] if is_classifier(model) else points
-        keys.insert(
-            place, ax.scatter(own[:, 0], own[:, 1], s=14, color=f"C{place}", label=_literal(label))
-        )
-    sizes = 30 + 220 * alpha[alpha > 0] / alpha.max(initial=1e-300)
-    u, v = points[alpha > 0].T
-    keys.append(
-        ax.scatter(u, v, sizes, fc="none", ec="black", lw=0.8, label="support vectors, by α")
-    )
-    x_name, y_name = getattr(model, "feature_names_in_", ("x₁", "x₂"))
+        keys.insert(c, ax.scatter(own[:, 0], own[:, 1], s=14, color=f"C{c}", label=_literal(label)))
+    keys.append(_ring_support_vectors(ax, points[:, 0], points[:, 1], alpha))
+    x_name, y_name = getattr(X, "columns", getattr(model, "feature_names_in_", ("x₁", "x₂")))
     ax.set(xlabel=_literal(x_name), ylabel=_literal(y_name))
-    ax.legend(
-        handles=keys, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), frameon=False
-    )
+    _add_legend(ax, keys)
+    return ax
+
+
+def tube(model: Any, X: Any, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw a regression function, its tube of half-width ε, and the support vectors sized by α.
+
+    Parameters
+    ----------
+    model : regressor, or a Pipeline or a search that ends in one
+        With one feature, that is the horizontal axis. With more, the prediction is.
+    X, y
+        The training rows and their targets.
+    ax : matplotlib Axes, default=None
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    model, X = _in_columns(model, X, 1)
+    if not is_regressor(model):
+        raise ValueError("tube needs a regressor; boundary draws a classifier")
+    alpha, margin, _ = _explain(model, X, y)
+    targets, predicted = np.ravel(np.asarray(y, dtype=float)), model.predict(X)
+    epsilon = margin[0] + abs(targets[0] - predicted[0])
+    if np.shape(X)[1:] == (1,):
+        u, name = _points(X)[:, 0], _literal(getattr(X, "columns", ["x"])[0])
+        grid = np.linspace(u.min(), u.max(), 400)
+        curve = model.predict(_like(X, grid[:, None]))
+    else:
+        u, name = predicted, "prediction, f(x)"
+        grid = curve = np.array([u.min(), u.max()])
+    ax = _axes(ax)
+    label = f"tube, ε = {epsilon:.3g}"
+    keys = [
+        ax.scatter(u, targets, s=14, color="C0", label="rows", zorder=1.5),
+        *ax.plot(grid, curve, color="black", lw=1.5, label="f(x)"),
+        ax.fill_between(grid, curve - epsilon, curve + epsilon, fc="C1", alpha=0.25, label=label),
+        _ring_support_vectors(ax, u, targets, alpha),
+    ]
+    ax.set(xlabel=name, ylabel=_literal(getattr(y, "name", None) or "y"))
+    _add_legend(ax, keys)
     return ax
 
 
@@ -131,7 +201,7 @@ def complementarity(
 
     Parameters
     ----------
-    model : kernel estimator
+    model : estimator, or a Pipeline or a search that ends in one
         A regressor, a one-class model, or a classifier of two classes.
     X, y
         The training rows, and their labels or targets.
@@ -141,19 +211,13 @@ def complementarity(
     -------
     matplotlib Axes
     """
-    alpha = _alpha(model, X)
-    if y is None and (is_classifier(model) or is_regressor(model)):
-        raise ValueError("complementarity needs the training labels, y")
-    if is_classifier(model):
-        if len(model.classes_) > 2:
-            raise ValueError("complementarity draws one pair of classes; fit a model to two")
-        sign = np.where(np.ravel(np.asarray(y)) == model.classes_[1], 1, -1)
-        margins, edge, name = sign * model.decision_function(X), 1.0, "margin, y · f(x)"
-    elif is_regressor(model):
-        edge = getattr(model, "epsilon_", None) or getattr(model, "epsilon", 0.0)
-        margins, name = np.abs(np.ravel(np.asarray(y)) - model.predict(X)), "error, |y − f(x)|"
-    else:
-        margins, edge, name = model.decision_function(X), 0.0, "f(x)"
+    alpha, margins, _ = _explain(model, X, y)
+    if alpha.ndim > 1:
+        raise ValueError("complementarity draws one pair of classes; fit a model to two")
+    edge, name = (1.0, "margin, y · f(x)") if is_classifier(model) else (0.0, "f(x)")
+    if is_regressor(model):
+        errors = np.abs(np.ravel(np.asarray(y)) - model.predict(X))
+        margins, edge, name = errors, margins[0] + errors[0], "error, |y − f(x)|"
     ax = _axes(ax)
     ax.axvline(edge, color="black", lw=0.8, ls="--")
     for rows, label, color in ((alpha == 0, "α = 0", "C7"), (alpha > 0, "support vectors", "C3")):
