@@ -49,6 +49,10 @@ struct TrainArguments : DataArguments {
   bool resumed = false;
   /// Set for `tune`.
   std::optional<Grid> grid;
+  /// For `tune`; empty for the default.
+  std::string metric;
+  /// Set for `train --folds`.
+  std::optional<std::size_t> folds;
 };
 
 /// Where an interrupted fit goes if the model file exists.

@@ -71,40 +71,4 @@ void describe_model(Report& report, const Model& model) {
   report.add("machines", describe_machines(model));
 }
 
-void describe_trials(Report& report, const Tuning& tuning) {
-  Json trials = Json::array();
-  for (const Trial& trial : tuning.trials) {
-    trials.push_back({{"C", trial.C},
-                      {"gamma", trial.gamma},
-                      {"mean_score", trial.mean_score},
-                      {"scores", trial.scores}});
-  }
-  report.add("trials", trials);
-  const Trial& best = tuning.trials[tuning.best];
-  const char* score = is_regressor(tuning.model.options()) ? "R2" : "accuracy";
-  std::string heading;
-  for (const Trial& trial : tuning.trials) {
-    if (trial.C == best.C && !std::isnan(trial.gamma)) heading += text("{:<10.3g}", trial.gamma);
-  }
-  report.add_line(text("held-out {}{}", score, heading.empty() ? "" : " by gamma"), heading);
-  for (auto trial = tuning.trials.begin(); trial != tuning.trials.end();) {
-    const double cost = trial->C;
-    std::string line;
-    for (; trial != tuning.trials.end() && trial->C == cost; ++trial) {
-      line += text("{:<10}", text("{:.4f}{}", trial->mean_score, &*trial == &best ? "*" : ""));
-    }
-    report.add_line(text("  C = {:g}", cost), line);
-  }
-  report.add("best_score", best.mean_score);
-  const Trial& first = tuning.trials.front();
-  const Trial& last = tuning.trials.back();
-  const auto at_end = [](double value, double low, double high) {
-    return low < high && (value == low || value == high);
-  };
-  if (best.mean_score < 1 &&
-      (at_end(best.C, first.C, last.C) || at_end(best.gamma, first.gamma, last.gamma))) {
-    report.add_line("note", "the best is at the grid's edge; --costs and --gammas look further");
-  }
-}
-
 }  // namespace karush::cli

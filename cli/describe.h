@@ -7,7 +7,4 @@ namespace karush::cli {
 /// Adds the model's type and kernel, its support vectors, its bias and margin, and its certificate.
 void describe_model(Report& report, const Model& model);
 
-/// Adds the grid of held-out scores.
-void describe_trials(Report& report, const Tuning& tuning);
-
 }  // namespace karush::cli

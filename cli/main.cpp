@@ -83,6 +83,8 @@ void add_table_options(CLI::App& command, TableOptions& table) {
   add_id(command, table, "The column that is no feature, and is copied to the predictions");
   command.add_option("--weight", table.weight,
                      "The column of weights; weight k counts a row k times");
+  command.add_option("--group", table.group,
+                     "A column whose equal cells keep their rows in one fold");
   add_columns("--drop", table.drop, "Columns to leave out");
   add_columns("--numeric", table.numeric, "Columns to take as numbers");
   add_columns("--categorical", table.categorical, "Columns to take as categories");
@@ -207,6 +209,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
         add_command<TrainArguments>(app, "train", "Train a model, and certify it", R"(
   karush train housing.csv model.karush --target price --drop address
   karush train --cost 32 --gamma 0.01 train.svm model.karush
+  karush train --folds 5 patients.csv model.karush --target diagnosis
   karush train --hard-margin --kernel linear train.svm model.karush
   karush train --resume train.svm model.karush)",
                                     common, code);
@@ -216,24 +219,38 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
     add_time_limit(command, common);
     add_cost_options(command, arguments.options);
     add_linear_options(command, arguments);
+    command
+        .add_option("--folds", arguments.folds,
+                    "First print the scores on this many stratified folds")
+        ->excludes("--resume");
     add_table_options(command, arguments.table);
   }
   {
     auto [command, arguments] = add_command<TrainArguments>(
         app, "tune", "Cross-validate over C and gamma, then train with the best", R"(
   karush tune patients.csv model.karush --target diagnosis
+  karush tune customers.csv model.karush --target left --group customer --metric auc
   karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
         common, code);
     add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
     add_training_options(command, arguments);
     Grid& grid = arguments.grid.emplace();
-    command.add_option("--costs", grid.Cs, "The values of C [0.1,1,10,100,1000]")
+    command
+        .add_option("--costs", grid.Cs,
+                    "The values of C [0.1 to 1000, or 0.001 to 100 for linear_svc and linear_svr]")
         ->delimiter(',')
         ->allow_extra_args(false);
     command.add_option("--gammas", grid.gammas, "The values of gamma [five around the default]")
         ->delimiter(',')
         ->allow_extra_args(false);
+    command.add_option("--epsilons", grid.epsilons, "The values of epsilon [--epsilon alone]")
+        ->delimiter(',')
+        ->allow_extra_args(false);
     command.add_option("--folds", grid.folds, "The number of stratified folds [5]");
+    command.add_option("--metric", arguments.metric,
+                       "accuracy, balanced_accuracy, precision, recall, f1, auc or log_loss; mae, "
+                       "rmse or r2 [accuracy under the class weights, or r2]");
+    add_linear_options(command, arguments);
     add_table_options(command, arguments.table);
   }
 }

@@ -20,12 +20,15 @@ bool is_one_class(const Model& model) {
   return model.options().formulation == Formulation::one_class;
 }
 
-bool has_units(Metric metric) { return metric == Metric::mae || metric == Metric::rmse; }
-
 std::string score_text(Metric metric, double score) {
   if (std::isnan(score)) return "undefined";
   if (has_units(metric)) return text("{:.6g}", score);
   return metric <= Metric::recall ? text("{:.2f}%", 100 * score) : text("{:.4f}", score);
+}
+
+std::string_view baseline_guess(Metric metric) {
+  if (metric >= Metric::mae) return "the mean";
+  return metric == Metric::log_loss ? "the class shares" : "the commonest class";
 }
 
 /// An integer, unless weights have made a fraction of it.
@@ -59,33 +62,41 @@ std::string_view title_of(Metric metric) {
   return kTitles.at(static_cast<std::size_t>(metric));
 }
 
-double in_units(const Model& model, Metric metric, double score) {
-  return has_units(metric) ? score * model.annotations().table.target.scale : score;
+bool has_units(Metric metric) { return metric == Metric::mae || metric == Metric::rmse; }
+
+double in_units(const Annotations& annotations, Metric metric, double score) {
+  return has_units(metric) ? score * annotations.table.target.scale : score;
 }
 
-Json describe_scores(Report& report, const Model& model, std::span<const Score> scores,
-                     std::string_view indent) {
-  const std::vector<double>& classes = model.classes();
+Json describe_scores(Report& report, const Annotations& annotations,
+                     std::span<const double> classes, std::span<const Score> scores,
+                     std::string_view indent, std::size_t rows) {
   Json json = Json::object();
+  std::string whose = ", class mean";
+  if (classes.size() == 2) {
+    const std::vector<std::string>& names = annotations.class_names;
+    json["positive_class"] = names.empty() ? Json(classes[1]) : Json(names[1]);
+    whose = " of " + (names.empty() ? text("{}", classes[1]) : names[1]);
+  }
   Json baselines = Json::object();
+  std::size_t width = 10;
   for (const Score& score : scores) {
     const Metric metric = score.metric;
-    const std::string key(to_string(metric));
-    const double value = in_units(model, metric, score.value);
-    const double baseline = in_units(model, metric, score.baseline);
-    json[key] = value;
-    baselines[key] = baseline;
-    std::string whose;
-    if (std::ranges::count(kClassMetrics, metric) > 0) {
-      whose = classes.size() == 2 ? " of " + label_text(model, classes[1]) : ", class mean";
+    const double value = in_units(annotations, metric, score.value);
+    const double baseline = in_units(annotations, metric, score.baseline);
+    json[std::string(to_string(metric))] = value;
+    baselines[std::string(to_string(metric))] = baseline;
+    std::string shown = score_text(metric, value);
+    if (metric == Metric::accuracy && rows > 0) {
+      shown += text(" ({:.0f} of {})", value * static_cast<double>(rows), rows);
     }
-    const char* guess = metric == Metric::log_loss ? "the class shares" : "the commonest class";
-    report.add_line(text("{}{}{}", indent, title_of(metric), whose),
-                    text("{:<10}  guessing {}: {}", score_text(metric, value),
-                         metric >= Metric::mae ? "the mean" : guess, score_text(metric, baseline)));
+    width = std::max(width, shown.size());
+    const bool of_class = std::ranges::count(kClassMetrics, metric) > 0;
+    report.add_line(text("{}{}{}", indent, title_of(metric), of_class ? whose : ""),
+                    text("{:<{}}  guessing {}: {}", shown, width, baseline_guess(metric),
+                         score_text(metric, baseline)));
   }
   json["baseline"] = baselines;
-  if (classes.size() == 2) json["positive_class"] = label_json(model, classes[1]);
   return json;
 }
 
@@ -97,6 +108,7 @@ Scoreboard::Scoreboard(const Model& model)
 void Scoreboard::add(std::span<const double> truth, const Predictions& predictions,
                      std::span<const double> weights) {
   outliers_ += std::ranges::count(predictions.labels, -1.0);
+  weighted_ = !weights.empty();
   evaluation_.add(truth, predictions, weights);
 }
 
@@ -107,7 +119,8 @@ void Scoreboard::write(Report& report) const {
   for (const Metric metric : metrics_for(model_.options())) {
     scores.push_back(evaluation_.score(metric));
   }
-  const Json json = describe_scores(report, model_, scores, "");
+  const Json json = describe_scores(report, model_.annotations(), model_.classes(), scores, "",
+                                    weighted_ ? 0 : evaluation_.rows());
   for (const auto& [key, value] : json.items()) report.add(key, value);
   if (const std::size_t kept = evaluation_.rows_kept(); kept < evaluation_.rows()) {
     report.add("sampled_rows", kept, "note",

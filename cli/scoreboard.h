@@ -13,13 +13,20 @@ namespace karush::cli {
 /// A metric's name for people.
 std::string_view title_of(Metric metric);
 
-/// MAE and RMSE go from the model's units to the user's. Other scores have none.
-double in_units(const Model& model, Metric metric, double score);
+/// MAE and RMSE do.
+bool has_units(Metric metric);
 
-/// Adds a line for each score and its baseline, with `indent` before its name. Returns them as
-/// JSON.
-Json describe_scores(Report& report, const Model& model, std::span<const Score> scores,
-                     std::string_view indent);
+/// From the units of a model with these annotations to the user's.
+double in_units(const Annotations& annotations, Metric metric, double score);
+inline double in_units(const Model& model, Metric metric, double score) {
+  return in_units(model.annotations(), metric, score);
+}
+
+/// Adds a line for each score and its baseline, with `indent` before its name, and returns them as
+/// JSON. If `rows` is not 0, accuracy is also shown as a count of them.
+Json describe_scores(Report& report, const Annotations& annotations,
+                     std::span<const double> classes, std::span<const Score> scores,
+                     std::string_view indent, std::size_t rows = 0);
 
 /// Scores a model's predictions batch by batch, in bounded memory. The model must outlive it.
 class Scoreboard {
@@ -38,6 +45,7 @@ class Scoreboard {
   const Model& model_;
   Evaluation evaluation_;
   std::size_t outliers_ = 0;
+  bool weighted_ = false;
 };
 
 }  // namespace karush::cli

@@ -2,16 +2,19 @@
 #include <chrono>
 #include <filesystem>
 #include <iostream>
+#include <utility>
 
 #include "base/text.h"
 #include "describe.h"
 #include "input.h"
 #include "kernel/functions/kernel.h"
 #include "progress.h"
+#include "svm/formulations/formulation.h"
 #include "svm/formulations/options.h"
 #include "table/folding.h"
 #include "table/table_file.h"
 #include "table/training_table.h"
+#include "validation.h"
 
 namespace karush::cli {
 namespace {
@@ -68,25 +71,36 @@ void weigh_classes(TrainingRows& data, const std::vector<std::string>& settings)
   }
 }
 
-void warn_of_idle_options(const SvmOptions& options) {
-  using enum Formulation;
+void warn_of_unused_options(const SvmOptions& options) {
   const SvmOptions usual;
   const Kernel& kernel = options.kernel;
-  const auto is = [&](auto... kinds) { return ((options.formulation == kinds) || ...); };
-  const std::array<std::pair<const char*, bool>, 6> idle{{
-      {"--cost", options.C != usual.C && is(nu_svc, one_class)},
-      {"--nu", options.nu != usual.nu && !is(nu_svc, nu_svr, one_class)},
-      {"--epsilon", options.epsilon != usual.epsilon && !is(svr, linear_svr)},
-      {"--gamma", kernel.gamma && !has_gamma(kernel)},
-      {"--degree", kernel.degree != usual.kernel.degree && kernel.type != KernelType::poly},
-      {"--coef0",
-       kernel.coef0 != 0 && kernel.type != KernelType::poly && kernel.type != KernelType::sigmoid},
+  const FormulationTraits& formulation = traits_of(options.formulation);
+  const KernelTraits& function = traits_of(kernel.type);
+  const std::array<std::pair<const char*, bool>, 6> unused{{
+      {"--cost", options.C != usual.C && !formulation.has_C},
+      {"--nu", options.nu != usual.nu && !formulation.has_nu},
+      {"--epsilon", options.epsilon != usual.epsilon && !formulation.has_epsilon},
+      {"--gamma", kernel.gamma && !function.has_gamma},
+      {"--degree", kernel.degree != usual.kernel.degree && !function.has_degree},
+      {"--coef0", kernel.coef0 != 0 && !function.has_coef0},
   }};
-  for (const auto& [name, is_idle] : idle) {
-    if (is_idle)
+  for (const auto& [name, is_unused] : unused) {
+    if (is_unused)
       warn(text("{} has no effect on {} with the {} kernel", name, to_string(options.formulation),
                 to_string(kernel.type)));
   }
+}
+
+/// People see the scores before the final fit starts, and programs get one JSON object.
+void score_on_folds(const TrainingRows& data, const TrainArguments& arguments, std::size_t folds,
+                    const CommonArguments& common, Report& report) {
+  blaming(arguments.data, [&] {
+    const ProgressBar bar(common);
+    report_cross_validation(report, data, folds, bar.control());
+  });
+  if (common.json) return;
+  std::exchange(report, {}).print(std::cout, common);
+  flush_output();
 }
 
 Model train_on(const TrainingRows& data, const TrainArguments& arguments,
@@ -96,9 +110,7 @@ Model train_on(const TrainingRows& data, const TrainArguments& arguments,
   return blaming(arguments.data, [&] {
     if (arguments.start) return retrain(*arguments.start, rows, data.options, bar.control());
     if (!arguments.grid) return train(rows, data.options, bar.control());
-    const Tuning tuning = tune(rows, data.options, *arguments.grid, bar.control());
-    describe_trials(report, tuning);
-    return tuning.model;
+    return tune_and_report(report, data, *arguments.grid, arguments.metric, bar.control());
   });
 }
 
@@ -123,7 +135,10 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   Report report;
   TrainingRows data = read_training_rows(arguments, report);
   weigh_classes(data, arguments.class_weights);
-  if (!arguments.resumed) warn_of_idle_options(data.options);
+  if (!arguments.resumed) warn_of_unused_options(data.options);
+  if (arguments.metric == "log_loss" && is_classifier(data.options))
+    data.options.probability = true;
+  if (arguments.folds) score_on_folds(data, arguments, *arguments.folds, common, report);
 
   const auto start = std::chrono::steady_clock::now();
   Model model = train_on(data, arguments, common, report);

@@ -4,13 +4,13 @@
 #include "base/files.h"
 #include "input.h"
 #include "io/libsvm/libsvm_model.h"
-#include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "rows.h"
 #include "scoreboard.h"
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
 #include "svm/model/voting.h"
+#include "svm/probability/libsvm_estimates.h"
 
 namespace karush::cli {
 namespace {

@@ -8,11 +8,11 @@
 #include "input.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_training.h"
-#include "libsvm/estimates.h"
 #include "libsvm/tools.h"
 #include "progress.h"
 #include "report.h"
 #include "svm/formulations/options.h"
+#include "svm/probability/libsvm_estimates.h"
 
 namespace karush::cli {
 namespace {
@@ -90,10 +90,11 @@ void check_labels(Request& request, const LibsvmData& data, const std::string& n
   }
 }
 
-void cross_validate(const Dataset& data, const Request& request) {
+void print_cross_validation(const Dataset& data, const Request& request) {
   const std::size_t folds = std::min(request.folds, data.labels.size());
   if (folds < request.folds) warn("there are more folds than rows, so each row is one fold");
-  const std::vector<double> predictions = predict_held_out(data, request.options, folds, {});
+  const std::vector<double> predictions =
+      cross_validate(data, request.options, make_splits(data, request.options, folds)).predictions;
   const bool regression = is_regressor(request.options);
   const std::set<double> classes(predictions.begin(),
                                  predictions.begin() + (regression ? 0 : std::ssize(predictions)));
@@ -151,7 +152,7 @@ void svm_train(Flags flags) {
   check_labels(request, data, files[0]);
   check_options(request.options);
   if (request.folds > 0) {
-    blaming(files[0], [&] { cross_validate(data.dataset(), request); });
+    blaming(files[0], [&] { print_cross_validation(data.dataset(), request); });
     return;
   }
 

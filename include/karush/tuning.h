@@ -2,24 +2,55 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "karush/control.h"
 #include "karush/matrix.h"
 #include "karush/model.h"
 #include "karush/options.h"
+#include "karush/scores.h"
 
 namespace karush {
 
-/// Row numbers to train on, and to score on.
+/// Row numbers to train on, and to score on. A row counts as often as it is listed.
 struct Split {
   std::vector<std::uint32_t> train;
   std::vector<std::uint32_t> test;
 };
 
-/// What to search.
+/// One split for each of `folds` stratified folds, which `options.seed` draws. `groups` is empty or
+/// has a number for each row, and rows with the same number then stay in one fold.
+std::vector<Split> make_splits(const Dataset& data, const SvmOptions& options, std::size_t folds,
+                               std::span<const std::uint32_t> groups = {});
+
+/// All of a dataset's rows, filled in and scaled as one split's training rows suggest.
+struct Preprocessed {
+  SparseMatrix rows;
+  /// A regression is trained on (label − centre) / scale, and scored on the labels themselves.
+  double centre = 0;
+  double scale = 1;
+};
+
+/// Empty, or a function that keeps what is learnt before training from seeing the test rows.
+using Preprocessor = std::function<Preprocessed(const Split&)>;
+
+struct CrossValidation {
+  /// Each row's prediction, from the last split that tests it. NaN if none does.
+  std::vector<double> predictions;
+  /// For each of `metrics_for(options)`, the mean over the splits on which it is defined.
+  std::vector<Score> scores;
+};
+
+/// Trains on each split as `train` would, and predicts its test rows. Throws `Error` if stopped.
+CrossValidation cross_validate(const Dataset& data, const SvmOptions& options,
+                               std::span<const Split> splits, const Preprocessor& preprocess = {},
+                               const Control& control = {});
+
+/// What to search, and how to score it.
 struct Grid {
-  /// If empty: 0.1, 1, 10, 100 and 1000.
+  /// If empty: 0.1, 1, 10, 100 and 1000; for the linear formulations, 0.001 to 100 likewise.
   std::vector<double> Cs{};
   /// If empty: 1/16, 1/4, 1, 4 and 16 times the γ that `train` would take. Linear and precomputed
   /// kernels have no γ, and must leave it empty.
@@ -27,29 +58,41 @@ struct Grid {
   /// If empty: `folds` stratified folds, dealt by `SvmOptions::seed`.
   std::vector<Split> splits{};
   std::size_t folds = 5;
+  /// For a regression. If empty: `SvmOptions::epsilon` alone.
+  std::vector<double> epsilons{};
+  /// The first chooses the best point, and all are recorded. If empty: accuracy, or R².
+  std::vector<Metric> metrics{};
+  /// If set, it takes the place of `metrics`, and higher is better. It runs on the calling thread,
+  /// with a point's options, a split without its test rows of weight 0, and their predictions.
+  std::function<double(const SvmOptions&, const Split&, const Predictions&)> scorer{};
+  Preprocessor preprocess{};
 };
 
-/// One point of the grid, and its accuracy or R² on each split, with rows counted by weight.
+/// One point of the grid, and its score on each split, with rows counted by weight.
 struct Trial {
   double C = 0;
   /// NaN if the kernel has none.
   double gamma = 0;
   std::vector<double> scores;
   double mean_score = 0;
+  double epsilon = 0;
+  /// For each of `Grid::metrics`, the mean over the splits on which it is defined.
+  std::vector<Score> means{};
 };
 
 struct Tuning {
-  /// By rising C, then by rising γ.
+  /// By rising C, then ε, then γ.
   std::vector<Trial> trials;
-  /// The first of the trials with the highest mean score, which is the smoothest.
+  /// The first of the trials with the best mean score, which is the smoothest.
   std::size_t best = 0;
-  /// Trained on all the rows with the best C and γ.
+  /// Trained on all the rows with the best C, ε and γ.
   Model model;
 };
 
-/// Cross-validates `svc` or `svr` over a grid of C and γ, reusing the multipliers from one C to the
-/// next, and then trains. The search solves to 50 times `tol`, up to 0.05. Throws `Error` if it is
-/// stopped before the search is over. A time limit holds for the search, and again for the fit.
+/// Cross-validates `svc`, `svr`, `linear_svc` or `linear_svr` over a grid, starting each C from the
+/// solution for the one before, and then trains. With a non-linear kernel, the search solves to 50
+/// times `tol`, up to 0.05. Throws `Error` if it is stopped before the search is over. A time limit
+/// holds for the search, and again for the fit.
 Tuning tune(const Dataset& data, const SvmOptions& options = {}, const Grid& grid = {},
             const Control& control = {});
 

@@ -116,23 +116,6 @@ Model train_model(const Data& data, const SvmOptions& options, const Model* star
   });
 }
 
-nb::object tune_model(
-    const Data& data, const SvmOptions& options, std::vector<double> costs,
-    std::vector<double> gammas,
-    const std::vector<std::pair<Vector<std::uint32_t>, Vector<std::uint32_t>>>& splits,
-    const Control& resources, nb::handle report) {
-  Grid grid{.Cs = std::move(costs), .gammas = std::move(gammas)};
-  for (const auto& [train, test] : splits)
-    grid.splits.push_back({vector_of(train), vector_of(test)});
-  const Control control = make_control(resources, std::nullopt, report);
-  Tuning tuning = without_gil([&] { return tune(data.view(), options, grid, control); });
-  nb::list trials;
-  for (const Trial& trial : tuning.trials) {
-    trials.append(nb::make_tuple(trial.C, trial.gamma, trial.mean_score, trial.scores));
-  }
-  return nb::make_tuple(std::move(tuning.model), trials, tuning.best);
-}
-
 nb::dict verify_model(const Model& model, const Data& data, const Control& resources) {
   const Control control = make_control(resources, std::nullopt);
   return to_dict(without_gil([&] { return verify(model, data.view(), control); }));
@@ -151,8 +134,6 @@ void bind_svm(nb::module_& module) {
   nb::class_<Data>(module, "Data").def(nb::init<nb::handle, Vector<double>, Vector<double>>());
   module.def("train", train_model, "data"_a, "options"_a, "start"_a.none(), "resources"_a,
              "time_limit"_a.none(), "report"_a.none());
-  module.def("tune", tune_model, "data"_a, "options"_a, "costs"_a, "gammas"_a, "splits"_a,
-             "resources"_a, "report"_a.none());
   module.def("verify", verify_model);
 }
 

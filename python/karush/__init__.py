@@ -12,7 +12,7 @@ from karush._loading import load
 from karush._one_class import OneClassSVM
 from karush._qp import QpSolution, solve_lp, solve_qp
 from karush._regressors import SVR, NuSVR
-from karush._search import SVCCV, SVRCV
+from karush._search import SVCCV, SVRCV, LinearSVCCV
 from karush._smooth import KktReport, Minimum, check_kkt, minimize
 
 __version__: str = _core.version
@@ -25,6 +25,7 @@ __all__ = [
     "Certificate",
     "KktReport",
     "LinearSVC",
+    "LinearSVCCV",
     "LinearSVR",
     "Minimum",
     "NotSeparableError",

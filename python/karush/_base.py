@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -32,6 +32,8 @@ ROW_CHECKS: dict[str, Any] = {
     "order": "C",
     "ensure_all_finite": False,
 }
+#: A progress bar's callback, or None.
+Report: TypeAlias = Callable[[float, float, float], None] | None
 
 
 def _check_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
@@ -78,18 +80,8 @@ class BaseSVM(BaseEstimator):
         self
             If the fit raises or is interrupted, the estimator keeps the model that it had.
         """
-        options = make_options(self._formulation, self.get_params(deep=False))
-        with self._refitting() as previous:
-            rows, y = self._check_training_data(X, y, reset=True)
-            self._complete_options(options, y, rows.shape[1])
-            labels = self._labels(y)
-            data = _core.Data(rows, labels, _check_weights(sample_weight, rows.shape[0]))
-            start = previous.model if previous and getattr(self, "warm_start", False) else None
-            with progress_bar(bool(self.verbose)) as report:
-                model = self._train(data, options, start, report, rows, labels)
-            self._fitted_model = Fitted(model, sp.issparse(rows))
-            self.shape_fit_ = rows.shape
-        self._report(model.certificate())
+        self._fit(X, y, sample_weight, self._train)
+        self._report(self._fitted.model.certificate())
         return self
 
     def verify(
@@ -272,14 +264,27 @@ class BaseSVM(BaseEstimator):
     def _labels(self, y: Any) -> Floats:
         return np.empty(0) if y is None else np.ascontiguousarray(y, dtype=np.float64)
 
-    def _train(
+    def _fit(
         self,
-        data: _core.Data,
-        options: _core.Options,
-        start: _core.Model | None,
-        report: Callable[[float, float, float], None] | None,
-        rows: Any,
-        labels: Floats,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None,
+        train: Callable[[_core.Data, _core.Options, _core.Model | None, Report], _core.Model],
+    ) -> None:
+        """Check the data and the parameters, and keep the model that `train` makes of them."""
+        options = make_options(self._formulation, self.get_params(deep=False))
+        with self._refitting() as previous:
+            rows, y = self._check_training_data(X, y, reset=True)
+            self._complete_options(options, y, rows.shape[1])
+            data = _core.Data(rows, self._labels(y), _check_weights(sample_weight, rows.shape[0]))
+            start = previous.model if previous and getattr(self, "warm_start", False) else None
+            with progress_bar(bool(self.verbose)) as report:
+                model = train(data, options, start, report)
+            self._fitted_model = Fitted(model, sp.issparse(rows))
+            self.shape_fit_ = rows.shape
+
+    def _train(
+        self, data: _core.Data, options: _core.Options, start: _core.Model | None, report: Report
     ) -> _core.Model:
         limit = None if self.time_limit is None else float(self.time_limit)
         return _core.train(data, options, start, self._resources(), limit, report)

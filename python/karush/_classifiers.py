@@ -5,23 +5,18 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import check_random_state
-from sklearn.utils.metaestimators import available_if
 
 from karush import _core
 from karush._arrays import Floats
 from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM, Kernel
 from karush._labels import BaseClassifier
-from karush._parameters import is_sklearn_placeholder, require_choice
+from karush._parameters import require_choice
 
 
 class BaseSVC(BaseClassifier, BaseKernelSVM):
-    probability: bool
     decision_function_shape: str
     break_ties: bool
-    random_state: int | np.random.RandomState | None
 
     @property
     def n_iter_(self) -> NDArray[np.int64]:
@@ -66,40 +61,9 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
             return labels
         return self._predict_labels(X)
 
-    def _has_probabilities(self) -> bool:
-        if not self.probability or is_sklearn_placeholder(self.probability):
-            raise AttributeError("predict_proba is not available when probability=False")
-        return True
-
-    @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> Floats:
-        """Give each class's probability. Requires ``probability=True``.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-        """
-        if not self._fitted.model.options.probability:
-            raise NotFittedError(
-                "predict_proba is not available when fitted with probability=False"
-            )
-        return self._run(_core.Model.probabilities, X)
-
-    @available_if(_has_probabilities)
-    def predict_log_proba(self, X: Any) -> Floats:
-        """Give the logarithm of `predict_proba`."""
-        logarithms: Floats = np.log(self.predict_proba(X))
-        return logarithms
-
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
         require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
-        if options.probability:
-            options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
 
 
 @with_shared_docs
@@ -114,6 +78,7 @@ class SVC(BaseSVC):
         The price of slack. ``float("inf")`` is the hard margin, which raises `NotSeparableError`
         if no hyperplane separates the classes.
     %class_weight%
+    %probability%
     %classifier%
     %kernel%
     %gamma%
@@ -186,6 +151,7 @@ class NuSVC(BaseSVC):
         At most this share of the weight is inside the margin, and at least this share is in
         support vectors.
     %class_weight%
+    %probability%
     %classifier%
     %kernel%
     %gamma%

@@ -36,7 +36,7 @@ fit_intercept : bool, default=True
     Whether there is an intercept. It is never penalised.
 max_iter : int, default=1000
     The most Newton steps, or passes over wide sparse rows, for each binary problem. -1 is no limit.
-dual, intercept_scaling, random_state
+dual, intercept_scaling
     For compatibility: one deterministic method solves both primal and dual, and
     `intercept_scaling` must be 1.""",
     "time_limit": """\
@@ -54,16 +54,29 @@ device : {'cpu', 'cuda'}, default='cpu'
     "class_weight": """\
 class_weight : dict or 'balanced', default=None
     Multiplies the weight of each class's rows. 'balanced' makes all classes weigh the same.""",
-    "classifier": """\
+    "probability": """\
 probability : bool, default=False
     Whether to fit probabilities too. `predict` then gives the most probable class, unless there
     are class weights: they move the boundary, and leave the probabilities calibrated.
+random_state : int, RandomState or None, default=None
+    Draws the folds that probabilities are fitted on.""",
+    "classifier": """\
 decision_function_shape : {'ovr', 'ovo'}, default='ovr'
     With many classes, one score for each class, or one value for each pair.
 break_ties : bool, default=False
-    Whether tied votes go to the class with the larger decision values, instead of the first.
-random_state : int, RandomState or None, default=None
-    Shuffles the folds that probabilities are fitted on.""",
+    Whether tied votes go to the class with the larger decision values, instead of the first.""",
+    "search": """\
+cv : int, splitter or iterable of (train, test), default=5
+    As in `sklearn.model_selection.GridSearchCV`.
+scoring : str or callable, default=None
+    One scorer, as in `GridSearchCV`. None is accuracy, or R² for a regression.""",
+    "search_results": """\
+best_params_ : dict
+    The point with the best mean score, the smallest among equals.
+best_estimator_ : estimator
+    The plain estimator at that point. It shares the search's fitted model.
+best_score_, best_index_, n_splits_, cv_results_
+    As in `sklearn.model_selection.GridSearchCV`, without the timings.""",
     "attributes": """\
 certificate_ : Certificate
     How the fit ended, and its optimality recomputed in float64.

@@ -1,4 +1,4 @@
-"""A classifier's own labels and class weights."""
+"""A classifier's own labels, class weights and probabilities."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
-from karush._parameters import refuse
+from karush._parameters import is_sklearn_placeholder, refuse
 
 
 def _exact_in_float64(classes: NDArray[Any]) -> bool:
@@ -25,15 +28,48 @@ def _codes(classes: NDArray[Any]) -> Floats:
 
 class BaseClassifier(ClassifierMixin, BaseSVM):
     class_weight: Mapping[Any, float] | str | None
+    probability: bool
+    random_state: int | np.random.RandomState | None
 
     @property
     def class_weight_(self) -> Floats:
         return self._fitted.model.class_weights()
 
+    def _has_probabilities(self) -> bool:
+        if not self.probability or is_sklearn_placeholder(self.probability):
+            raise AttributeError("predict_proba is not available when probability=False")
+        return True
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each class's probability. Requires ``probability=True``.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes)
+        """
+        if not self._fitted.model.options.probability:
+            raise NotFittedError(
+                "predict_proba is not available when fitted with probability=False"
+            )
+        return self._run(_core.Model.probabilities, X)
+
+    @available_if(_has_probabilities)
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Give the logarithm of `predict_proba`."""
+        logarithms: Floats = np.log(self.predict_proba(X))
+        return logarithms
+
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
         check_classification_targets(y)
         self.classes_ = np.unique(y)
+        if options.probability:
+            options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         weights = self.class_weight
         if isinstance(weights, Mapping):
             code_of = dict(zip(self.classes_.tolist(), _codes(self.classes_), strict=True))

@@ -50,6 +50,7 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
         The price of slack.
     multi_class : {'ovr'}, default='ovr'
     %class_weight%
+    %probability%
     %linear%
     %time_limit%
     %threads%
@@ -80,6 +81,7 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
         max_iter: int = 1000,
         n_jobs: int | None = None,
         time_limit: float | None = None,
+        probability: bool = False,
     ) -> None:
         self.penalty = penalty
         self.loss = loss
@@ -95,6 +97,7 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.time_limit = time_limit
+        self.probability = probability
 
     @property
     def coef_(self) -> Floats:
@@ -111,7 +114,7 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
         return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give each row the class with the highest decision value."""
+        """Give each row the class with the highest decision value, but see `probability`."""
         return self._predict_labels(X)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
@@ -131,6 +134,8 @@ class LinearSVR(BaseRegressor, BaseLinearSVM):
     C : float, default=1.0
         The price of an error beyond the tube.
     loss : {'epsilon_insensitive', 'squared_epsilon_insensitive'}, default='epsilon_insensitive'
+    random_state
+        For compatibility: nothing is random.
     %linear%
     %time_limit%
     %threads%

@@ -1,21 +1,31 @@
-"""Estimators that choose C and γ by cross-validation."""
+"""Estimators that choose C, ε and γ by cross-validation."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from functools import partial
+from os import PathLike
+from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.model_selection import check_cv
+from sklearn.utils import _safe_indexing, column_or_1d, indexable
 
 from karush import _core
 from karush._arrays import Floats
-from karush._classifiers import BaseSVC
+from karush._base import BaseSVM, Report
+from karush._classifiers import SVC, BaseSVC
 from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM, Kernel
+from karush._linear import LinearSVC
 from karush._parameters import refuse
-from karush._regressors import BaseRegressor
+from karush._regressors import SVR, BaseRegressor
+from karush._scoring import HeldOutModel, make_scorer
+
+_Rows = NDArray[np.uint32]
+_RESULTS = ("cv_results_", "best_index_", "best_params_", "best_score_", "n_splits_")
 
 
 def _axis(name: str, values: Sequence[float] | None) -> list[float]:
@@ -27,52 +37,172 @@ def _axis(name: str, values: Sequence[float] | None) -> list[float]:
     return [float(value) for value in axis]
 
 
-def _tabulate(trials: list[tuple[float, float, float, list[float]]]) -> dict[str, Any]:
-    costs, gammas, means, scores = (np.array(column) for column in zip(*trials, strict=True))
-    params = [{"C": C} if math.isnan(g) else {"C": C, "gamma": g} for C, g, *_ in trials]
-    axes = {"C": costs, "gamma": gammas}
+def _tabulate(params: list[dict[str, float]], means: Floats, scores: Floats) -> dict[str, Any]:
+    """`scores` has a row for each point and a column for each split. A NaN ranks last."""
+    losses = np.where(np.isnan(means), np.inf, -means)
     return {
         "params": params,
-        **{f"param_{name}": axes[name] for name in params[0]},
+        **{f"param_{name}": np.array([point[name] for point in params]) for name in params[0]},
         **{f"split{s}_test_score": column for s, column in enumerate(scores.T)},
         "mean_test_score": means,
         "std_test_score": scores.std(axis=1),
-        "rank_test_score": rankdata(-means, method="min").astype(np.int32),
+        "rank_test_score": rankdata(losses, method="min").astype(np.int32),
     }
 
 
-class BaseSearch(BaseKernelSVM):
-    Cs: Sequence[float] | None
-    gammas: Sequence[float] | None
-    cv: Any
+class BaseSearch(BaseSVM):
+    """A search is fitted with the model of its best point, and predicts as that does."""
 
-    def _train(
+    #: The estimator whose parameters are searched.
+    _searched: ClassVar[type[BaseSVM]]
+    Cs: Sequence[float] | None
+    cv: Any
+    scoring: Any
+
+    def fit(
         self,
+        X: Any,
+        y: ArrayLike | None,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Cross-validate each point of the grid, then train the best on all the rows.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+            The rows, or their square kernel matrix if ``kernel="precomputed"``.
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weight k counts a row k times, in training and in the score.
+        groups : array-like of shape (n_samples,), default=None
+            For a `cv` that keeps groups together, such as `GroupKFold`.
+
+        Returns
+        -------
+        self
+        """
+        self._fit(X, y, sample_weight, partial(self._search, X, y, sample_weight, groups))
+        self._report(self._fitted.model.certificate())
+        return self
+
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Score the best model by `scoring` or, if that is None, by accuracy or R²."""
+        best = self.best_estimator_
+        if self.scoring is None:
+            return float(best.score(X, y, sample_weight))
+        return make_scorer(best, self.scoring)(best, X, y, sample_weight)
+
+    def as_sklearn(self) -> Any:
+        """Give the fitted scikit-learn estimator that decides as `best_estimator_` does."""
+        return self.best_estimator_.as_sklearn()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file of `best_estimator_`."""
+        self.best_estimator_.save(path)
+
+    @property
+    def best_estimator_(self) -> Any:
+        options = self._fitted.model.options
+        best = self._estimator_at(self._point(options.C, options.epsilon, options.gamma))
+        own = {*self.get_params(deep=False), *_RESULTS}
+        vars(best).update({name: value for name, value in vars(self).items() if name not in own})
+        return best
+
+    def _point(self, C: float, epsilon: float, gamma: float | None) -> dict[str, float]:
+        """The parameters that are searched."""
+        point = {"C": C}
+        if getattr(self, "epsilons", None) is not None:
+            point["epsilon"] = epsilon
+        if gamma is not None and not math.isnan(gamma):
+            point["gamma"] = gamma
+        return point
+
+    def _estimator_at(self, point: Mapping[str, float]) -> Any:
+        estimator = self._searched()
+        names = estimator.get_params().keys() & self.get_params(deep=False).keys()
+        return estimator.set_params(**{name: getattr(self, name) for name in names} | dict(point))
+
+    def _search(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        groups: Any,
         data: _core.Data,
         options: _core.Options,
         start: _core.Model | None,
-        report: Callable[[float, float, float], None] | None,
-        rows: Any,
-        labels: Floats,
+        report: Report,
     ) -> _core.Model:
-        splitter = check_cv(self.cv, labels, classifier=is_classifier(self))
-        numbers = np.arange(len(labels), dtype=np.uint32)
-        splits = [(numbers[train], numbers[test]) for train, test in splitter.split(rows, labels)]
+        X, y, groups = indexable(X, column_or_1d(y), groups)
+        splitter = check_cv(self.cv, y, classifier=is_classifier(self))
+        numbers = np.arange(len(y), dtype=np.uint32)
+        # A splitter of the user's own may not take groups.
+        parts = splitter.split(X, y) if groups is None else splitter.split(X, y, groups)
+        splits = [(numbers[train], numbers[test]) for train, test in parts]
         if not splits:
             raise refuse("cv", "at least one split", self.cv)
-        costs, gammas = _axis("Cs", self.Cs), _axis("gammas", self.gammas)
-        model, trials, self.best_index_ = _core.tune(
-            data, options, costs, gammas, splits, self._resources(), report
+        costs, epsilons, gammas = (
+            _axis(name, getattr(self, name, None)) for name in ("Cs", "epsilons", "gammas")
         )
-        self.cv_results_ = _tabulate(trials)
+        scorer = self._split_scorer(X, y, sample_weight)
+        model, trials, self.best_index_ = _core.tune(
+            data, options, costs, epsilons, gammas, splits, scorer, self._resources(), report
+        )
+        self.cv_results_ = _tabulate(
+            [self._point(*trial[:3]) for trial in trials],
+            np.array([trial[3] for trial in trials]),
+            np.array([trial[4] for trial in trials]),
+        )
         self.best_params_ = self.cv_results_["params"][self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
+        self.n_splits_ = len(splits)
         return model
+
+    def _split_scorer(self, X: Any, y: Any, sample_weight: Any) -> Callable[..., float] | None:
+        """The library's callback, or None if its own accuracy or R² will do."""
+        if self.scoring is None and not getattr(self, "break_ties", False):
+            return None
+        scorer = make_scorer(self, "accuracy" if self.scoring is None else self.scoring)
+        weights = np.ones(len(y)) * np.asarray(1 if sample_weight is None else sample_weight)
+
+        def score(options: _core.Options, train: _Rows, test: _Rows, *made: Floats) -> float:
+            rows = _safe_indexing(X, test)
+            model = HeldOutModel(
+                self._estimator_at(self._point(options.C, options.epsilon, options.gamma)),
+                lambda: (X, y, weights * np.bincount(train, minlength=len(y))),
+                rows,
+                self._held_out_results(*made),
+            )
+            return scorer(model, rows, y[test], None if sample_weight is None else weights[test])
+
+        return score
+
+    def _held_out_results(
+        self, labels: Floats, class_scores: Floats, probabilities: Floats
+    ) -> dict[str, NDArray[Any]]:
+        """What the searched estimator's methods give, from the library's predictions."""
+        if not is_classifier(self):
+            return {"predict": labels}
+        classes = vars(self)["classes_"]
+        scores = class_scores.reshape(len(labels), -1)
+        indices = np.searchsorted(self._labels(classes), labels)
+        by_votes = probabilities.size == 0 or vars(self)["class_weight"]
+        if getattr(self, "break_ties", False) and by_votes:
+            indices = scores.argmax(axis=1)
+        results = {"classes_": classes, "predict": classes[indices]}
+        if len(classes) == 2:
+            results["decision_function"] = scores[:, 1]
+        elif getattr(self, "decision_function_shape", "ovr") == "ovr":
+            results["decision_function"] = scores
+        if probabilities.size > 0:
+            results["predict_proba"] = probabilities.reshape(scores.shape)
+        return results
 
 
 @with_shared_docs
-class SVCCV(BaseSVC, BaseSearch):
-    """`SVC` with the C and γ of the best cross-validated accuracy.
+class SVCCV(BaseSearch, BaseSVC):
+    """`SVC` with the C and γ of the best cross-validated score.
 
     Parameters
     ----------
@@ -80,9 +210,9 @@ class SVCCV(BaseSVC, BaseSearch):
         The values of C. None is 0.1, 1, 10, 100 and 1000.
     gammas : sequence of float, default=None
         The values of γ. None is 1/16, 1/4, 1, 4 and 16 times the value of 'scale'.
-    cv : int, splitter or iterable of (train, test), default=5
-        As in `sklearn.model_selection.GridSearchCV`.
+    %search%
     %class_weight%
+    %probability%
     %classifier%
     %kernel%
     %solver%
@@ -91,16 +221,14 @@ class SVCCV(BaseSVC, BaseSearch):
 
     Attributes
     ----------
-    best_params_ : dict
-        The C and γ with the best mean score, the smallest among equals.
-    best_score_, best_index_, cv_results_
-        As in `sklearn.model_selection.GridSearchCV`, without the timings.
+    %search_results%
     %attributes%
     %support%
     %classes%
     """
 
     _formulation = "svc"
+    _searched = SVC
 
     def __init__(
         self,
@@ -122,6 +250,7 @@ class SVCCV(BaseSVC, BaseSearch):
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
         device: str = "cpu",
+        scoring: Any = None,
     ) -> None:
         self.Cs = Cs
         self.gammas = gammas
@@ -140,11 +269,12 @@ class SVCCV(BaseSVC, BaseSearch):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.device = device
+        self.scoring = scoring
 
 
 @with_shared_docs
-class SVRCV(BaseRegressor, BaseSearch):
-    """`SVR` with the C and γ of the best cross-validated R².
+class SVRCV(BaseSearch, BaseRegressor, BaseKernelSVM):
+    """`SVR` with the C, γ and ε of the best cross-validated score.
 
     Parameters
     ----------
@@ -152,10 +282,11 @@ class SVRCV(BaseRegressor, BaseSearch):
         The values of C. None is 0.1, 1, 10, 100 and 1000.
     gammas : sequence of float, default=None
         The values of γ. None is 1/16, 1/4, 1, 4 and 16 times the value of 'scale'.
-    cv : int, splitter or iterable of (train, test), default=5
-        As in `sklearn.model_selection.GridSearchCV`.
+    %search%
     epsilon : float, default=0.1
         The half-width of the tube, within which errors are free.
+    epsilons : sequence of float, default=None
+        The values of ε. None is `epsilon` alone.
     %kernel%
     %solver%
     %threads%
@@ -163,15 +294,13 @@ class SVRCV(BaseRegressor, BaseSearch):
 
     Attributes
     ----------
-    best_params_ : dict
-        The C and γ with the best mean score, the smallest among equals.
-    best_score_, best_index_, cv_results_
-        As in `sklearn.model_selection.GridSearchCV`, without the timings.
+    %search_results%
     %attributes%
     %support%
     """
 
     _formulation = "svr"
+    _searched = SVR
 
     def __init__(
         self,
@@ -189,6 +318,8 @@ class SVRCV(BaseRegressor, BaseSearch):
         max_iter: int = -1,
         n_jobs: int | None = None,
         device: str = "cpu",
+        epsilons: Sequence[float] | None = None,
+        scoring: Any = None,
     ) -> None:
         self.Cs = Cs
         self.gammas = gammas
@@ -203,3 +334,64 @@ class SVRCV(BaseRegressor, BaseSearch):
         self.max_iter = max_iter
         self.n_jobs = n_jobs
         self.device = device
+        self.scoring = scoring
+        self.epsilons = epsilons
+
+
+@with_shared_docs
+class LinearSVCCV(BaseSearch, LinearSVC):
+    """`LinearSVC` with the C of the best cross-validated score.
+
+    In each fold, each C starts from the solution for the one before.
+
+    Parameters
+    ----------
+    Cs : sequence of float, default=None
+        The values of C. None is 0.001, 0.01, 0.1, 1, 10 and 100.
+    %search%
+    penalty, loss, tol, fit_intercept, max_iter, probability, random_state
+        As in `LinearSVC`.
+    %class_weight%
+    %threads%
+
+    Attributes
+    ----------
+    %search_results%
+    %attributes%
+    %classes%
+    """
+
+    _searched = LinearSVC
+    # `LinearSVC` has these for compatibility, and they change nothing.
+    dual, multi_class, intercept_scaling = "auto", "ovr", 1
+
+    def __init__(
+        self,
+        *,
+        Cs: Sequence[float] | None = None,
+        cv: Any = 5,
+        scoring: Any = None,
+        penalty: str = "l2",
+        loss: str = "squared_hinge",
+        tol: float = 1e-4,
+        fit_intercept: bool = True,
+        class_weight: Mapping[Any, float] | str | None = None,
+        probability: bool = False,
+        verbose: bool | int = 0,
+        random_state: int | np.random.RandomState | None = None,
+        max_iter: int = 1000,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.Cs = Cs
+        self.cv = cv
+        self.scoring = scoring
+        self.penalty = penalty
+        self.loss = loss
+        self.tol = tol
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.probability = probability
+        self.verbose = verbose
+        self.random_state = random_state
+        self.max_iter = max_iter
+        self.n_jobs = n_jobs

@@ -232,7 +232,7 @@ def tuning(search: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    search : SVCCV or SVRCV
+    search : SVCCV, SVRCV or LinearSVCCV
         Fitted.
     ax : matplotlib Axes, default=None
 
@@ -244,17 +244,22 @@ def tuning(search: Any, *, ax: Axes | None = None) -> Axes:
         raise ValueError("tuning needs a fitted SVCCV or SVRCV")
     results = search.cv_results_
     costs, gammas = np.unique(results["param_C"]), np.unique(results.get("param_gamma", []))
-    scores = results["mean_test_score"].reshape(len(costs), -1)
+    # If ε was searched too, the picture is of its best value.
+    epsilon = search.best_params_.get("epsilon")
+    shown = np.flatnonzero([point.get("epsilon") == epsilon for point in results["params"]])
+    scores = results["mean_test_score"][shown].reshape(len(costs), -1)
     ax = _axes(ax)
     # The colours go to the better scores, whose differences are the ones that matter.
     image = ax.imshow(scores, origin="lower", aspect="auto", vmin=np.quantile(scores, 0.25))
     for (i, j), score in np.ndenumerate(scores):
         color = "black" if np.asarray(image.norm(score)) > 0.6 else "white"
         ax.text(j, i, f"{score:.3f}", ha="center", va="center", color=color, fontsize="small")
-    row, column = divmod(search.best_index_, scores.shape[1])
+    row, column = divmod(int(shown.searchsorted(search.best_index_)), scores.shape[1])
     ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec="red", lw=2))
     ax.set_yticks(range(len(costs)), [f"{C:g}" for C in costs])
     ax.set_xticks(range(len(gammas)), [f"{gamma:.3g}" for gamma in gammas])
-    title = "Cross-validated " + ("accuracy" if is_classifier(search) else "R²")
+    scoring = search.scoring or ("accuracy" if is_classifier(search) else "R²")
+    title = f"Cross-validated {scoring if isinstance(scoring, str) else 'score'}"
+    title += "" if epsilon is None else f" at ε = {epsilon:g}"
     ax.set(xlabel="γ" if len(gammas) else "", ylabel="C", title=title)
     return ax

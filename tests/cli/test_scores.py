@@ -1,9 +1,16 @@
 """The command's scores, beside scikit-learn's on the same predictions."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from sklearn import metrics
+from numpy.testing import assert_allclose
+from sklearn import metrics, svm
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import dump_svmlight_file, make_classification, make_regression
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import LeaveOneGroupOut, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 
 def classification_scores(y, labels, probabilities, weights=None):
@@ -80,3 +87,112 @@ def test_a_regressions_scores_are_in_the_users_units(karush_command):
     shown = karush_command.json("predict", "t.csv", "model")
     assert_scores(shown, regression_scores(y, shown["predictions"]), 1e-8)
     assert_scores(shown["baseline"], regression_scores(y, np.full(len(y), y.mean())), 1e-8)
+
+
+def write_table(name, X, y, **columns):
+    frame = pd.DataFrame(X).add_prefix("x").assign(y=y, **columns)
+    frame.to_csv(name, index=False)
+
+
+@pytest.mark.parametrize("shares", [[0.8, 0.2], [0.3, 0.5, 0.17, 0.03]])
+def test_weighted_scores(karush_command, shares):
+    X, y = coarse_rows(shares)
+    weights = np.random.default_rng(0).integers(0, 9, len(y)) / 4
+    write_table("t.csv", X, y, w=weights)
+    options = "--probability", "--class-weight", "1=3", "--weight", "w"
+    karush_command("train", "t.csv", "model", "--target", "y", *options)
+    shown = karush_command.json("predict", "--probabilities", "t.csv", "model")
+    labels = np.array(shown["predictions"], dtype=float)
+    assert_scores(
+        shown, classification_scores(y, labels, np.array(shown["probabilities"]), weights)
+    )
+    costs = weights * np.where(y == 1, 3, 1)
+    assert shown["weighted_accuracy"] == pytest.approx(np.average(labels == y, weights=costs))
+    assert_allclose(
+        shown["confusion"]["counts"], metrics.confusion_matrix(y, labels, sample_weight=weights)
+    )
+
+
+@pytest.mark.parametrize("task", ["classes", "values"])
+@pytest.mark.parametrize(
+    "command", [("train", "-c", 3, "-g", 0.3), ("tune", "--costs", 3, "--gammas", 0.3)]
+)
+def test_filling_and_scaling_are_learnt_inside_each_fold(karush_command, command, task):
+    """With as many folds as groups, the folds are known. Each group has a scale of its own."""
+    random = np.random.default_rng(0)
+    groups = np.arange(150) % 3
+    X = random.normal(size=(150, 3))
+    y = X[:, 0] + X[:, 1] + random.normal(size=150) / 2
+    y = (y > 0).astype(int) if task == "classes" else 100 * y + 70 * groups
+    X *= 1 + groups[:, None]
+    X[random.random(X.shape) < 0.1] = np.nan
+    write_table("t.csv", X, y, customer=groups)
+    shown = karush_command.json(
+        *command,
+        "t.csv",
+        "model",
+        "--target",
+        "y",
+        "--group",
+        "customer",
+        "--folds",
+        3,
+        "--tol",
+        1e-9,
+    )["cross_validation"]
+
+    settings = {"C": 3, "gamma": 0.3, "tol": 1e-9}
+    regressor = TransformedTargetRegressor(svm.SVR(**settings), transformer=StandardScaler())
+    last, scoring = {
+        "classes": (svm.SVC(**settings), {"accuracy": "accuracy", "f1": "f1", "auc": "roc_auc"}),
+        "values": (regressor, {"r2": "r2", "mae": "neg_mean_absolute_error"}),
+    }[task]
+    pipeline = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), last)
+    theirs = cross_validate(pipeline, X, y, groups=groups, cv=LeaveOneGroupOut(), scoring=scoring)
+    assert_scores(shown, {name: abs(theirs[f"test_{name}"].mean()) for name in scoring}, 1e-4)
+
+
+def test_groups_keep_copies_out_of_the_test_fold(karush_command):
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(100, 8)), random.integers(0, 2, 100)
+    write_table("t.csv", X.repeat(4, 0), y.repeat(4), customer=np.arange(400) // 4)
+    train = "train", "t.csv", "model", "--target", "y", "-c", 100
+    leaky = karush_command.json(*train, "--folds", 5, "--drop", "customer")
+    honest = karush_command.json(*train, "--folds", 5, "--group", "customer")
+    assert leaky["cross_validation"]["accuracy"] > 0.95
+    assert honest["cross_validation"]["accuracy"] < 0.65
+    said = karush_command(*train, "--folds", 101, "--group", "customer", code=2).stderr
+    assert "101 folds need as many groups, and there are 100" in said
+    assert "customer" in karush_command(*train, "--folds", 5, "--group", "client", code=2).stderr
+
+
+@pytest.mark.parametrize("formulation", ["svc", "linear_svc"])
+def test_tuning_follows_the_class_weights(karush_command, formulation):
+    X, y = make_classification(800, 5, weights=[0.95], class_sep=0.7, random_state=1)
+    write_table("t.csv", X, y)
+    tune = "tune", "t.csv", "model", "--target", "y", "--formulation", formulation, "--folds", 3
+    tune += "--costs", "0.1,30"
+    balanced = karush_command.json(*tune, "--class-weight", "balanced")
+    assert balanced["metric"] == "balanced_accuracy"
+    assert balanced["cross_validation"]["balanced_accuracy"] == balanced["best_score"]
+    assert balanced["cross_validation"]["recall"] > 0.6
+    assert karush_command.json(*tune, "--class-weight", "1=9")["metric"] == "weighted_accuracy"
+    by_loss = karush_command.json(*tune, "--metric", "log_loss")
+    assert by_loss["best_score"] == min(trial["mean_score"] for trial in by_loss["trials"])
+    said = karush_command(*tune, "--metric", "rmse", code=2).stderr
+    assert "one of accuracy, balanced_accuracy" in said
+    assert "rmse" in said
+
+
+@pytest.mark.parametrize("formulation", ["svr", "linear_svr"])
+def test_tuning_a_regression_by_its_error(karush_command, formulation):
+    X, y = make_regression(150, 2, noise=20, random_state=0)
+    write_table("t.csv", X, 1000 * y)
+    shown = karush_command.json(
+        *("tune", "t.csv", "model", "--target", "y", "--formulation", formulation),
+        *("--costs", "0.01,1", "--epsilons", "0.1,2", "--metric", "RMSE"),
+    )
+    best = min(shown["trials"], key=lambda trial: trial["mean_score"])
+    assert (best["C"], best["epsilon"]) == (shown["C"], 0.1)
+    assert shown["cross_validation"]["rmse"] == shown["best_score"] == best["mean_score"]
+    assert shown["best_score"] == pytest.approx(20_000, rel=0.2)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_breast_cancer, make_classification
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
@@ -68,3 +69,30 @@ def test_tiny_decision_values_still_give_probabilities(C):
     X, X_test, y, y_test = halves([0.7, 0.3], n_clusters_per_class=1)
     p = karush.SVC(C=C, tol=C / 100, probability=True, random_state=0).fit(X, y).predict_proba
     assert log_loss(y_test, p(X_test)) < 0.7 * log_loss(y_test, np.full(len(y_test), y.mean()))
+
+
+@pytest.mark.parametrize("shares", [[0.9, 0.1], [0.6, 0.3, 0.1]])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_linear_classifiers_probabilities(shares, class_weight, tmp_path):
+    X, X_test, y, y_test = halves(shares)
+    plain = karush.LinearSVC(class_weight=class_weight).fit(X, y)
+    model = karush.LinearSVC(class_weight=class_weight, probability=True, random_state=0).fit(X, y)
+    p = model.predict_proba(X_test)
+    assert_array_equal(model.coef_, plain.coef_)
+    assert_array_equal(
+        model.predict(X_test), plain.predict(X_test) if class_weight else p.argmax(1)
+    )
+    assert_allclose(p.sum(1), 1)
+    theirs = CalibratedClassifierCV(plain, ensemble=False).fit(X, y).predict_proba(X_test)
+    assert log_loss(y_test, p) < 1.01 * log_loss(y_test, theirs)
+    model.save(tmp_path / "model")
+    assert_array_equal(karush.load(tmp_path / "model").predict_proba(X_test), p)
+    assert not hasattr(plain, "predict_proba")
+
+
+def test_a_linear_classifier_with_a_lone_row_and_a_class_of_no_weight():
+    X, y = np.array([[-5, 0], [5, 0], [5, 1], [6, 0], [0, 9], [0, 8]]), [0, 1, 1, 1, 2, 2]
+    model = karush.LinearSVC(probability=True, random_state=0)
+    p = model.fit(X, y, [1, 1, 1, 1, 0, 0]).predict_proba(X)
+    assert_array_equal(p[:4].argmax(1), y[:4])
+    assert p[:, 2].max() < 1e-6

@@ -21,7 +21,12 @@ GRID = {"Cs": [1, 10], "cv": 2}
 def cannot_hold(estimator):
     if getattr(estimator, "probability", False):
         reason = "random folds split a row's copies, and cannot split its weight"
-        return {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+        checks = {
+            f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")
+        }
+        if isinstance(estimator, karush.LinearSVC):
+            checks["check_classifiers_train"] = "a probability of ½ is not at a decision value of 0"
+        return checks
     if isinstance(estimator, karush.NuSVC):
         return {"check_class_weight_classifiers": "at weights of 1000 to 0.0001, ν ≤ 2e-7"}
     return {}
@@ -41,6 +46,8 @@ def cannot_hold(estimator):
         karush.LinearSVR(**TIGHT),
         karush.SVCCV(**GRID, **TIGHT),
         karush.SVRCV(**GRID, **TIGHT),
+        karush.LinearSVCCV(**GRID, **TIGHT),
+        karush.LinearSVC(probability=True),
     ],
     expected_failed_checks=cannot_hold,
 )

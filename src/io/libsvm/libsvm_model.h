@@ -23,9 +23,6 @@ inline constexpr std::array<std::string_view, 5> kLibsvmKernelNames{"linear", "p
 inline constexpr std::array kLibsvmKernels{KernelType::linear, KernelType::poly, KernelType::rbf,
                                            KernelType::sigmoid, KernelType::precomputed};
 
-/// The number of steps in a one-class model's probabilities.
-inline constexpr std::size_t kDensityMarks = 10;
-
 /// Whether a file that starts with these bytes is meant as a LIBSVM model.
 bool is_libsvm_model(std::string_view start);
 

@@ -12,6 +12,7 @@
 #include "svm/formulations/options.h"
 #include "svm/formulations/task.h"
 #include "svm/model/model_data.h"
+#include "svm/probability/libsvm_estimates.h"
 
 namespace karush {
 namespace {

@@ -47,7 +47,6 @@ void check_options(const SvmOptions& options) {
   if (is_linear_formulation(options)) {
     require(options.kernel.type == KernelType::linear, "{} needs the linear kernel",
             to_string(options.formulation));
-    require(!options.probability, "{} has no probabilities", to_string(options.formulation));
   } else {
     require(!options.squared_loss && options.fit_intercept,
             "only linear_svc and linear_svr can square the loss or do without the intercept");

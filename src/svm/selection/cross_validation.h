@@ -3,15 +3,16 @@
 #include <span>
 #include <vector>
 
-#include "base/thread_pool.h"
 #include "karush/tuning.h"
 #include "svm/formulations/training_set.h"
 
 namespace karush {
 
-/// scores[c][s] for each of the rising `costs` and each split, with the options' kernel.
-std::vector<std::vector<double>> cross_validate(const TrainingSet& set, const SvmOptions& options,
-                                                std::span<const double> costs,
-                                                std::span<const Split> splits, ThreadPool& pool);
+/// The metrics of the predictions for a split's test rows.
+std::vector<Score> score_split(const TrainingSet& set, const Split& split,
+                               const Predictions& predictions, std::span<const Metric> metrics);
+
+/// Takes [split][metric]. Gives each metric's mean over the splits on which it is defined.
+std::vector<Score> mean_scores(std::span<const std::vector<Score>> scores);
 
 }  // namespace karush

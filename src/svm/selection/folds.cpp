@@ -1,41 +1,158 @@
 #include "svm/selection/folds.h"
 
 #include <algorithm>
-#include <cmath>
+#include <map>
 #include <random>
+#include <utility>
+
+#include "base/require.h"
 
 namespace karush {
+namespace {
 
-std::vector<Index> deal_folds(const TrainingSet& set, std::size_t folds, std::uint64_t seed) {
+/// For each class index, the share of that class's rows.
+using ClassShares = std::map<Index, double>;
+
+struct RowGroup {
+  std::vector<Index> rows;
+  ClassShares shares;
+  double squared_shares = 0;
+};
+
+std::vector<RowGroup> gather_groups(const TrainingSet& set, std::span<const Index> groups) {
+  std::map<Index, RowGroup> by_number;
+  for (Index c = 0; c < set.members.size(); ++c) {
+    for (const Index row : set.members[c]) {
+      RowGroup& group = by_number[groups[row]];
+      group.rows.push_back(row);
+      group.shares[c] += 1 / static_cast<double>(set.members[c].size());
+    }
+  }
+  std::vector<RowGroup> all;
+  for (auto& [number, group] : by_number) {
+    for (const auto& [c, share] : group.shares) group.squared_shares += share * share;
+    all.push_back(std::move(group));
+  }
+  return all;
+}
+
+/// Like `assign_folds`, with whole groups. From the largest down, each goes to the fold where it
+/// adds least to Σ (a fold's share of a class)², which is least when the shares are even.
+std::vector<Index> assign_groups(const TrainingSet& set, std::span<const Index> groups,
+                                 std::size_t folds, std::uint64_t seed) {
+  const std::size_t rows = set.data.rows.rows();
+  require(groups.size() == rows, "there are {} rows and {} groups", rows, groups.size());
+  const std::vector<RowGroup> all = gather_groups(set, groups);
+  require(folds <= all.size(), "{} folds need as many groups, and there are {}", folds, all.size());
+  std::vector<Index> order = all_indices(all.size());
   std::mt19937_64 random(seed);
-  std::vector<Index> fold_of(set.data.rows.rows(), kNoIndex);
-  std::size_t dealt = 0;
-  for (std::vector<Index> rows : set.members) {
-    shuffle_alike(rows, random);
-    for (auto row = rows.rbegin(); row != rows.rend(); ++row)
-      fold_of[*row] = static_cast<Index>(dealt++ % folds);
+  shuffle_alike(order, random);
+  std::ranges::stable_sort(order, std::greater{}, [&](Index g) { return all[g].squared_shares; });
+
+  std::vector<Index> fold_of(rows, kNoIndex);
+  std::vector shares(folds, std::vector<double>(set.members.size()));
+  std::vector<std::size_t> sizes(folds);
+  const std::vector<Index> candidates = all_indices(folds);
+  for (const Index g : order) {
+    const Index best = std::ranges::min(candidates, {}, [&](Index fold) {
+      double increase = 0;
+      for (const auto& [c, share] : all[g].shares) increase += share * shares[fold][c];
+      return std::pair(increase, sizes[fold]);
+    });
+    for (const auto& [c, share] : all[g].shares) shares[best][c] += share;
+    for (const Index row : all[g].rows) fold_of[row] = best;
+    sizes[best] += all[g].rows.size();
   }
   return fold_of;
 }
 
-std::optional<Task> keep_rows(Task task, const std::function<bool(Index)>& kept) {
-  double whole = 0;
-  double upward = 0;
-  double downward = 0;
-  for (std::size_t i = 0; i < task.rows.size(); ++i) {
-    Variable& variable = task.dual.variables[i];
-    whole += variable.upper - variable.lower;
-    if (!kept(task.rows[i])) variable.lower = variable.upper = 0;
-    upward += variable.upper;
-    downward -= variable.lower;
+std::vector<double> training_weights(const TrainingSet& set, const Split& split) {
+  std::vector<double> weights(set.sample_weights.size());
+  for (const Index row : split.train) weights[row] += set.sample_weights[row];
+  return weights;
+}
+
+}  // namespace
+
+std::vector<Index> assign_folds(const TrainingSet& set, std::size_t folds, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::vector<Index> fold_of(set.data.rows.rows(), kNoIndex);
+  std::size_t assigned = 0;
+  for (std::vector<Index> rows : set.members) {
+    shuffle_alike(rows, random);
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row)
+      fold_of[*row] = static_cast<Index>(assigned++ % folds);
   }
-  if (upward == 0 || downward == 0) return std::nullopt;
-  if (task.dual.groups == 2) {  // ν stays the same share of the weight.
-    const double sum =
-        std::min({task.dual.sums[0] * (upward + downward) / whole, upward, downward});
-    task.dual.sums = {sum, -sum};
+  return fold_of;
+}
+
+std::vector<Split> splits_of(std::span<const Index> fold_of, std::size_t folds) {
+  std::vector<Split> splits(folds);
+  for (Index fold = 0; fold < folds; ++fold) {
+    for (Index row = 0; row < fold_of.size(); ++row) {
+      if (fold_of[row] == kNoIndex) continue;
+      (fold_of[row] == fold ? splits[fold].test : splits[fold].train).push_back(row);
+    }
   }
-  return task;
+  std::erase_if(splits, [](const Split& split) { return split.test.empty(); });
+  return splits;
+}
+
+std::vector<Split> make_splits(const Dataset& data, const SvmOptions& options, std::size_t folds,
+                               std::span<const Index> groups) {
+  // A class of weight 0 is not trained on, but is scored.
+  SvmOptions unweighted = options;
+  unweighted.class_weight.clear();
+  const TrainingSet set(data, unweighted);
+  std::size_t rows = 0;
+  for (const std::vector<Index>& members : set.members) rows += members.size();
+  require(folds >= 2 && folds <= rows, "folds must be from 2 to the {} rows, not {}", rows, folds);
+  require(folds * rows <= kMaxRows, "{} folds of {} rows are more than the limit of {} rows in all",
+          folds, rows, kMaxRows);
+  return splits_of(groups.empty() ? assign_folds(set, folds, options.seed)
+                                  : assign_groups(set, groups, folds, options.seed),
+                   folds);
+}
+
+std::vector<Split> checked_splits(std::span<const Split> splits, const TrainingSet& set) {
+  require(!splits.empty(), "cross-validation needs at least one split");
+  const std::size_t rows = set.data.rows.rows();
+  std::vector<Split> checked(splits.begin(), splits.end());
+  for (std::size_t s = 0; s < checked.size(); ++s) {
+    auto& [train, test] = checked[s];
+    const auto exists = [&](Index row) { return row < rows; };
+    require(std::ranges::all_of(train, exists) && std::ranges::all_of(test, exists),
+            "split {} names a row beyond the {} there are", s, rows);
+    std::erase_if(test, [&](Index row) { return set.sample_weights[row] == 0; });
+    require(
+        !test.empty() && std::ranges::any_of(train, [&](Index row) { return set.weight(row) > 0; }),
+        "split {} needs rows of positive weight to train on and to test on", s);
+  }
+  return checked;
+}
+
+TrainingPart::TrainingPart(const TrainingSet& whole, const Split& split, const SvmOptions& options)
+    : weights_(training_weights(whole, split)),
+      set_({.rows = whole.data.rows, .labels = whole.data.labels, .weights = weights_},
+           whole.classes, whole.class_weights) {
+  if (options.balance_classes && !has_one_class()) set_ = TrainingSet(set_.data, options);
+}
+
+bool TrainingPart::has_one_class() const {
+  return !set_.classes.empty() &&
+         std::ranges::count_if(set_.members, [](const auto& rows) { return !rows.empty(); }) < 2;
+}
+
+void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
+                   const std::function<void(std::size_t, std::size_t)>& work) {
+  constexpr std::size_t kFewRows = 2000;
+  const bool all = rows < kFewRows || count >= 4 * pool.size();
+  const std::size_t side_by_side = all && count > 1 ? count : count - count % pool.size();
+  const auto run = [&](std::size_t fold) {
+    if (!pool.monitor().stopped()) work(fold, fold < side_by_side ? 1 : pool.size());
+  };
+  pool.run(side_by_side, run);
+  for (std::size_t fold = side_by_side; fold < count; ++fold) run(fold);
 }
 
 }  // namespace karush

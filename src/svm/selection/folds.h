@@ -2,19 +2,45 @@
 
 #include <cstdint>
 #include <functional>
-#include <optional>
+#include <span>
 #include <vector>
 
-#include "svm/formulations/task.h"
+#include "base/thread_pool.h"
+#include "karush/tuning.h"
+#include "svm/formulations/training_set.h"
 
 namespace karush {
 
-/// A fold for each row. Each class is shuffled and dealt round, the same way on any platform.
+/// A fold for each row. Each class is shuffled and spread evenly, the same way on any platform.
 /// Rows of no weight get `kNoIndex`.
-std::vector<Index> deal_folds(const TrainingSet& set, std::size_t folds, std::uint64_t seed);
+std::vector<Index> assign_folds(const TrainingSet& set, std::size_t folds, std::uint64_t seed);
 
-/// The task with the variables of the rows that are not `kept` fixed at 0. Its variables are still
-/// the whole task's, so a point of one is a start for the other. Empty if a class has no rows left.
-std::optional<Task> keep_rows(Task task, const std::function<bool(Index)>& kept);
+/// For each fold that has rows: those to test on, and the other folds' to train on.
+std::vector<Split> splits_of(std::span<const Index> fold_of, std::size_t folds);
+
+/// The splits without their test rows of weight 0. Throws `InputError` for one that is unusable.
+std::vector<Split> checked_splits(std::span<const Split> splits, const TrainingSet& set);
+
+/// A split's training rows, as a set in which all other rows have weight 0. It has the whole set's
+/// classes, of which only one may have weight, and balances them by its own rows.
+class TrainingPart {
+ public:
+  TrainingPart(const TrainingSet& whole, const Split& split, const SvmOptions& options);
+  TrainingPart(const TrainingPart&) = delete;
+  TrainingPart& operator=(const TrainingPart&) = delete;
+
+  [[nodiscard]] const TrainingSet& set() const { return set_; }
+  [[nodiscard]] bool has_one_class() const;
+
+ private:
+  std::vector<double> weights_;
+  TrainingSet set_;
+};
+
+/// The loop of all cross-validation: runs `work(fold, threads)` for each of `count` problems, until
+/// the call is stopped. Problems of a few `rows` run side by side, with one thread each. So do
+/// larger ones, but those that would leave threads idle at the end take the whole pool in turn.
+void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
+                   const std::function<void(std::size_t, std::size_t)>& work);
 
 }  // namespace karush

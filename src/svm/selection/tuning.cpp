@@ -6,22 +6,39 @@
 #include "base/require.h"
 #include "karush/svm.h"
 #include "kernel/functions/kernel.h"
+#include "svm/formulations/formulation.h"
+#include "svm/formulations/options.h"
 #include "svm/model/device.h"
 #include "svm/selection/cross_validation.h"
 #include "svm/selection/folds.h"
+#include "svm/selection/held_out.h"
 #include "svm/train/kernel_space.h"
 
 namespace karush {
 namespace {
 
-std::vector<double> sorted_axis(std::vector<double> values, std::string_view name) {
+std::vector<double> sorted_axis(std::vector<double> values, std::string_view name,
+                                bool may_be_zero = false) {
   for (const double value : values) {
-    require(value > 0 && std::isfinite(value), "each {} must be finite and more than 0, not {}",
-            name, value);
+    require((value > 0 || (may_be_zero && value == 0)) && std::isfinite(value),
+            "each {} must be finite and {}, not {}", name,
+            may_be_zero ? "0 or more" : "more than 0", value);
   }
   std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
+}
+
+std::vector<double> costs_to_try(const Grid& grid, const SvmOptions& options) {
+  if (!grid.Cs.empty()) return sorted_axis(grid.Cs, "C");
+  if (is_linear_formulation(options)) return {0.001, 0.01, 0.1, 1, 10, 100};
+  return {0.1, 1, 10, 100, 1000};
+}
+
+std::vector<double> epsilons_to_try(const Grid& grid, const SvmOptions& options) {
+  if (grid.epsilons.empty()) return {options.epsilon};
+  require(is_regressor(options), "{} has no epsilon to search", to_string(options.formulation));
+  return sorted_axis(grid.epsilons, "epsilon", true);
 }
 
 std::vector<double> gammas_to_try(const Grid& grid, const SvmOptions& options,
@@ -36,60 +53,83 @@ std::vector<double> gammas_to_try(const Grid& grid, const SvmOptions& options,
   return sorted_axis({gamma / 16, gamma / 4, gamma, gamma * 4, gamma * 16}, "gamma");
 }
 
-std::vector<Split> splits_to_use(const Grid& grid, const SvmOptions& options,
-                                 const TrainingSet& set) {
-  const std::size_t rows = set.data.rows.rows();
-  std::vector<Split> splits = grid.splits;
-  if (splits.empty()) {
-    require(grid.folds >= 2 && grid.folds <= rows, "folds must be from 2 to the {} rows, not {}",
-            rows, grid.folds);
-    const std::vector<Index> fold_of = deal_folds(set, grid.folds, options.seed);
-    splits.resize(grid.folds);
-    for (Index fold = 0; fold < grid.folds; ++fold) {
-      for (Index row = 0; row < rows; ++row) {
-        (fold_of[row] == fold ? splits[fold].test : splits[fold].train).push_back(row);
-      }
-    }
+std::vector<Metric> metrics_to_record(const Grid& grid, const SvmOptions& options) {
+  if (grid.metrics.empty()) return {is_regressor(options) ? Metric::r2 : Metric::accuracy};
+  for (const Metric metric : grid.metrics) parse_metric(to_string(metric), options);
+  return grid.metrics;
+}
+
+SvmOptions options_at(const Trial& trial, SvmOptions options) {
+  options.C = trial.C;
+  options.epsilon = trial.epsilon;
+  if (has_gamma(options.kernel)) options.kernel.gamma = trial.gamma;
+  return options;
+}
+
+/// Scores the trials of one γ, whose options are the plan's path.
+void score_path(std::span<Trial* const> trials, const TrainingSet& set, const HeldOutPlan& plan,
+                const Grid& grid, ThreadPool& pool) {
+  const std::vector<Metric> metrics = metrics_to_record(grid, plan.path[0]);
+  std::vector<std::vector<std::vector<Score>>> scores(trials.size());
+  predict_held_out(set, plan, pool, [&](std::size_t s, std::size_t step, const Predictions& made) {
+    if (!grid.scorer) scores[step].push_back(score_split(set, plan.splits[s], made, metrics));
+    trials[step]->scores.push_back(grid.scorer ? grid.scorer(plan.path[step], plan.splits[s], made)
+                                               : scores[step].back()[0].value);
+  });
+  if (pool.monitor().stopped()) throw Error("the search was stopped before it was over");
+  for (std::size_t step = 0; step < trials.size(); ++step) {
+    Trial& trial = *trials[step];
+    if (!grid.scorer) trial.means = mean_scores(scores[step]);
+    const double sum = std::accumulate(trial.scores.begin(), trial.scores.end(), 0.0);
+    trial.mean_score =
+        grid.scorer ? sum / static_cast<double>(trial.scores.size()) : trial.means[0].value;
   }
-  for (std::size_t s = 0; s < splits.size(); ++s) {
-    for (const std::vector<Index>* part : {&splits[s].train, &splits[s].test}) {
-      require(std::ranges::all_of(*part, [&](Index row) { return row < rows; }),
-              "split {} names a row beyond the {} there are", s, rows);
-      require(std::ranges::any_of(*part, [&](Index row) { return set.weight(row) > 0; }),
-              "split {} needs rows of positive weight to train on and to test on", s);
-    }
-  }
-  return splits;
 }
 
 std::vector<Trial> search(const Dataset& data, SvmOptions options, const Grid& grid,
                           const Control& control) {
-  require(options.formulation == Formulation::svc || options.formulation == Formulation::svr,
-          "tuning searches C for svc and svr, not for {}", to_string(options.formulation));
-  const std::vector<double> costs =
-      grid.Cs.empty() ? std::vector<double>{0.1, 1, 10, 100, 1000} : sorted_axis(grid.Cs, "C");
+  const FormulationTraits& traits = traits_of(options.formulation);
+  require(traits.has_C && !traits.has_nu,
+          "tuning searches C for svc, svr, linear_svc and linear_svr, not for {}", traits.name);
+  const std::vector<double> costs = costs_to_try(grid, options);
+  const std::vector<double> epsilons = epsilons_to_try(grid, options);
   options.C = costs.back();
   check_device(control.device, options);
   ThreadPool pool(control);
   const TrainingSet set(data, options);
   const std::vector<double> gammas = gammas_to_try(grid, options, set, pool);
-  const std::vector<Split> splits = splits_to_use(grid, options, set);
-  pool.monitor().expect_problems(gammas.size() * splits.size() *
-                                 blank_machines(set.classes.size(), options).size());
+  const std::vector<Split> splits = checked_splits(
+      grid.splits.empty() ? make_splits(data, options, grid.folds) : grid.splits, set);
 
-  std::vector<Trial> trials(costs.size() * gammas.size());
+  std::vector<Trial> trials(costs.size() * epsilons.size() * gammas.size());
   for (std::size_t g = 0; g < gammas.size(); ++g) {
-    if (has_gamma(options.kernel)) options.kernel.gamma = gammas[g];
-    const auto scores = cross_validate(set, options, costs, splits, pool);
-    for (std::size_t c = 0; c < costs.size(); ++c) {
-      const double sum = std::accumulate(scores[c].begin(), scores[c].end(), 0.0);
-      trials[c * gammas.size() + g] = {.C = costs[c],
-                                       .gamma = gammas[g],
-                                       .scores = scores[c],
-                                       .mean_score = sum / static_cast<double>(splits.size())};
+    std::vector<Trial*> on_path;
+    std::vector<SvmOptions> path;
+    for (std::size_t e = 0; e < epsilons.size(); ++e) {
+      for (std::size_t c = 0; c < costs.size(); ++c) {
+        Trial& trial = trials[(c * epsilons.size() + e) * gammas.size() + g];
+        trial = {.C = costs[c], .gamma = gammas[g], .scores = {}, .epsilon = epsilons[e]};
+        on_path.push_back(&trial);
+        path.push_back(options_at(trial, options));
+      }
     }
+    const HeldOutPlan plan{
+        .path = path, .splits = splits, .preprocess = grid.preprocess, .rough = true};
+    pool.monitor().expect_problems(gammas.size() * count_problems(set, plan));
+    score_path(on_path, set, plan, grid, pool);
   }
   return trials;
+}
+
+std::size_t best_of(const std::vector<Trial>& trials) {
+  const std::vector<Score>& means = trials[0].means;
+  const double sign = !means.empty() && is_loss(means[0].metric) ? -1 : 1;
+  const auto best = std::ranges::max_element(trials, {}, [&](const Trial& trial) {
+    return std::pair(!std::isnan(trial.mean_score), sign * trial.mean_score);
+  });
+  require(!std::isnan(best->mean_score),
+          "no point of the grid has a mean score; a split's test rows may lack a class");
+  return best - trials.begin();
 }
 
 }  // namespace
@@ -97,11 +137,8 @@ std::vector<Trial> search(const Dataset& data, SvmOptions options, const Grid& g
 Tuning tune(const Dataset& data, const SvmOptions& options, const Grid& grid,
             const Control& control) {
   std::vector<Trial> trials = search(data, options, grid, control);
-  const std::size_t best =
-      std::ranges::max_element(trials, {}, &Trial::mean_score) - trials.begin();
-  SvmOptions chosen = options;
-  chosen.C = trials[best].C;
-  if (has_gamma(options.kernel)) chosen.kernel.gamma = trials[best].gamma;
+  const std::size_t best = best_of(trials);
+  const SvmOptions chosen = options_at(trials[best], options);
   return {.trials = std::move(trials), .best = best, .model = train(data, chosen, control)};
 }
 

@@ -43,8 +43,9 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
                        ThreadPool& pool) {
   const SvmOptions& options = model.options;
   const KernelSpace space(set, options, pool);
-  const std::vector<Index> folds =
-      options.probability ? deal_folds(set, kCalibrationFolds, options.seed) : std::vector<Index>{};
+  const std::vector<Index> folds = options.probability
+                                       ? assign_folds(set, kCalibrationFolds, options.seed)
+                                       : std::vector<Index>{};
   std::optional<RowProducts> products;
   const bool on_cpu = pool.device() == Device::cpu;
   if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool);
@@ -67,7 +68,8 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
     if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
     record_machine(model, m, task, solution, *space.gram);
     if (options.probability) {
-      machine.sigmoid = calibrate(task, solution, folds, set, *space.gram, options, pool);
+      const FoldSolver solver(task, *space.gram, options, pool);
+      machine.sigmoid = calibrate(task, solution, folds, set, solver, options);
     }
   });
 }
@@ -86,6 +88,7 @@ Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earli
   }
   record_one_sided_machines(model, set);
   gather_support_vectors(model, set, pool);
+  if (options.probability && is_linear_formulation(options)) calibrate_linear(model, set, pool);
   return Model(std::move(model));
 }
 

@@ -1,18 +1,18 @@
 #pragma once
 
-// What LIBSVM derives from predictions on the training rows.
+// LIBSVM's probability models for regression and for one class.
 
+#include <cstddef>
 #include <span>
 #include <vector>
 
-#include "karush/karush.h"
+#include "karush/control.h"
+#include "karush/matrix.h"
+#include "karush/options.h"
 
-namespace karush::cli {
+namespace karush {
 
-/// Each row's prediction by a model that was trained on the other folds. The folds are stratified,
-/// and the same on every run.
-std::vector<double> predict_held_out(const Dataset& data, const SvmOptions& options,
-                                     std::size_t folds, const Control& control);
+inline constexpr std::size_t kDensityMarks = 10;
 
 /// The scale of a Laplace distribution of a regression's held-out errors, without those beyond
 /// five standard deviations (Lin and Weng, 2004).
@@ -25,4 +25,4 @@ std::vector<double> estimate_density_marks(std::vector<double> decision_values);
 /// The probability that a row with this decision value is no outlier.
 double one_class_probability(std::span<const double> marks, double decision_value);
 
-}  // namespace karush::cli
+}  // namespace karush

@@ -1,0 +1,74 @@
+"""Lets scikit-learn's scorers score the predictions that a search has already made."""
+
+from collections.abc import Callable
+from functools import cached_property
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import check_scoring
+
+from karush._parameters import refuse
+
+_METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba")
+
+
+def make_scorer(estimator: Any, scoring: Any) -> Callable[..., float]:
+    """The scorer, as a function of an estimator, X, y and the rows' weights or None."""
+    if not (isinstance(scoring, str) or callable(scoring)):
+        raise refuse("scoring", "one scorer, its name or None", scoring)
+    scorer = check_scoring(estimator, scoring)
+    # A scorer from scikit-learn 1.7 on knows whether its metric takes weights.
+    takes_weights = getattr(
+        scorer, "_accept_sample_weight", lambda: "sample_weight" in signature(scorer).parameters
+    )()
+
+    def score(fitted: Any, X: Any, y: Any, weights: Any) -> float:
+        weighted = {"sample_weight": weights} if takes_weights and weights is not None else {}
+        return float(scorer(fitted, X, y, **weighted))
+
+    return score
+
+
+class HeldOutModel:
+    """Stands for an estimator that was fitted on a split's training rows.
+
+    It has each method's result for the test rows. If a scorer asks for anything else, such as
+    `n_support_`, it fits the estimator after all.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        training_data: Callable[[], tuple[Any, Any, Any]],
+        test_rows: Any,
+        results: dict[str, NDArray[Any]],
+    ) -> None:
+        self._estimator = estimator
+        self._training_data = training_data
+        self._test_rows = test_rows
+        self._results = results
+
+    def __sklearn_tags__(self) -> Any:
+        return self._estimator.__sklearn_tags__()
+
+    @cached_property
+    def _fitted(self) -> Any:
+        return self._estimator.fit(*self._training_data())
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or (name in _METHODS and not hasattr(self._estimator, name)):
+            raise AttributeError(f"{type(self._estimator).__name__} has no {name}")
+        if name not in self._results:
+            return getattr(self._fitted, name)
+        if name not in _METHODS:
+            return self._results[name]
+
+        def method(X: Any) -> Any:
+            if X is self._test_rows:
+                return np.array(self._results[name])
+            return getattr(self._fitted, name)(X)
+
+        method.__name__ = name  # scikit-learn's scorers read it.
+        return method
