@@ -68,9 +68,8 @@ class _OnCluster(BaseKernelSVM):
         limit = math.inf if self.time_limit is None else float(self.time_limit)
         if not limit >= 0:
             raise refuse("time_limit", "0 or more seconds", self.time_limit)
-        self.__dict__.pop("_fitted_model", None)
         deadline = time.monotonic() + limit
-        with current_client() as client:
+        with self._refitting(), current_client() as client:
             self._train_on(client, options, X, y, sample_weight, deadline)
         self._report(self._fitted.model.certificate())
         return self

@@ -178,6 +178,15 @@ def test_bad_data_is_named(client):
             model.fit(*arguments)
 
 
+def test_a_failed_refit_keeps_the_old_model(client):
+    X, y = noisy(100)
+    model = karush.dask.SVC().fit(X, y)
+    before = model.predict(X)
+    with pytest.raises(ValueError, match="1 class"):
+        model.fit(X[:, :3], np.zeros(100))
+    assert_array_equal(model.predict(X), before)
+
+
 def test_cancelling_frees_the_workers(client, monkeypatch):
     def interrupt():
         raise KeyboardInterrupt
