@@ -201,7 +201,10 @@ def rescaled(arguments, random):
 
 
 AWKWARD = {
-    "narrow valley": problem(lambda a, b: 1e8 * (a - b) ** 2 + (a - 3) ** 2, [1, 1], 0),
+    "narrow valley": problem(lambda a, b: 1e12 * (a - b) ** 2 + (a - 3) ** 2, [1, 1], 0),
+    "line far from 0": problem(
+        lambda a, b: np.sum((a * (1e5 + np.arange(3)) + b - [0, 2, 1]) ** 2), [1, 1], 1.5
+    ),
     "singular at 0": problem(lambda a, b: (a + 10 * b) ** 2 + (a - b) ** 4, [3, -1], 0),
     "constant near 0": problem(lambda a, b: log(1 + a**2) + 1 - np.cos(b), [0.01, 0.03], 0),
     "far start": problem(lambda a: a + 1 / a, [1e6], 2, lb=1e-9),

@@ -15,8 +15,11 @@ namespace {
 /// Iteration aims this far below the tolerance on x, since a test of one variable at a time says
 /// little along a narrow valley. The tolerance itself applies once no more progress is possible.
 constexpr double kGoalShare = 1e-3;
-/// This many steps in a row that neither lower the merit nor halve the residuals are a stall.
+/// This many steps that do not grow, with no fall in the merit or the residuals, are a stall.
 constexpr int kMostIdleSteps = 6;
+/// Along such a valley the Hessian estimate starts far too large, so the steps start tiny and grow.
+/// Iteration ends after this many negligible steps at the goal, in which it was not too large.
+constexpr int kQuietSteps = 2;
 constexpr int kMostInfeasibleSteps = 50;
 /// The cost of violating a scaled constraint, as a multiple of the scaled objective's slope.
 constexpr double kElasticPenalty = 100;
@@ -50,12 +53,10 @@ class Sqp {
         least_excess_ = check.excess;
         idle_steps_ = 0;
       }
-      // A variable with a large offset can be right to many digits while f still has far to fall.
-      const double gain = step.x.dot(hessian_ * step.x) / std::max(std::abs(at_.f), start_f_);
-      const bool at_goal = check.excess <= 1 && check.certificate.kkt_violation <= options_.tol &&
-                           !(gain > kGoalShare * options_.tol);
+      const bool at_goal = check.excess <= 1 && check.certificate.kkt_violation <= options_.tol;
       const bool at_limit = monitor.stopped() || steps_ >= options_.max_iter;
-      if (!at_goal && !at_limit && advance(step)) continue;
+      if (!at_goal || !is_negligible(step.x)) quiet_steps_ = 0;
+      if (quiet_steps_ < kQuietSteps && !at_limit && advance(step)) continue;
       if (calibrated_at_ != steps_) {
         calibrate();
       } else if (at_goal || at_limit) {
@@ -71,6 +72,12 @@ class Sqp {
  private:
   [[nodiscard]] SmoothTolerances tolerances(double share) const {
     return evaluator_.tolerances(x_, at_, options_.tol, share * options_.tol);
+  }
+
+  /// Whether the model expects the step to lower f by a negligible share of it.
+  [[nodiscard]] bool is_negligible(const Vector& step) const {
+    const double share = kGoalShare * options_.tol;
+    return step.dot(hessian_ * step) <= share * std::max(std::abs(at_.f), share * start_f_);
   }
 
   /// Measures sizes and curvatures at x. A status is only given where they were measured.
@@ -206,7 +213,9 @@ class Sqp {
                          (length == 1 && reached == merit);
       if (!lower || !std::isfinite(reached) || !c.allFinite() || x == x_) return false;
       const bool gained = reached < merit - rounding;
-      idle_steps_ = gained ? 0 : idle_steps_ + 1;
+      const double previous = std::exchange(last_length_, largest(change.cwiseQuotient(sizes_)));
+      if (last_length_ < 4 * previous) ++idle_steps_;
+      if (gained) idle_steps_ = 0;
       progressed_ = progressed_ || gained;
       move_to(x, std::move(values));
       return true;
@@ -230,7 +239,9 @@ class Sqp {
     Vector y = next.gradient - at_.gradient + (next.normals - at_.normals) * v_;
     const Vector expected = hessian_ * s;
     const double curvature = s.dot(expected);
+    ++quiet_steps_;
     if (s.dot(y) < 0.2 * curvature) {
+      quiet_steps_ = 0;
       y = expected + 0.8 * curvature / (curvature - s.dot(y)) * (y - expected);
     }
     hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
@@ -294,6 +305,9 @@ class Sqp {
   std::int64_t calibrated_at_ = 0;
   double least_excess_ = kInfinity;
   int idle_steps_ = 0;
+  int quiet_steps_ = 0;
+  /// The last step's largest share of a variable's size.
+  double last_length_ = 0;
   /// Whether the merit has fallen since a stall last reset the Hessian estimate.
   bool progressed_ = false;
 };
