@@ -31,7 +31,7 @@ bool reads_as_before(const TrainArguments& arguments, const Model& start) {
          table == TableOptions{.format = table.format, .target = table.target};
 }
 
-TrainingRows read_training_rows(const TrainArguments& arguments, Report& report) {
+TrainingRows read_training_rows(const TrainArguments& arguments, int threads, Report& report) {
   const TableOptions& table = arguments.table;
   const bool precomputed = arguments.options.kernel.type == KernelType::precomputed;
   if (arguments.start && reads_as_before(arguments, *arguments.start) && !precomputed) {
@@ -42,7 +42,7 @@ TrainingRows read_training_rows(const TrainArguments& arguments, Report& report)
   }
   if (!table.target.empty() || is_named_as_table(arguments.data)) {
     require(!precomputed, "a precomputed kernel comes in LIBSVM's format, not as a table");
-    return read_training_table(arguments, report);
+    return read_training_table(arguments, threads, report);
   }
   require(table == TableOptions{}, "the options for tables need a table: name its --target");
   LibsvmData data = read_rows(arguments.data, LibsvmOptions{.precomputed = precomputed});
@@ -133,7 +133,7 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.data, arguments.model);
   require_no_data_at(arguments.model);
   Report report;
-  TrainingRows data = read_training_rows(arguments, report);
+  TrainingRows data = read_training_rows(arguments, common.threads, report);
   weigh_classes(data, arguments.class_weights);
   if (!arguments.resumed) warn_of_unused_options(data.options);
   if (arguments.metric == "log_loss" && is_classifier(data.options))

@@ -11,6 +11,10 @@ bool RecordSplitter::add(std::string_view line, std::size_t number) {
   } else {
     first_line_ = number;
     malformed_ = false;
+    if (line.find('"') == std::string_view::npos) {
+      split_unquoted(line);
+      return true;
+    }
     text_.clear();
     ends_.clear();
   }
@@ -34,6 +38,16 @@ bool RecordSplitter::add(std::string_view line, std::size_t number) {
     start = end;
   }
   return true;
+}
+
+/// Most lines have no quote, and their cells need not be copied.
+void RecordSplitter::split_unquoted(std::string_view line) {
+  cells_.clear();
+  cells_.push_back(take_unquoted(line));
+  while (!line.empty()) {
+    line.remove_prefix(1);
+    cells_.push_back(take_unquoted(line));
+  }
 }
 
 /// Removes all before the next separator, and returns it trimmed.

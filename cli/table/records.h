@@ -18,7 +18,7 @@ class RecordSplitter {
   /// Returns whether the line completes a record.
   bool add(std::string_view line, std::size_t number);
 
-  /// The completed record's, valid until the next line. Blanks outside quotes are trimmed.
+  /// The completed record's, valid as long as its last line is. Blanks outside quotes are trimmed.
   [[nodiscard]] std::vector<std::string_view>& cells() { return cells_; }
   /// The line that the record starts on.
   [[nodiscard]] std::size_t first_line() const { return first_line_; }
@@ -28,6 +28,7 @@ class RecordSplitter {
   [[nodiscard]] bool is_malformed() const { return malformed_; }
 
  private:
+  void split_unquoted(std::string_view line);
   std::string_view take_unquoted(std::string_view& rest) const;
   bool take_quoted(std::string_view& rest);
 

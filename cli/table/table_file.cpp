@@ -3,6 +3,8 @@
 #include <utf8.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -14,6 +16,16 @@ namespace {
 
 constexpr std::size_t kSampleBytes = std::size_t{1} << 20;
 constexpr std::size_t kFewestSampleLines = 20;
+
+bool is_utf8(std::string_view line) {
+  // Skipping ASCII eight bytes at a time is much faster than validating it.
+  constexpr std::uint64_t kHighBits = 0x8080808080808080;
+  for (std::uint64_t bytes = 0; line.size() >= sizeof bytes; line.remove_prefix(sizeof bytes)) {
+    std::memcpy(&bytes, line.data(), sizeof bytes);
+    if ((bytes & kHighBits) != 0) break;
+  }
+  return utf8::is_valid(line.begin(), line.end());
+}
 
 bool all_empty(const auto& cells, std::size_t from = 0) {
   return std::all_of(cells.begin() + static_cast<std::ptrdiff_t>(from), cells.end(),
@@ -70,7 +82,7 @@ TableFile::TableFile(const std::string& path, const TableFormat& given, const Ta
 
 std::optional<std::string_view> TableFile::read_line() {
   const std::optional<std::string_view> line = lines_.next();
-  if (line && !utf8::is_valid(line->begin(), line->end())) {
+  if (line && !is_utf8(*line)) {
     lines_.refuse("this is not UTF-8 text; save the table again as \"CSV UTF-8\"");
   }
   return line;

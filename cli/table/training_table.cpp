@@ -93,7 +93,7 @@ void describe_empty_cells(Report& report, const TypedTable& table, const TableLa
 
 }  // namespace
 
-TrainingRows read_training_table(const TrainArguments& arguments, Report& report) {
+TrainingRows read_training_table(const TrainArguments& arguments, int threads, Report& report) {
   const TableOptions& options = arguments.table;
   const CharacterMap folding = unicode_folding(options.match_case);
   std::vector<std::string> expected;
@@ -108,13 +108,15 @@ TrainingRows read_training_table(const TrainArguments& arguments, Report& report
 
   TextTable cells(file.name(), header.names().size());
   while (file.next()) cells.add_row(file.cells(), file.line());
-  TypedTable table = infer_types(std::move(cells), file.reader(),
-                                 {.names = header.names(),
-                                  .roles = roles,
-                                  .options = options,
-                                  .target = target,
-                                  .folding = folding,
-                                  .warn = warn});
+  const TableDescription description{.names = header.names(),
+                                     .roles = roles,
+                                     .options = options,
+                                     .target = target,
+                                     .folding = folding};
+  std::vector<std::string> warnings;
+  TypedTable table = infer_types(std::move(cells), file.reader(), description, threads, warnings);
+  for (const std::string& warning : warnings) warn(warning);
+  require(!table.columns.empty(), "{}: no column is left to learn from", file.name());
   warn_of_look_alikes(table, folding, file.name());
 
   const std::vector<Index> all = all_indices(table.rows());
@@ -122,7 +124,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, Report& report
   if (table.is_regression && target == TargetKind::either)
     result.options.formulation = Formulation::svr;
   TableLayout& layout = result.annotations.table;
-  layout = blaming(file.name(), [&] { return learn_layout(table, all); });
+  layout = blaming(file.name(), [&] { return learn_layout(table, all, threads); });
   result.annotations.class_names = table.class_names;
   TableRows encoded = encode_rows(table, layout, all);
   result.rows = std::move(encoded.rows);

@@ -52,6 +52,9 @@ bool LineReader::refill() {
 }
 
 std::string_view trimmed(std::string_view content) {
+  const auto is_visible_ascii = [](char c) { return c > ' ' && c < '\x7F'; };
+  if (content.empty() || (is_visible_ascii(content.front()) && is_visible_ascii(content.back())))
+    return content;
   for (std::size_t before = 0; std::exchange(before, content.size()) != content.size();) {
     for (const std::string_view blank : {" ", "\t", "\u00A0"}) {
       if (content.starts_with(blank)) content.remove_prefix(blank.size());

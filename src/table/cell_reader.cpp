@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <span>
 #include <string>
 
@@ -75,13 +76,47 @@ std::optional<double> parse_number(std::string_view rest, char mark) {
   return number && negative ? -*number : number;
 }
 
+/// Requires words in lower case.
+bool is_one_of(std::string_view content, std::span<const std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) {
+    // The first bytes are compared apart, as that is cheap and seldom passes.
+    return word.size() == content.size() &&
+           (word.empty() || ((word[0] ^ content[0]) & ~0x20) == 0) && word == lower_case(content);
+  });
+}
+
 /// A quick test that most words fail.
 bool may_be_number(std::string_view content) {
   const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
   return !content.empty() && !is_letter(content.front()) && !is_letter(content.back());
 }
 
-/// A quick path for the commonest numbers of a table with decimal commas.
+/// The value of up to 15 digits with an optional minus and `mark`, and NaN for any other text.
+/// The digits and the power of ten are exact in float64, so their quotient is rightly rounded
+/// (Clinger, 1990).
+double parse_short_decimal(std::string_view content, char mark) {
+  static constexpr std::array kPowersOfTen{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  if (content.empty()) return kNaN;
+  const bool negative = content[0] == '-';
+  content.remove_prefix(negative);
+  if (content.size() > kPowersOfTen.size()) return kNaN;
+  std::int64_t digits = 0;
+  std::size_t decimals = 0;
+  std::size_t marks = 0;
+  for (const char c : content) {
+    if (c >= '0' && c <= '9') {
+      digits = 10 * digits + (c - '0');
+      decimals += marks;
+    } else if (c != mark || mark == 0 || ++marks > 1) {
+      return kNaN;
+    }
+  }
+  if (content.size() == marks) return kNaN;
+  return (1 - 2.0 * negative) * static_cast<double>(digits) / kPowersOfTen.at(decimals);
+}
+
+/// As `parse_finite`, with a decimal comma.
 std::optional<double> parse_with_comma(std::string_view content) {
   std::array<char, 32> swapped{};
   if (content.size() > swapped.size()) return std::nullopt;
@@ -94,16 +129,15 @@ std::optional<double> parse_with_comma(std::string_view content) {
 }  // namespace
 
 bool is_missing(std::string_view content) {
-  constexpr std::array<std::string_view, 9> kMissing{"",  "na",  "n/a",  "nan", "null",
-                                                     "?", "\\n", "#n/a", "<na>"};
-  return content.size() <= 4 && std::ranges::count(kMissing, lower_case(content)) > 0;
+  static constexpr std::array<std::string_view, 9> kMissing{"",  "na",  "n/a",  "nan", "null",
+                                                            "?", "\\n", "#n/a", "<na>"};
+  return is_one_of(content, kMissing);
 }
 
 bool is_gap(std::string_view content) {
-  constexpr std::array<std::string_view, 11> kGaps{
+  static constexpr std::array<std::string_view, 11> kGaps{
       "none", "-", "--", "–", "—", ".", "nat", "#div/0!", "#value!", "#num!", "#ref!"};
-  return content.size() <= 7 &&
-         (is_missing(content) || std::ranges::count(kGaps, lower_case(content)) > 0);
+  return is_missing(content) || is_one_of(content, kGaps);
 }
 
 TableFormat with_defaults(TableFormat given, const TableFormat& usual) {
@@ -156,11 +190,19 @@ TableFormat CellReader::format() const {
 
 std::optional<double> CellReader::number(std::string_view content) {
   const char known = decimal_mark();
-  const std::optional<double> plain =
-      known == ',' ? parse_with_comma(content) : parse_finite(content);
-  if (plain && (known != 0 || content.find('.') == std::string_view::npos)) return plain;
+  // 1.234 shows nothing of the mark, and is read with a point unless semicolons separate the cells.
+  const bool like_thousands = known == 0 && given_.separator != ';' && content.size() > 4 &&
+                              content[content.size() - 4] == '.';
+  if (const double value = parse_short_decimal(content, like_thousands ? '.' : known);
+      !std::isnan(value))
+    return value;
+  if (!may_be_number(content)) return is_gap(content) ? std::optional(kNaN) : std::nullopt;
+  if (known != 0) {
+    const std::optional<double> plain =
+        known == ',' ? parse_with_comma(content) : parse_finite(content);
+    if (plain) return plain;
+  }
   if (is_gap(content)) return kNaN;
-  if (!may_be_number(content)) return std::nullopt;
   if (known == 0) observe_decimal_mark(content);
   const char mark = decimal_mark();
   const std::optional<double> value = parse_number(content, mark == ',' ? ',' : '.');

@@ -46,13 +46,13 @@ bool is_among(std::string_view content, const std::vector<std::string>& words) {
   return !words.empty() && std::ranges::count(words, lower_case(content), lower_case) > 0;
 }
 
-Categories find_categories(const DistinctTexts& distinct, const TableLayout& layout,
-                           const std::vector<std::string>& not_missing) {
+Categories find_categories(const DistinctTexts& distinct, const CharacterMap& folding,
+                           const TableOptions& options) {
   const std::vector<std::string_view>& texts = distinct.texts;
   std::map<std::string, std::vector<Index>> by_key;
   for (Index t = 0; t < texts.size(); ++t) {
-    const bool missing = is_missing(texts[t]) && !is_among(texts[t], not_missing);
-    by_key[missing ? "" : category_key(texts[t], layout.folding, layout.match_case)].push_back(t);
+    const bool missing = is_missing(texts[t]) && !is_among(texts[t], options.not_missing);
+    by_key[missing ? "" : category_key(texts[t], folding, options.match_case)].push_back(t);
   }
   Categories found;
   std::vector<double> category_of(texts.size());
@@ -71,22 +71,46 @@ Categories find_categories(const DistinctTexts& distinct, const TableLayout& lay
   return found;
 }
 
+bool are_only_words(std::span<const std::string_view> cells) {
+  const auto may_be_value = [](std::string_view cell) {
+    return std::ranges::any_of(cell, [](char c) { return (c >= '0' && c <= '9') || c == '-'; });
+  };
+  return std::ranges::none_of(cells, may_be_value) && !std::ranges::all_of(cells, is_gap);
+}
+
+bool are_mostly_times(std::span<const std::string_view> cells) {
+  const std::size_t stride = cells.size() / 1000 + 1;
+  std::ptrdiff_t lead = 0;
+  for (std::size_t i = 0; i < cells.size(); i += stride) {
+    while (i + 1 < cells.size() && is_gap(cells[i])) ++i;
+    if (!is_gap(cells[i])) lead += !parse_finite(cells[i]) && parse_time(cells[i]) ? 1 : -1;
+  }
+  return lead > 0;
+}
+
 bool is_generated_name(std::string_view column) {
   return column.starts_with("Unnamed: ") ||
          (column.starts_with("...") && parse_integer(column.substr(3)));
 }
 
-bool are_identifiers(std::vector<double> numbers, const std::string& column) {
+bool are_identifiers(std::span<const double> numbers, const std::string& column) {
   constexpr std::size_t kFewestConsecutive = 20;
-  std::erase_if(numbers, [](double x) { return std::isnan(x); });
-  if (numbers.empty() || !all_whole(numbers)) return false;
-  const auto [least, most] = std::ranges::minmax(numbers);
+  // Counts and codes soon have a value twice in succession, and so need no copy.
+  if (std::ranges::adjacent_find(numbers) != numbers.end()) return false;
+  std::vector<double> sorted;
+  for (const double x : numbers) {
+    if (std::isnan(x)) continue;
+    if (x != std::floor(x)) return false;
+    sorted.push_back(x);
+  }
+  if (sorted.empty()) return false;
+  const auto [least, most] = std::ranges::minmax(sorted);
   const bool are_years = least >= 1500 && most <= 2200;
-  const bool fill_range = numbers.size() >= kFewestConsecutive && !are_years &&
-                          most - least + 1 == static_cast<double>(numbers.size());
+  const bool fill_range = sorted.size() >= kFewestConsecutive && !are_years &&
+                          most - least + 1 == static_cast<double>(sorted.size());
   if (!fill_range && !is_named_as_key(column)) return false;
-  std::ranges::sort(numbers);
-  return std::ranges::adjacent_find(numbers) == numbers.end();
+  std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) == sorted.end();
 }
 
 bool are_quantities(const std::vector<std::string>& names) {

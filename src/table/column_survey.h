@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/numbers.h"
-#include "karush/table.h"
+#include "table/table_options.h"
 
 namespace karush {
 
@@ -37,16 +37,23 @@ struct Categories {
 bool is_among(std::string_view content, const std::vector<std::string>& words);
 
 /// Merges the texts that have one `category_key`, and those that are missing unless they are among
-/// `not_missing`.
-Categories find_categories(const DistinctTexts& distinct, const TableLayout& layout,
-                           const std::vector<std::string>& not_missing);
+/// `options.not_missing`.
+Categories find_categories(const DistinctTexts& distinct, const CharacterMap& folding,
+                           const TableOptions& options);
+
+/// A quick test: no cell has a digit or a hyphen, and some cell is no gap.
+bool are_only_words(std::span<const std::string_view> cells);
+
+/// Whether more than half of the filled cells are dates or times, judged by about a thousand that
+/// are evenly spaced.
+bool are_mostly_times(std::span<const std::string_view> cells);
 
 /// Whether the name is one that pandas or readr gives to a column that had none.
 bool is_generated_name(std::string_view column);
 
 /// Whether the numbers other than NaN are whole, all different, and either named as keys or row
 /// numbers, or consecutive and no span of years.
-bool are_identifiers(std::vector<double> numbers, const std::string& column);
+bool are_identifiers(std::span<const double> numbers, const std::string& column);
 
 /// Whether the categories are many, and mostly start like numbers.
 bool are_quantities(const std::vector<std::string>& names);

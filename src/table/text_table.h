@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/numbers.h"
@@ -17,7 +19,7 @@ class TextTable {
   /// `name` is the file's, for messages.
   TextTable(std::string name, std::size_t columns) : name_(std::move(name)), columns_(columns) {}
 
-  /// Requires a cell for each column, none of which has a null byte. The cells are trimmed.
+  /// Requires a cell for each column, of less than 4 GB. The cells are trimmed.
   void add_row(std::span<const std::string_view> cells, std::size_t line);
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -29,12 +31,17 @@ class TextTable {
                                                     std::span<const Index> rows) const;
 
   /// Frees the memory of a column that will not be read again.
-  void release(std::size_t column) { std::string().swap(columns_[column]); }
+  void release(std::size_t column) { std::exchange(columns_[column], {}); }
 
  private:
+  struct Column {
+    /// The cells, one after another.
+    std::string text;
+    std::vector<std::uint32_t> sizes;
+  };
+
   std::string name_;
-  /// Each cell is followed by a null byte.
-  std::vector<std::string> columns_;
+  std::vector<Column> columns_;
   std::vector<std::size_t> lines_;
 };
 

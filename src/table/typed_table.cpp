@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/thread_pool.h"
 #include "table/features.h"
 
 namespace karush {
@@ -63,7 +64,7 @@ void learn_standardisation(TableColumn& column, std::span<const double> numbers,
 
 }  // namespace
 
-TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows) {
+TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows, int threads) {
   const bool weighted = !table.weights.empty();
   std::vector<Index> counted_rows;
   std::vector<double> shares;
@@ -76,8 +77,8 @@ TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows) {
   const double total = std::reduce(shares.begin(), shares.end());
   for (double& share : shares) share /= total;
 
-  std::vector<double> numbers(shares.size());
   const auto learn = [&](TableColumn& column, const std::vector<double>& cells) {
+    std::vector<double> numbers(shares.size());
     std::ranges::transform(counted_rows, numbers.begin(), [&](Index i) { return cells[i]; });
     column.fill = weighted ? median_by_share(numbers, shares) : median_without_gaps(numbers);
     if (!table.standardise) return;
@@ -85,9 +86,9 @@ TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows) {
     learn_standardisation(column, numbers, shares);
   };
   TableLayout layout = table.layout;
-  for (std::size_t j = 0; j < layout.columns.size(); ++j) {
+  ThreadPool({.threads = threads}).run(layout.columns.size(), [&](std::size_t j) {
     if (layout.columns[j].categories.empty()) learn(layout.columns[j], table.columns[j]);
-  }
+  });
   if (table.is_regression) learn(layout.target, table.targets);
   return layout;
 }
@@ -99,10 +100,13 @@ TableRows encode_rows(const TypedTable& table, const TableLayout& layout,
   encoded.rows.columns = starts.back();
   encoded.rows.indices.reserve(rows.size() * layout.columns.size());
   encoded.rows.values.reserve(rows.size() * layout.columns.size());
+  const std::size_t width = layout.columns.size();
   for (const Index i : rows) {
-    for (std::size_t j = 0; j < layout.columns.size(); ++j) {
+    for (std::size_t j = 0; j < width; ++j) {
       const TableColumn& column = layout.columns[j];
       const double value = table.columns[j][i];
+      // The processor's own prefetching follows only a few columns at once.
+      if (i + 16 < table.rows()) __builtin_prefetch(&table.columns[j][i + 16]);
       append_features(encoded.rows, column, starts[j], std::isnan(value) ? column.fill : value);
     }
     encoded.rows.offsets.push_back(std::ssize(encoded.rows.values));

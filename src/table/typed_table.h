@@ -45,7 +45,7 @@ struct TableRows {
 /// The table's layout, with each numeric column's median over `rows` as its fill and, if the table
 /// is to be standardised, the filled column's mean and standard deviation. So too for a
 /// regression's target. Weight k counts a row k times.
-TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows);
+TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows, int threads = 1);
 
 /// Requires a layout that was learnt from this table.
 TableRows encode_rows(const TypedTable& table, const TableLayout& layout,

@@ -246,6 +246,12 @@ def test_an_ambiguous_date_is_asked_about(train, predict, values):
     assert "holds dates or times" in predict("when\n45000\n", code=2).stderr
 
 
+def test_a_late_row_may_show_the_order_of_dates(train):
+    rows = "when,y\n" + f"01/02/2024{' ' * 2000},a\n" * 600 + "01/13/2024,b\n"
+    assert "times" in train(rows).stdout
+    assert "write all dates alike" in train(rows + "13/01/2024,b\n14/01/2024,b\n", code=2).stderr
+
+
 def test_an_old_model_keeps_its_dates_as_categories(karush_command, data):
     folder = data / "release-0.1"
     karush_command("predict", "--probabilities", folder / "table.csv", folder / "table.karush", "o")

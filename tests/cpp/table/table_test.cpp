@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,23 @@
 
 namespace karush {
 namespace {
+
+TEST(CellReader, RoundsDecimalsRightly) {
+  std::mt19937_64 random(0);
+  CellReader with_point({.decimal = '.'});
+  CellReader with_comma({.decimal = ','});
+  for (int i = 0; i < 5000; ++i) {
+    std::string cell = std::to_string(random() >> (random() % 64));
+    const std::size_t point = random() % (cell.size() + 1);
+    cell.insert(point, ".").insert(0, i % 2, '-');
+    const double expected = std::stod(cell);
+    ASSERT_EQ(with_point.number(cell), expected) << cell;
+    cell[point + i % 2] = ',';
+    ASSERT_EQ(with_comma.number(cell), expected) << cell;
+  }
+  for (const char* cell : {"1.2.3", "-.", "1-", "--1"})
+    EXPECT_FALSE(with_point.number(cell)) << cell;
+}
 
 TEST(CellReader, ReadsTimesAsDays) {
   constexpr double kLeapDay = 19'782;  // 2024-02-29
