@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,7 +13,8 @@
 namespace karush {
 
 /// Minimise ½xᵀPx + qᵀx subject to Gx ≤ h, Ax = b and lb ≤ x ≤ ub. All parts belong to the caller,
-/// and any but q may be left out. Without P it is an LP. h, lb and ub may hold infinities.
+/// and any but q may be left out. Without P it is an LP. In h, lb and ub, a limit of 1e20 or
+/// beyond is no limit.
 struct Qp {
   /// Symmetric and positive semi-definite, with both triangles given.
   std::optional<MatrixView> P{};
@@ -25,15 +27,16 @@ struct Qp {
   std::span<const double> ub{};
 };
 
-/// A point is optimal when its residuals and its duality gap are each at most `tol`, plus `rtol`
-/// times the largest of the terms that they are made of.
+/// A point is optimal when the residual of each row and each variable, and the duality gap, are at
+/// most rtol·s + tol·min(1, s), where s is the largest of the terms that that figure is made of.
 struct QpOptions {
   double tol = 1e-8;
   double rtol = 1e-9;
   std::int64_t max_iter = 400;
 };
 
-/// The multipliers satisfy Px + q + Gᵀz + Aᵀy + z_box = 0.
+/// The multipliers satisfy Px + q + Gᵀz + Aᵀy + z_box = 0. So raising a limit in h, b, lb or ub
+/// by δ changes the optimum by about −δ times its multiplier.
 ///
 /// If the status is `infeasible`, x is empty, and (z, y, z_box) is a ray that proves it:
 /// Gᵀz + Aᵀy + z_box = 0, while hᵀz + bᵀy + Σ bound·z_box = −1. If it is `unbounded`, x is
@@ -60,5 +63,39 @@ struct QpSolution {
 /// Throws `InputError` for sizes that do not fit, NaN, lb > ub, or a P that is not symmetric or has
 /// an eigenvalue below −1e-5‖P‖.
 QpSolution solve_qp(const Qp& problem, const QpOptions& options = {}, const Control& control = {});
+
+/// New values for some parts of a `Qp`, each with the shape that the part had. Bounds have an entry
+/// for each variable.
+struct QpUpdate {
+  std::optional<MatrixView> P{};
+  std::optional<std::span<const double>> q{};
+  std::optional<MatrixView> G{};
+  std::optional<std::span<const double>> h{};
+  std::optional<MatrixView> A{};
+  std::optional<std::span<const double>> b{};
+  std::optional<std::span<const double>> lb{};
+  std::optional<std::span<const double>> ub{};
+};
+
+/// Solves a sequence of QPs of one shape. Each solve starts from the active set of the last
+/// optimum, and keeps the ordering while the matrices keep their pattern. It serves one thread at a
+/// time.
+class QpSolver {
+ public:
+  /// Copies the problem, and throws as `solve_qp` does.
+  explicit QpSolver(const Qp& problem, const QpOptions& options = {}, const Control& control = {});
+  QpSolver(QpSolver&&) noexcept;
+  QpSolver& operator=(QpSolver&&) noexcept;
+  ~QpSolver();
+
+  /// Replaces the given parts, for this and later solves, and solves. An update that is refused
+  /// with `InputError` changes nothing.
+  QpSolution solve(const QpUpdate& update = {}, const Control& control = {});
+
+ private:
+  friend QpSolution solve_qp(const Qp&, const QpOptions&, const Control&);
+  class State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace karush

@@ -92,6 +92,7 @@ void bind_svm(nb::module_& module);
 void bind_model_parts(nb::module_& module);
 void bind_tuning(nb::module_& module);
 void bind_cluster(nb::module_& module);
+void bind_qp(nb::module_& module);
 void bind_optimisation(nb::module_& module);
 
 }  // namespace karush::python

@@ -32,5 +32,6 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's own code
   karush::python::bind_model_parts(module);
   karush::python::bind_tuning(module);
   karush::python::bind_cluster(module);
+  karush::python::bind_qp(module);
   karush::python::bind_optimisation(module);
 }

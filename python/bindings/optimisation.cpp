@@ -7,47 +7,6 @@ namespace {
 
 using namespace nb::literals;
 
-/// A matrix argument that may be None.
-struct OptionalRows {
-  explicit OptionalRows(nb::handle matrix) {
-    if (!matrix.is_none()) view = rows.emplace(matrix).view();
-  }
-
-  std::optional<Rows> rows;
-  std::optional<MatrixView> view;
-};
-
-nb::dict solve_qp_arrays(nb::handle P, const Vector<double>& q, nb::handle G,
-                         const Vector<double>& h, nb::handle A, const Vector<double>& b,
-                         const Vector<double>& lb, const Vector<double>& ub, double tol,
-                         double rtol, std::int64_t max_iter, int threads,
-                         std::optional<double> time_limit) {
-  const OptionalRows curvature(P);
-  const OptionalRows inequalities(G);
-  const OptionalRows equalities(A);
-  const Qp qp{.P = curvature.view,
-              .q = span_of(q),
-              .G = inequalities.view,
-              .h = span_of(h),
-              .A = equalities.view,
-              .b = span_of(b),
-              .lb = span_of(lb),
-              .ub = span_of(ub)};
-  const Control control = make_control({.threads = threads}, time_limit);
-  QpSolution solution = without_gil(
-      [&] { return solve_qp(qp, {.tol = tol, .rtol = rtol, .max_iter = max_iter}, control); });
-  nb::dict fields;
-  fields["x"] = solution.x.empty() ? nb::none() : to_array(std::move(solution.x));
-  fields["z"] = to_array(std::move(solution.z));
-  fields["y"] = to_array(std::move(solution.y));
-  fields["z_box"] = to_array(std::move(solution.z_box));
-  fields["ray"] = solution.ray.empty() ? nb::none() : to_array(std::move(solution.ray));
-  fields["active"] = to_array(std::move(solution.active));
-  fields["objective"] = solution.objective;
-  fields["certificate"] = to_dict(solution.certificate);
-  return fields;
-}
-
 std::vector<double> item(const nb::object& tuple, std::size_t place) {
   return vector_of(nb::cast<Vector<double>>(tuple[place]));
 }
@@ -100,9 +59,6 @@ nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradient
 }  // namespace
 
 void bind_optimisation(nb::module_& module) {
-  module.def("solve_qp", solve_qp_arrays, "P"_a.none(), "q"_a, "G"_a.none(), "h"_a, "A"_a.none(),
-             "b"_a, "lb"_a, "ub"_a, "tol"_a, "rtol"_a, "max_iter"_a, "threads"_a,
-             "time_limit"_a.none());
   module.def("check_kkt", check_kkt_arrays, "values"_a, "gradients"_a, "multipliers"_a.none(),
              "tol"_a);
   module.def("minimize", minimize_callbacks, "values"_a, "gradients"_a, "start"_a, "lb"_a, "ub"_a,

@@ -10,7 +10,7 @@ from karush._errors import NotSeparableError
 from karush._linear import LinearSVC, LinearSVR
 from karush._loading import load
 from karush._one_class import OneClassSVM
-from karush._qp import QpSolution, solve_lp, solve_qp
+from karush._qp import QpSolution, QpSolver, solve_lp, solve_qp
 from karush._regressors import SVR, NuSVR
 from karush._search import SVCCV, SVRCV, LinearSVCCV
 from karush._smooth import KktReport, Minimum, check_kkt, minimize
@@ -33,6 +33,7 @@ __all__ = [
     "NuSVR",
     "OneClassSVM",
     "QpSolution",
+    "QpSolver",
     "check_kkt",
     "load",
     "minimize",

@@ -145,6 +145,36 @@ def train_on_cluster(
 _Values: TypeAlias = tuple[float, _Floats, _Floats]
 _Gradients: TypeAlias = tuple[_Floats, _Floats, _Floats]
 
+class QpSolver:
+    def solve(
+        self,
+        P: Any,
+        q: _Floats | None,
+        G: Any,
+        h: _Floats | None,
+        A: Any,
+        b: _Floats | None,
+        lb: _Floats | None,
+        ub: _Floats | None,
+        threads: int,
+        time_limit: float | None,
+    ) -> dict[str, Any]: ...
+
+def set_up_qp(
+    P: Any,
+    q: _Floats,
+    G: Any,
+    h: _Floats,
+    A: Any,
+    b: _Floats,
+    lb: _Floats,
+    ub: _Floats,
+    tol: float,
+    rtol: float,
+    max_iter: int,
+    threads: int,
+    time_limit: float | None,
+) -> QpSolver: ...
 def solve_qp(
     P: Any,
     q: _Floats,

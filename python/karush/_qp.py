@@ -1,5 +1,6 @@
 """Convex quadratic and linear programs."""
 
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,9 @@ from karush._parameters import thread_count
 @dataclass(frozen=True, eq=False)
 class QpSolution:
     """A point and its multipliers, with ``P @ x + q + G.T @ z + A.T @ y + z_box == 0``.
+
+    Raising a limit in `h`, `b`, `lb` or `ub` by δ changes the objective by about -δ times its
+    multiplier.
 
     Attributes
     ----------
@@ -53,6 +57,22 @@ class QpSolution:
         return self.certificate.status
 
 
+def _as_problem(
+    P: Any, q: Any, G: Any, h: Any, A: Any, b: Any, lb: Any, ub: Any
+) -> tuple[Any, Floats, Any, Floats, Any, Floats, Floats, Floats]:
+    costs = as_vector("q", q)
+    return (
+        as_matrix("P", P),
+        costs,
+        as_matrix("G", G),
+        as_vector("h", h),
+        as_matrix("A", A),
+        as_vector("b", b),
+        as_bounds("lb", lb, len(costs)),
+        as_bounds("ub", ub, len(costs)),
+    )
+
+
 def solve_qp(
     P: Any,
     q: ArrayLike,
@@ -78,12 +98,12 @@ def solve_qp(
     q : array-like of shape (n,)
     G, A : {array-like, sparse matrix} with n columns, default=None
     h, b : array-like, default=None
-        `h` may hold infinity.
+        In `h`, 1e20 or more is no limit.
     lb, ub : array-like of shape (n,) or float, default=None
-        May hold infinities. Variables are free unless bounded here.
+        A bound of 1e20 or beyond is none. Variables are free unless bounded here.
     tol, rtol : float
-        A point is optimal when its residuals and its duality gap are each at most `tol`, plus
-        `rtol` times the largest of the terms that they are made of.
+        A point is optimal when the residual of each row and each variable, and the duality gap,
+        are at most ``rtol * s + tol * min(1, s)``, where `s` is that figure's largest term.
     max_iter : int, default=400
     time_limit : float, default=None
         Seconds.
@@ -101,22 +121,8 @@ def solve_qp(
         For shapes that do not fit, NaN, ``lb > ub``, or a `P` that is not symmetric or has an
         eigenvalue below -1e-5 times its norm.
     """
-    costs = as_vector("q", q)
-    fields = _core.solve_qp(
-        as_matrix("P", P),
-        costs,
-        as_matrix("G", G),
-        as_vector("h", h),
-        as_matrix("A", A),
-        as_vector("b", b),
-        as_bounds("lb", lb, len(costs)),
-        as_bounds("ub", ub, len(costs)),
-        tol,
-        rtol,
-        max_iter,
-        thread_count(n_jobs),
-        time_limit,
-    )
+    problem = _as_problem(P, q, G, h, A, b, lb, ub)
+    fields = _core.solve_qp(*problem, tol, rtol, max_iter, thread_count(n_jobs), time_limit)
     return QpSolution(**with_certificate(fields))
 
 
@@ -132,3 +138,70 @@ def solve_lp(
 ) -> QpSolution:
     """Minimise ``q @ x``. This is `solve_qp` without P, and takes the same settings."""
     return solve_qp(None, q, G, h, A, b, lb, ub, **settings)
+
+
+class QpSolver:
+    """Solve a sequence of QPs or LPs of one shape, each from the last answer.
+
+    Takes the arguments of `solve_qp`, and copies them. `max_iter` and `time_limit` apply to each
+    solve.
+    """
+
+    def __init__(
+        self,
+        P: Any,
+        q: ArrayLike,
+        G: Any = None,
+        h: ArrayLike | None = None,
+        A: Any = None,
+        b: ArrayLike | None = None,
+        lb: ArrayLike | None = None,
+        ub: ArrayLike | None = None,
+        *,
+        tol: float = 1e-8,
+        rtol: float = 1e-9,
+        max_iter: int = 400,
+        time_limit: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        problem = _as_problem(P, q, G, h, A, b, lb, ub)
+        self._variables = len(problem[1])
+        self._control = thread_count(n_jobs), time_limit
+        self._solver = _core.set_up_qp(*problem, tol, rtol, max_iter, *self._control)
+        self._lock = threading.Lock()
+
+    def solve(
+        self,
+        q: ArrayLike | None = None,
+        h: ArrayLike | None = None,
+        b: ArrayLike | None = None,
+        lb: ArrayLike | None = None,
+        ub: ArrayLike | None = None,
+        *,
+        P: Any = None,
+        G: Any = None,
+        A: Any = None,
+    ) -> QpSolution:
+        """Replace the given parts, for this and later solves, and solve.
+
+        Each part keeps its shape. To remove a limit, make it infinite. Matrices with the same
+        pattern of non-zeros keep their ordering.
+
+        Raises
+        ------
+        ValueError
+            As `solve_qp` does. The solver is then as it was before the call.
+        """
+        update = (
+            None if P is None else as_matrix("P", P),
+            None if q is None else as_vector("q", q),
+            None if G is None else as_matrix("G", G),
+            None if h is None else as_vector("h", h),
+            None if A is None else as_matrix("A", A),
+            None if b is None else as_vector("b", b),
+            None if lb is None else as_bounds("lb", lb, self._variables),
+            None if ub is None else as_bounds("ub", ub, self._variables),
+        )
+        with self._lock:
+            fields = self._solver.solve(*update, *self._control)
+        return QpSolution(**with_certificate(fields))

@@ -9,30 +9,122 @@
 namespace karush {
 namespace {
 
-// A ray counts if it is exact for data that differ in about the ninth digit, and if what it has
-// left over could only matter to points a million times the size of its gain.
-constexpr double kRayRounding = 1e-9;
-constexpr double kRayResidual = 1e-6;
+/// The floor of a residual's size, as a share of the answer's size in the equilibrated problem.
+constexpr double kVanishingTerms = 1e-3;
 
-double ratio(double figure, double allowed) {
-  if (!std::isfinite(figure)) return kInfinity;
-  return figure == 0 ? 0 : figure / allowed;
+/// Sums of terms, and the largest absolute term of each.
+struct TermSums {
+  Vector sums;
+  Vector sizes;
+
+  explicit TermSums(Eigen::Index count) : sums(Vector::Zero(count)), sizes(Vector::Zero(count)) {}
+
+  /// Adds factor times one line of a matrix.
+  template <class Matrix>
+  void add_line(const Matrix& matrix, Eigen::Index line, double factor) {
+    if (factor == 0) return;
+    for (typename Matrix::InnerIterator entry(matrix, line); entry; ++entry) {
+      const double term = factor * entry.value();
+      sums[entry.index()] += term;
+      sizes[entry.index()] = std::max(sizes[entry.index()], std::abs(term));
+    }
+  }
+
+  /// Aᵀu for a row-major A, or Au for a symmetric one.
+  template <class Matrix>
+  static TermSums of_lines(const Matrix& matrix, const Vector& u) {
+    TermSums product(matrix.innerSize());
+    for (Eigen::Index line = 0; line < u.size(); ++line) product.add_line(matrix, line, u[line]);
+    return product;
+  }
+
+  /// Mx.
+  static TermSums of_rows(const SparseRows& matrix, const Vector& x) {
+    TermSums product(matrix.rows());
+    for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
+      double sum = 0;
+      double size = 0;
+      for (SparseRows::InnerIterator entry(matrix, i); entry; ++entry) {
+        const double term = entry.value() * x[entry.col()];
+        sum += term;
+        size = std::max(size, std::abs(term));
+      }
+      product.sums[i] = sum;
+      product.sizes[i] = size;
+    }
+    return product;
+  }
+};
+
+/// Keeps the worst ratios of figures to what they are allowed.
+class Tolerances {
+ public:
+  explicit Tolerances(const QpOptions& options) : tol_(options.tol), rtol_(options.rtol) {}
+
+  [[nodiscard]] double allowed(double size) const {
+    return rtol_ * size + tol_ * std::min(1.0, size);
+  }
+
+  void judge(double figure, double size) {
+    if (figure == 0) return;
+    keep_worst(excess, figure / allowed(size));
+    keep_worst(absolute_excess, figure / (rtol_ * size + tol_));
+    if (!std::isfinite(size)) excess = absolute_excess = kInfinity;
+  }
+
+  void judge_relative(double figure) { keep_worst(excess, figure / (rtol_ + tol_)); }
+
+  double excess = 0;
+  double absolute_excess = 0;
+
+ private:
+  static void keep_worst(double& worst, double ratio) {
+    if (!(ratio <= worst)) worst = std::isnan(ratio) ? kInfinity : ratio;
+  }
+
+  double tol_;
+  double rtol_;
+};
+
+/// The largest share that a row's multiplier has in the terms of any one variable.
+double influence(const QpProblem& problem, Eigen::Index row, double multiplier,
+                 const Vector& column_sizes) {
+  double share = 0;
+  for (SparseRows::InnerIterator entry(problem.M, row); entry; ++entry) {
+    share = std::max(share, std::abs(multiplier * entry.value()) / column_sizes[entry.col()]);
+  }
+  return share;
 }
 
-/// Whether a product of the matrix with the ray is zero by those two measures.
-template <class Matrix>
-bool vanishes(const Vector& product, const Matrix& matrix, const Vector& ray) {
-  const Vector sizes = matrix.cwiseAbs() * Vector::Constant(ray.size(), largest(ray));
-  return largest(product) <= kRayResidual &&
-         (product.cwiseAbs().array() <= kRayRounding * sizes.array()).all();
+/// The size of the terms that link the variables to each other, in the equilibrated problem. Costs
+/// and the bounds' multipliers are left out, so that one huge cost excuses no other variable.
+double dual_size(const QpProblem& problem, const QpUnits& units, const Vector& v,
+                 const Vector& curvature_sizes) {
+  double size = largest(curvature_sizes.cwiseProduct(units.x));
+  for (Eigen::Index i = 0; i < v.size(); ++i) {
+    if (!problem.is_bound(i)) size = std::max(size, std::abs(v[i]) * units.rows[i]);
+  }
+  return size / units.objective;
 }
 
-/// Scales the ray to cᵀray = −1, unless that product is not clearly negative.
-bool normalise(Vector& ray, const Vector& c) {
+// A ray counts if it is exact for data that differ in about the twelfth digit, and if its gain is
+// far larger than such a change could make it.
+constexpr double kRayRounding = 1e-12;
+constexpr double kRayMargin = 1e3;
+
+/// Scales the ray to cᵀray = −1. Returns the share of its terms that an entry of the ray's products
+/// may be, which is 0 if cᵀray is not clearly negative.
+double normalise_ray(Vector& ray, const Vector& c) {
   const double gain = -c.dot(ray);
-  if (!(gain > 1e-3 * kRayRounding * c.cwiseAbs().dot(ray.cwiseAbs()))) return false;
+  const double relative_gain = gain / c.cwiseAbs().dot(ray.cwiseAbs());
+  if (!(relative_gain > kRayRounding)) return 0;
   ray /= gain;
-  return ray.allFinite();
+  return ray.allFinite() ? std::min(kRayRounding, relative_gain / kRayMargin) : 0;
+}
+
+bool vanishes(const TermSums& product, double share) {
+  return product.sizes.allFinite() &&
+         (product.sums.cwiseAbs().array() <= share * product.sizes.array()).all();
 }
 
 Certificate ray_certificate(Status status, double objective, const KktResiduals& residuals) {
@@ -46,72 +138,91 @@ Certificate ray_certificate(Status status, double objective, const KktResiduals&
 
 }  // namespace
 
-QpCheck check_point(const QpProblem& problem, const QpPoint& point, const QpOptions& options) {
+QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoint& point,
+                    const QpOptions& options) {
   const auto& [x, v] = point;
   const Eigen::Index m = problem.inequalities();
-  const Vector curvature = problem.P * x;
-  const Vector forces = problem.M.transpose() * v;
-  const Vector values = problem.M * x;
-  const Vector g = values - problem.d;
+  TermSums gradient = TermSums::of_lines(problem.P, x);
+  const double quadratic = x.dot(gradient.sums);
+  const double linear = problem.q.dot(x);
+  const double support = problem.d.dot(v);
+  const double primal_floor = kVanishingTerms * std::min(1.0, largest(x.cwiseQuotient(units.x)));
+  const double dual_floor = kVanishingTerms * units.objective *
+                            std::min(1.0, dual_size(problem, units, v, gradient.sizes));
+  gradient.sums += problem.q;
+  for (Eigen::Index i = 0; i < v.size(); ++i) gradient.add_line(problem.M, i, v[i]);
+  TermSums rows = TermSums::of_rows(problem.M, x);
+  const Vector& g = rows.sums -= problem.d;
 
   QpCheck check;
   Certificate& certificate = check.certificate;
   KktResiduals& residuals = certificate.residuals;
-  residuals = {.stationarity = largest(curvature + problem.q + forces),
+  residuals = {.stationarity = largest(gradient.sums),
                .equality_feasibility = largest(g.head(problem.equalities)),
                .inequality_feasibility = largest(g.tail(m).cwiseMax(0)),
                .multiplier_sign = largest(v.tail(m).cwiseMin(0)),
                .complementarity = largest(g.tail(m).cwiseProduct(v.tail(m)))};
-  const double quadratic = x.dot(curvature);
-  const double linear = problem.q.dot(x);
-  const double support = problem.d.dot(v);
   certificate.primal_objective = quadratic / 2 + linear;
   certificate.dual_objective = -quadratic / 2 - support;
   certificate.duality_gap = quadratic + linear + support;
   certificate.kkt_violation = worst_of(residuals);
 
-  const auto allowed = [&](std::initializer_list<double> terms) {
-    return options.tol + options.rtol * std::max(terms);
-  };
-  // Each row answers for its own size, so that one huge bound excuses no other row.
+  // The gap is xᵀ(Px + q + Mᵀv) − vᵀg, so rounding in those sums reaches it in this proportion.
+  const double summands = x.cwiseAbs().dot(gradient.sizes) + v.cwiseAbs().dot(rows.sizes);
+  Tolerances tolerances(options);
   for (Eigen::Index i = 0; i < g.size(); ++i) {
-    const double violation = i < problem.equalities ? std::abs(g[i]) : std::max(g[i], 0.0);
-    if (violation <= check.infeasibility * options.tol) continue;
-    double size = std::abs(problem.d[i]);
-    for (SparseRows::InnerIterator entry(problem.M, i); entry; ++entry) {
-      size = std::max(size, std::abs(entry.value() * x[entry.col()]));
-    }
-    check.infeasibility = std::max(check.infeasibility, ratio(violation, allowed({size})));
+    const double constant = std::abs(problem.d[i]);
+    rows.sizes[i] = std::max(rows.sizes[i], constant > 0 ? constant : primal_floor * units.rows[i]);
+    tolerances.judge(i < problem.equalities ? std::abs(g[i]) : std::max(g[i], 0.0), rows.sizes[i]);
   }
-  const double force = allowed({largest(curvature), largest(problem.q), largest(forces)});
-  const double objective = allowed({std::abs(quadratic), std::abs(linear), std::abs(support)});
-  check.excess =
-      std::max({check.infeasibility, ratio(residuals.stationarity, force),
-                ratio(residuals.multiplier_sign, 0), ratio(residuals.complementarity, objective),
-                ratio(std::abs(certificate.duality_gap), objective)});
+  check.infeasibility = tolerances.excess;
+  for (Eigen::Index j = 0; j < x.size(); ++j) {
+    const double constant = std::abs(problem.q[j]);
+    gradient.sizes[j] =
+        std::max(gradient.sizes[j], constant > 0 ? constant : dual_floor / units.x[j]);
+    tolerances.judge(std::abs(gradient.sums[j]), gradient.sizes[j]);
+  }
+  // Either a row's slack is small beside its terms, or its multiplier is beside each variable's.
+  for (Eigen::Index i = problem.equalities; i < g.size(); ++i) {
+    if (-g[i] <= tolerances.allowed(rows.sizes[i])) check.active.push_back(static_cast<int>(i));
+    if (v[i] == 0 || g[i] >= 0) continue;
+    tolerances.judge_relative(-g[i] / rows.sizes[i] * influence(problem, i, v[i], gradient.sizes));
+  }
+  // The allowance for that rounding has a cap, or a point far enough down a ray would pass.
+  const double terms = std::max({std::abs(quadratic), std::abs(linear), std::abs(support)});
+  const double objective = std::max(
+      {terms, std::min(1e-6 * summands, 1e3 * terms), primal_floor * dual_floor / kVanishingTerms});
+  tolerances.judge(residuals.complementarity, objective);
+  tolerances.judge(std::abs(certificate.duality_gap), objective);
+  tolerances.judge(residuals.multiplier_sign, kInfinity);
+  check.excess = tolerances.excess;
+  check.absolute_excess = tolerances.absolute_excess;
   certificate.status = check.excess <= 1 ? Status::optimal : Status::not_optimal;
   return check;
 }
 
 std::optional<Certificate> check_infeasibility(const QpProblem& problem, Vector& v) {
-  if (largest(v.tail(problem.inequalities()).cwiseMin(0)) != 0 || !normalise(v, problem.d))
-    return {};
-  const Vector forces = problem.M.transpose() * v;
-  if (!vanishes(forces, problem.M.transpose(), v)) return {};
-  return ray_certificate(Status::infeasible, kInfinity, {.stationarity = largest(forces)});
+  if (largest(v.tail(problem.inequalities()).cwiseMin(0)) != 0) return {};
+  const double share = normalise_ray(v, problem.d);
+  if (share == 0) return {};
+  const TermSums combination = TermSums::of_lines(problem.M, v);
+  if (!vanishes(combination, share)) return {};
+  return ray_certificate(Status::infeasible, kInfinity,
+                         {.stationarity = largest(combination.sums)});
 }
 
 std::optional<Certificate> check_unboundedness(const QpProblem& problem, Vector& r) {
-  if (!normalise(r, problem.q)) return {};
-  const Vector curvature = problem.P * r;
-  Vector drift = problem.M * r;
+  const double share = normalise_ray(r, problem.q);
+  if (share == 0) return {};
+  const TermSums curvature = TermSums::of_lines(problem.P, r);
+  TermSums drift = TermSums::of_rows(problem.M, r);
   const Eigen::Index m = problem.inequalities();
-  drift.tail(m) = drift.tail(m).cwiseMax(0);
-  if (!vanishes(curvature, problem.P, r) || !vanishes(drift, problem.M, r)) return {};
+  drift.sums.tail(m) = drift.sums.tail(m).cwiseMax(0);
+  if (!vanishes(curvature, share) || !vanishes(drift, share)) return {};
   return ray_certificate(Status::unbounded, -kInfinity,
-                         {.stationarity = largest(curvature),
-                          .equality_feasibility = largest(drift.head(problem.equalities)),
-                          .inequality_feasibility = largest(drift.tail(m))});
+                         {.stationarity = largest(curvature.sums),
+                          .equality_feasibility = largest(drift.sums.head(problem.equalities)),
+                          .inequality_feasibility = largest(drift.sums.tail(m))});
 }
 
 }  // namespace karush

@@ -4,6 +4,7 @@
 
 #include "simd/integers_impl.h"
 #include "simd/kernels_impl.h"
+#include "simd/ldlt_impl.h"
 #include "simd/products_impl.h"
 #include "simd/smo_impl.h"
 
@@ -40,6 +41,7 @@ constexpr Routines<Real> kRoutines{
 
 constinit const InstructionSet KARUSH_SET{.name = KARUSH_NAME_OF(KARUSH_SET),
                                           .float32 = KARUSH_NAMESPACE::kRoutines<float>,
-                                          .float64 = KARUSH_NAMESPACE::kRoutines<double>};
+                                          .float64 = KARUSH_NAMESPACE::kRoutines<double>,
+                                          .ldlt = &KARUSH_NAMESPACE::ldlt::kRoutines};
 
 }  // namespace karush::simd

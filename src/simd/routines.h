@@ -93,10 +93,13 @@ struct Routines {
   Choice<Real> (*select_low)(SmoArrays<Real> arrays, Choice<Real> up, const Real* row);
 };
 
+struct LdltRoutines;
+
 struct InstructionSet {
   const char* name;
   Routines<float> float32;
   Routines<double> float64;
+  const LdltRoutines* ldlt;
 };
 
 extern const InstructionSet portable;

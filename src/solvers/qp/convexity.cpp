@@ -1,9 +1,9 @@
 #include "solvers/qp/convexity.h"
 
-#include <Eigen/SparseCholesky>
 #include <cmath>
 
 #include "base/require.h"
+#include "solvers/qp/kkt/back_end.h"
 
 namespace karush {
 namespace {
@@ -17,19 +17,21 @@ double estimate_norm(const Sparse& P) {
 
 }  // namespace
 
-bool check_convexity(const Sparse& P) {
+bool check_convexity(const Sparse& P, ThreadPool& pool) {
+  const Vector diagonal = P.diagonal();
   const Vector row_sums = P.cwiseAbs() * Vector::Ones(P.cols());
-  if ((2 * P.diagonal().array() >= row_sums.array()).all()) return true;  // Gershgorin.
+  if ((2 * diagonal.array() >= row_sums.array()).all()) return true;  // Gershgorin.
 
-  const double norm = estimate_norm(P);
-  Eigen::SimplicialLLT<Sparse> factor;
-  factor.analyzePattern(P);
-  const auto is_definite_after = [&](double shift) {
-    factor.setShift(shift * norm).factorize(P);
-    return factor.info() == Eigen::Success;
+  const auto factor = make_back_end(P, SparseRows(0, P.cols()));
+  const auto is_definite_after = [&](const Vector& shifts) {
+    pool.monitor().poll();
+    return factor->factorise(shifts, pool) && !factor->has_negative_pivot();
   };
-  if (is_definite_after(1e-12)) return true;
-  require(is_definite_after(1e-5),
+  // Each shift follows its own diagonal entry, so that the variables' units do not matter. An empty
+  // column is removed.
+  if (is_definite_after((row_sums.array() > 0).select(1e-11 * diagonal, kInfinity))) return true;
+  const double norm = estimate_norm(P);
+  require(is_definite_after(Vector::Constant(P.cols(), 1e-5 * norm)) || pool.monitor().stopped(),
           "the problem is not convex: P has an eigenvalue below -1e-5 times its norm, {:.3g}",
           norm);
   return false;

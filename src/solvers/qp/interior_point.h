@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "problem/qp_problem.h"
-#include "solvers/qp/kkt_system.h"
+#include "solvers/qp/kkt/kkt_system.h"
 
 namespace karush {
 
@@ -12,19 +12,26 @@ namespace karush {
 /// Pougkakiotis and Gondzio, 2021), so singular P and dependent rows need no special care.
 class InteriorPoint {
  public:
-  /// The problem must outlive this.
-  InteriorPoint(const QpProblem& problem, ThreadPool& pool);
+  /// Starts on the system's problem, which should be equilibrated.
+  InteriorPoint(KktSystem& system, ThreadPool& pool);
 
   /// False if no step could be computed.
   bool step();
 
   [[nodiscard]] const QpPoint& point() const { return point_; }
 
-  /// The point, with zero for the multipliers of the inequalities that look inactive.
-  [[nodiscard]] QpPoint trim() const;
+  /// The worst of the residuals and the complementarity, each relative to the point as a whole.
+  [[nodiscard]] double distance() const;
 
-  /// The nearby point at which the others hold exactly. It is optimal only if that guess is right.
-  std::optional<QpPoint> polish();
+  /// The same in absolute terms. It falls in the early steps too, while the gap is as large as the
+  /// objective.
+  [[nodiscard]] double absolute_distance() const;
+
+  /// The point, with 0 for each multiplier that is below its slack.
+  [[nodiscard]] QpPoint guess_active_set() const;
+
+  /// The least regularisation that the factorisations have needed.
+  [[nodiscard]] double least_regularisation() const { return least_regularisation_; }
 
  private:
   struct Direction {
@@ -39,21 +46,22 @@ class InteriorPoint {
   void start();
   [[nodiscard]] auto z() const { return point_.v.tail(problem_.inequalities()); }
   [[nodiscard]] double mean_complementarity() const;
-  [[nodiscard]] Vector negative_residuals(const QpPoint& point) const;
-  /// 1 for each equality, and each inequality whose multiplier is above its slack; 0 for the rest.
-  [[nodiscard]] Vector looks_active() const;
-  [[nodiscard]] Accuracy accuracy_for(const Vector& residuals, double complementarity) const;
+  void update_residuals();
+  [[nodiscard]] Accuracy accuracy_needed() const;
   /// The direction that removes the residuals, and lowers each slack·z by `excess`.
-  Direction direction(const Vector& right, const Vector& excess);
-  [[nodiscard]] Vector products_after(const Direction& direction, double reach) const;
+  Direction direction(const Vector& excess);
+  [[nodiscard]] auto products_after(const Direction& direction, double reach) const;
   std::optional<Direction> predict_and_correct();
 
+  KktSystem& system_;
   const QpProblem& problem_;
-  KktSystem system_;
+  ThreadPool& pool_;
   QpPoint point_;
   Vector slack_;
+  /// −(Px + q + Mᵀv), then d − Mx − slack.
+  Vector residuals_;
   Accuracy accuracy_;
-  /// The weight of the proximal terms, and the least that the factorisations have put up with.
+  /// The weight of the proximal terms, and its floor.
   double regularisation_;
   double least_regularisation_;
 };

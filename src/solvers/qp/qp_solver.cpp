@@ -1,140 +1,234 @@
 #include "solvers/qp/qp_solver.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "certify/qp_certificate.h"
+#include "solvers/qp/active_set.h"
 #include "solvers/qp/interior_point.h"
-#include "solvers/qp/ray_problems.h"
+#include "solvers/qp/rays.h"
 #include "solvers/qp/scaling.h"
 
 namespace karush {
 namespace {
 
-/// If the active set is not yet clear at an optimal point, a few more steps usually make it so.
-constexpr int kMostPolishes = 4;
-/// A search that has slowed down this close to the tolerance may be finished by a polish.
-constexpr double kNearEnoughToPolish = 1e6;
+/// Steps without progress after which a ray is looked for, and after which the search ends.
+constexpr int kStepsToSuspect = 12;
+constexpr int kStepsToGiveUp = 30;
 
-/// Runs the interior-point method, checks each point on the unscaled problem, and keeps the best.
-class Search {
+/// Tells when a figure has fallen to half of what it was the last time.
+class Halving {
  public:
-  Search(const QpProblem& problem, const QpOptions& options, ThreadPool& pool)
-      : problem_(problem),
-        options_(options),
-        monitor_(pool.monitor()),
-        scaled_(problem),
-        method_(scaled_.problem, pool),
-        best_(scaled_.unscale(method_.point())),
-        best_check_(check_point(problem, best_, options)) {}
-
-  /// Iterates until `patience` steps in a row have not halved the best excess, or to an end.
-  Status run(int patience) {
-    double to_beat = best_check_.excess / 2;
-    int polishes = 0;
-    for (int idle = 0; idle < patience; ++idle) {
-      if (best_check_.excess <= 1 && (polish() || ++polishes == kMostPolishes)) break;
-      monitor_.poll();
-      if (monitor_.stopped()) return ending(monitor_.reason());
-      if (steps_ >= options_.max_iter) return ending(Status::iteration_limit);
-      if (!method_.step() && !monitor_.stopped()) break;
-      ++steps_;
-      const QpCheck check = offer(method_.point());
-      monitor_.record(1, check.certificate.kkt_violation, options_.tol);
-      if (check.excess < to_beat) {
-        to_beat = check.excess / 2;
-        idle = 0;
-      }
-      if (idle % 4 == 3 && best_check_.excess < kNearEnoughToPolish && polish()) break;
-    }
-    return ending(Status::precision_limit);
+  bool is_reached_by(double figure) {
+    if (!(figure < goal_)) return false;
+    goal_ = figure / 2;
+    return true;
   }
 
-  [[nodiscard]] bool seen_feasible() const { return seen_feasible_; }
+ private:
+  double goal_ = kInfinity;
+};
 
-  [[nodiscard]] QpOutcome outcome(Status status) const {
-    QpOutcome outcome{.point = best_, .ray = {}, .certificate = best_check_.certificate};
-    outcome.certificate.status = status;
+/// Runs the two methods on the scaled problem, checks their points on the user's, and keeps the
+/// best.
+class QpSearch {
+ public:
+  QpSearch(const QpProblem& problem, QpWorkspace& workspace, const QpOptions& options,
+           ThreadPool& pool)
+      : problem_(problem),
+        workspace_(workspace),
+        units_(workspace.units()),
+        options_(options),
+        pool_(pool) {}
+
+  /// Active-set steps from an earlier answer. True if they reach the optimum.
+  bool resume(const QpPoint& start) {
+    ActiveSet method(workspace_.system(), scale(start, workspace_.units()), pool_);
+    return finish(method, 1e-10, 20, true);
+  }
+
+  /// Interior-point steps, until `patience` of them in a row have not halved the distance.
+  void iterate(InteriorPoint& method, int patience) {
+    Halving relative;
+    Halving absolute;
+    double polish_below = std::max(1e-7, options_.tol / 10);
+    for (int idle = 0; idle < patience && !limit() && method.step(); ++idle) {
+      ++steps_;
+      const double distance = method.distance();
+      pool_.monitor().record(1, distance, options_.tol);
+      if (relative.is_reached_by(distance)) idle = 0;
+      if (absolute.is_reached_by(method.absolute_distance())) idle = 0;
+      if (distance < std::max(1e-7, options_.tol)) offer(method.point());
+      if (distance < polish_below || is_optimal() || (idle % 4 == 3 && distance < 1e-4)) {
+        polish_below = std::min(polish_below, distance / 30);
+        if (polish(method)) return;
+        // If the active set is not yet clear at an optimal point, a few more steps usually make it
+        // so.
+        if (is_optimal() && ++failed_polishes_ == 3) return;
+      }
+    }
+    offer(method.point());
+  }
+
+  [[nodiscard]] bool is_optimal() const { return best_check_.excess <= 1; }
+
+  /// The limit that has been reached, if any.
+  std::optional<Status> limit() {
+    pool_.monitor().poll();
+    if (pool_.monitor().stopped()) return pool_.monitor().reason();
+    if (steps_ >= options_.max_iter) return Status::iteration_limit;
+    return {};
+  }
+
+  [[nodiscard]] bool is_over() { return is_optimal() || limit(); }
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+  [[nodiscard]] const QpPoint& best() const { return best_; }
+
+  /// For the certificate's floors.
+  void set_units(const QpUnits& units) { units_ = units; }
+
+  QpOutcome outcome() {
+    QpOutcome outcome{.point = std::move(best_),
+                      .ray = {},
+                      .certificate = best_check_.certificate,
+                      .active = std::move(best_check_.active)};
+    if (!is_optimal()) outcome.certificate.status = limit().value_or(Status::precision_limit);
     outcome.certificate.iterations = steps_;
     return outcome;
   }
 
  private:
-  [[nodiscard]] Status ending(Status otherwise) const {
-    return best_check_.excess <= 1 ? Status::optimal : otherwise;
-  }
-
-  QpCheck offer(const QpPoint& scaled_point, bool preferred = false) {
-    QpPoint point = scaled_.unscale(scaled_point);
-    const QpCheck check = check_point(problem_, point, options_);
-    seen_feasible_ = seen_feasible_ || check.infeasibility <= 1;
-    if (check.excess < best_check_.excess || (preferred && check.excess <= 1)) {
+  /// Checks a scaled point. An `exact` one replaces any other if it passes.
+  QpCheck offer(const QpPoint& scaled, bool exact = false) {
+    QpPoint point = unscale(scaled, workspace_.units());
+    move_within_bounds(problem_, bounds_, point.x);
+    const QpCheck check = check_point(problem_, units_, point, options_);
+    const auto rank = [](const QpCheck& c) {
+      return std::pair(std::max(c.absolute_excess, 1.0), c.excess);
+    };
+    if (best_.x.size() == 0 || rank(check) < rank(best_check_) || (exact && check.excess <= 1)) {
       best_ = std::move(point);
       best_check_ = check;
     }
     return check;
   }
 
-  bool polish() {
-    const std::optional<QpPoint> polished = method_.polish();
-    const double excess = polished ? offer(*polished, true).excess : kInfinity;
-    return excess <= 1 || offer(method_.trim(), true).excess <= 1;
+  /// Offers a point that is exact but for rounding, which may be all there is in some terms.
+  bool offer_exact(const QpPoint& scaled) {
+    constexpr double kNoise = 1e-13;
+    const QpPoint clean{.x = without_noise(scaled.x, kNoise), .v = without_noise(scaled.v, kNoise)};
+    if (offer(clean, true).excess <= 1) return true;
+    return (clean.x != scaled.x || clean.v != scaled.v) && offer(scaled, true).excess <= 1;
+  }
+
+  bool finish(ActiveSet& method, double regularisation, int most_steps, bool counted) {
+    int fewest_changes = std::numeric_limits<int>::max();
+    for (int step = 0, idle = 0; step < most_steps && idle < (counted ? 4 : 1); ++step, ++idle) {
+      if (counted ? limit().has_value() : pool_.monitor().stopped()) break;
+      steps_ += counted ? 1 : 0;
+      if (!method.step(regularisation)) break;
+      if (method.error() < 1e-7 && offer_exact(method.point())) return true;
+      if (method.changes() == 0) break;
+      if (method.changes() < fewest_changes) idle = -1;
+      fewest_changes = std::min(fewest_changes, method.changes());
+    }
+    return false;
+  }
+
+  /// Active-set steps from the interior point's guess.
+  bool polish(const InteriorPoint& interior) {
+    const QpPoint guess = interior.guess_active_set();
+    ActiveSet method(workspace_.system(), guess, pool_);
+    return finish(method, std::max(1e-9, interior.least_regularisation()), 3, false) ||
+           offer_trimmed(guess);
+  }
+
+  /// Offers the guess with each variable moved onto its active bound, and no other change.
+  bool offer_trimmed(QpPoint guess) {
+    const QpProblem& scaled = workspace_.system().problem();
+    for (const auto [row, column, value] : workspace_.system().bounds()) {
+      if (guess.v[row] != 0) guess.x[column] = scaled.d[row] / value + 0.0;
+    }
+    return offer(guess, true).excess <= 1;
   }
 
   const QpProblem& problem_;
+  std::vector<BoundRow> bounds_ = find_bounds(problem_);
+  QpWorkspace& workspace_;
+  QpUnits units_;
   QpOptions options_;
-  Monitor& monitor_;
-  ScaledProblem scaled_;
-  InteriorPoint method_;
+  ThreadPool& pool_;
   QpPoint best_;
-  QpCheck best_check_;
-  bool seen_feasible_ = false;
+  QpCheck best_check_{.certificate = {}, .excess = kInfinity};
   std::int64_t steps_ = 0;
+  int failed_polishes_ = 0;
 };
 
-constexpr int kStepsToSuspect = 20;
-constexpr int kStepsToGiveUp = 50;
-constexpr QpOptions kRayAccuracy{.tol = 1e-12, .rtol = 1e-12};
-
-/// A ray from the iterates would be only as exact as they have diverged, so each kind comes from
-/// a problem of its own that always has an optimum.
-std::optional<QpOutcome> find_ray(const QpProblem& problem, const Search& search,
-                                  const QpOptions& options, ThreadPool& pool) {
-  const auto least_violation = [&] {
-    const QpPoint point = search_optimum(least_violation_problem(problem), kRayAccuracy, pool);
-    return QpPoint{.x = point.x.head(problem.variables()), .v = point.v.head(problem.rows())};
-  };
-  std::optional<QpPoint> point;
-  if (!search.seen_feasible()) {
-    point = least_violation();
-    if (const auto proof = check_infeasibility(problem, point->v)) {
-      return QpOutcome{.point = {.x = {}, .v = point->v}, .ray = {}, .certificate = *proof};
-    }
-  }
-  Vector ray = search_optimum(steepest_ray_problem(problem), kRayAccuracy, pool).x;
-  const auto proof = check_unboundedness(problem, ray);
-  if (!proof) return {};
-  if (!point) point = least_violation();  // The search's own points are far down the ray.
-  point->v.setZero();
-  if (check_point(problem, *point, options).infeasibility > 1) return {};
-  return QpOutcome{.point = *point, .ray = ray, .certificate = *proof};
+QpPoint search_in_units(const QpProblem& problem, QpUnits units, const QpOptions& options,
+                        ThreadPool& pool) {
+  QpWorkspace workspace;
+  workspace.load(problem, std::move(units));
+  QpSearch search(problem, workspace, options, pool);
+  InteriorPoint method(workspace.system(), pool);
+  search.iterate(method, kStepsToSuspect);
+  return search.outcome().point;
 }
 
 }  // namespace
 
-QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
-  Search search(problem, options, pool);
-  return search.outcome(search.run(kStepsToSuspect)).point;
+void move_within_bounds(const QpProblem& problem, const std::vector<BoundRow>& bounds, Vector& x) {
+  for (const auto [row, column, value] : bounds) {
+    if (row < problem.equalities || value * x[column] > problem.d[row]) {
+      x[column] = problem.d[row] / value + 0.0;
+    }
+  }
 }
 
-QpOutcome solve(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
-  Search search(problem, options, pool);
-  Status status = search.run(kStepsToSuspect);
-  if (status == Status::precision_limit) {
-    if (std::optional<QpOutcome> proof = find_ray(problem, search, options, pool)) {
-      proof->certificate.iterations = search.outcome(status).certificate.iterations;
-      return *proof;
-    }
-    status = search.run(kStepsToGiveUp);
+QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
+  return search_in_units(problem, equilibrate(problem), options, pool);
+}
+
+QpPoint search_scaled_optimum(const QpProblem& problem, const QpOptions& options,
+                              ThreadPool& pool) {
+  return search_in_units(
+      problem, {.x = Vector::Ones(problem.variables()), .rows = Vector::Ones(problem.rows())},
+      options, pool);
+}
+
+void QpWorkspace::load(const QpProblem& problem, QpUnits units) {
+  has_matrices_ = false;
+  units_ = std::move(units);
+  scaled_ = scale(problem, units_);
+  system_.set_problem(scaled_);
+  has_matrices_ = true;
+}
+
+QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoint>& start,
+                             const QpOptions& options, ThreadPool& pool) {
+  const bool reused = has_matrices_;
+  reused ? scale_vectors(problem, units_, scaled_) : load(problem, equilibrate(problem));
+  QpSearch search(problem, *this, options, pool);
+  if (start && search.resume(*start)) return search.outcome();
+
+  if (reused) load(problem, equilibrate(problem));
+  search.set_units(units_);
+  InteriorPoint method(system_, pool);
+  search.iterate(method, kStepsToSuspect);
+  if (search.is_over()) return search.outcome();
+  if (std::optional<QpOutcome> proof = find_ray(problem, units_, options, pool)) {
+    proof->certificate.iterations = search.steps();
+    return *proof;
   }
-  return search.outcome(status);
+  search.iterate(method, kStepsToGiveUp);
+  QpPoint last = unscale(method.point(), units_);
+  for (int restart = 0; restart < 2 && !search.is_over(); ++restart) {
+    load(problem, equilibrate_near(problem, units_, last));
+    InteriorPoint again(system_, pool);
+    search.iterate(again, kStepsToSuspect);
+    last = unscale(again.point(), units_);
+    forget_matrices();
+  }
+  return search.outcome();
 }
 
 }  // namespace karush

@@ -4,19 +4,21 @@
 
 namespace karush {
 
-/// A problem whose rows and columns have about the same size (Ruiz, 2001). The factors are powers
-/// of two, so nothing is rounded either way.
-struct ScaledProblem {
-  explicit ScaledProblem(const QpProblem& original);
+/// Units in which the matrices' rows and columns, and typical entries of q and d, have about
+/// size 1. They follow the user's units, so the scaled problem hardly depends on those. All are
+/// powers of two, so scaling rounds nothing.
+QpUnits equilibrate(const QpProblem& problem);
 
-  [[nodiscard]] QpPoint unscale(const QpPoint& point) const {
-    return {.x = point.x.cwiseProduct(columns), .v = point.v.cwiseProduct(rows)};
-  }
+/// The same, for a problem whose answer is near a given point. The point's entries may differ by
+/// factors that the data do not show, as along the path of an unstable system.
+QpUnits equilibrate_near(const QpProblem& problem, const QpUnits& units, const QpPoint& point);
 
-  QpProblem problem;
-  /// What x and v are multiplied by on the way back.
-  Vector columns;
-  Vector rows;
-};
+QpProblem scale(const QpProblem& problem, const QpUnits& units);
+
+/// Writes q and d alone.
+void scale_vectors(const QpProblem& problem, const QpUnits& units, QpProblem& scaled);
+
+QpPoint scale(const QpPoint& point, const QpUnits& units);
+QpPoint unscale(const QpPoint& point, const QpUnits& units);
 
 }  // namespace karush

@@ -1,173 +1,189 @@
 // From the public form of a QP to the solver's, and back.
 
 #include <cmath>
+#include <utility>
 
-#include "base/require.h"
-#include "data/row_reader.h"
 #include "karush/qp.h"
 #include "solvers/qp/convexity.h"
+#include "solvers/qp/qp_arguments.h"
 #include "solvers/qp/qp_solver.h"
 #include "solvers/qp/row_builder.h"
 
 namespace karush {
 namespace {
 
-/// The sparse factorisation counts in 32 bits.
-constexpr std::size_t kMaxQpSize = 100'000'000;
+/// Where one of the solver's rows comes from.
+struct RowSource {
+  enum class Kind : std::uint8_t { equality, fixed, inequality, lower, upper };
+  Kind kind;
+  int index;
 
-void check_matrix(std::string_view name, const std::optional<MatrixView>& matrix,
-                  std::string_view vector, std::size_t rows, std::size_t columns) {
-  if (!matrix) return require(rows == 0 || name == "P", "{} is given without {}", vector, name);
-  require(matrix->rows() == rows, "{} has {} rows, and {} has {} entries", name, matrix->rows(),
-          vector, rows);
-  require(matrix->columns() == columns || rows == 0, "{} has {} columns, and q has {} entries",
-          name, matrix->columns(), columns);
-}
+  bool operator==(const RowSource&) const = default;
 
-void check_vector(std::string_view name, std::span<const double> values, double allowed_infinity) {
-  require(values.size() <= kMaxQpSize, "{} has more than {} entries", name, kMaxQpSize);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    require(std::isfinite(values[i]) || values[i] == allowed_infinity, "{}[{}] is {}", name, i,
-            values[i]);
-  }
-}
+  [[nodiscard]] double sign() const { return kind == Kind::lower ? -1 : 1; }
 
-void check_arguments(const Qp& qp, const QpOptions& options) {
-  require(options.tol >= 0 && options.rtol >= 0 && options.tol + options.rtol > 0 &&
-              std::isfinite(options.tol + options.rtol),
-          "tol and rtol must be finite, not negative, and not both 0");
-  require(options.max_iter >= 0, "max_iter must be 0 or more, not {}", options.max_iter);
-  const std::size_t n = qp.q.size();
-  require(n > 0, "q is empty, so there are no variables");
-  check_matrix("P", qp.P, "q", n, n);
-  check_matrix("G", qp.G, "h", qp.h.size(), n);
-  check_matrix("A", qp.A, "b", qp.b.size(), n);
-  require(qp.lb.empty() || qp.lb.size() == n, "lb has {} entries, and q has {}", qp.lb.size(), n);
-  require(qp.ub.empty() || qp.ub.size() == n, "ub has {} entries, and q has {}", qp.ub.size(), n);
-  check_vector("q", qp.q, 0);
-  check_vector("h", qp.h, kInfinity);
-  check_vector("b", qp.b, 0);
-  check_vector("lb", qp.lb, -kInfinity);
-  check_vector("ub", qp.ub, kInfinity);
-  for (std::size_t j = 0; j < std::min(qp.lb.size(), qp.ub.size()); ++j) {
-    require(qp.lb[j] <= qp.ub[j], "lb[{}] = {} is above ub[{}] = {}", j, qp.lb[j], j, qp.ub[j]);
-  }
-}
-
-void add_row(RowBuilder& rows, std::string_view name, RowReader& reader, std::size_t i,
-             double limit) {
-  const SparseRow row = blaming(name, [&] { return reader.read(i); });
-  for (std::size_t k = 0; k < row.size(); ++k) rows.add(row.columns[k], row.values[k]);
-  rows.end_row(limit);
-}
-
-Sparse read_curvature(const Qp& qp) {
-  const auto n = std::ssize(qp.q);
-  if (!qp.P) return {n, n};
-  RowBuilder rows;
-  RowReader reader(*qp.P);
-  for (std::size_t i = 0; i < qp.q.size(); ++i) add_row(rows, "P", reader, i, 0);
-  const SparseRows given = rows.matrix(n);
-  const Sparse P = given;
-  const Sparse skew = P - given.transpose();
-  require(largest(skew.coeffs().matrix()) <= 1e-6 * largest(P.coeffs().matrix()),
-          "P is not symmetric; give both of its triangles");
-  return P - skew / 2;
-}
-
-/// The solver's rows, and the public multiplier that each one's goes to.
-class Translation {
- public:
-  Translation(const Qp& qp, QpSolution& solution) {
-    const std::size_t n = qp.q.size();
-    solution.y.resize(qp.b.size());
-    solution.z.resize(qp.h.size());
-    solution.z_box.resize(n);
-    const auto lower = [&](std::size_t j) { return qp.lb.empty() ? -kInfinity : qp.lb[j]; };
-    const auto upper = [&](std::size_t j) { return qp.ub.empty() ? kInfinity : qp.ub[j]; };
-
-    if (qp.A) add_rows("A", *qp.A, qp.b, solution.y);
-    for (std::size_t j = 0; j < n; ++j) {
-      if (lower(j) == upper(j)) add_bound(j, 1, upper(j), solution);
-    }
-    const Eigen::Index equalities = rows_.rows();
-    if (qp.G) add_rows("G", *qp.G, qp.h, solution.z);
-    for (std::size_t j = 0; j < n; ++j) {
-      if (lower(j) == upper(j)) continue;
-      if (std::isfinite(lower(j))) add_bound(j, -1, lower(j), solution);
-      if (std::isfinite(upper(j))) add_bound(j, 1, upper(j), solution);
-    }
-    problem_ = rows_.finish(read_curvature(qp), Vector::Map(qp.q.data(), n), equalities);
+  [[nodiscard]] double limit(const QpVectors& vectors) const {
+    if (kind == Kind::equality) return vectors.b[index];
+    if (kind == Kind::inequality) return vectors.h[index];
+    return kind == Kind::lower ? -vectors.lb[index] : vectors.ub[index];
   }
 
-  [[nodiscard]] const QpProblem& problem() const { return problem_; }
-
-  void write_multipliers(const Vector& v) const {
-    for (Eigen::Index i = 0; i < v.size(); ++i) *outlets_[i].multiplier += outlets_[i].sign * v[i];
+  /// The public multiplier, which is `sign()` times the row's.
+  [[nodiscard]] auto& multiplier(auto& solution) const {
+    if (kind == Kind::equality) return solution.y[index];
+    return kind == Kind::inequality ? solution.z[index] : solution.z_box[index];
   }
 
- private:
-  struct Outlet {
-    double* multiplier;
-    double sign;
-  };
-
-  void add_rows(std::string_view name, const MatrixView& matrix, std::span<const double> limits,
-                std::vector<double>& multipliers) {
-    RowReader reader(matrix);
-    for (std::size_t i = 0; i < limits.size(); ++i) {
-      if (limits[i] == kInfinity) continue;
-      add_row(rows_, name, reader, i, limits[i]);
-      outlets_.push_back({.multiplier = &multipliers[i], .sign = 1});
-    }
-  }
-
-  void add_bound(std::size_t j, double sign, double bound, QpSolution& solution) {
-    rows_.add_bound(j, sign, sign * bound);
-    outlets_.push_back({.multiplier = &solution.z_box[j], .sign = sign});
-  }
-
-  RowBuilder rows_;
-  std::vector<Outlet> outlets_;
-  QpProblem problem_;
+  [[nodiscard]] bool is_equality() const { return kind <= Kind::fixed; }
 };
 
-std::vector<Index> find_active(const Qp& qp, std::span<const double> x, const QpOptions& options) {
-  std::vector<Index> active;
-  if (!qp.G || x.empty()) return active;
-  RowReader reader(*qp.G);
-  for (Index i = 0; i < qp.h.size(); ++i) {
-    if (qp.h[i] == kInfinity) continue;
-    const SparseRow row = reader.read(i);
-    double slack = qp.h[i];
-    double size = std::abs(slack);
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      slack -= row.values[k] * x[row.columns[k]];
-      size = std::max(size, std::abs(row.values[k] * x[row.columns[k]]));
-    }
-    if (slack <= options.tol + options.rtol * size) active.push_back(i);
+/// The equalities first. An infinite limit has no row.
+std::vector<RowSource> list_rows(const QpVectors& vectors) {
+  using enum RowSource::Kind;
+  const auto& [q, h, b, lb, ub] = vectors;
+  std::vector<RowSource> rows;
+  rows.reserve(b.size() + h.size() + 2 * q.size());
+  for (int i = 0; i < b.size(); ++i) rows.push_back({equality, i});
+  for (int j = 0; j < q.size(); ++j) {
+    if (lb[j] == ub[j]) rows.push_back({fixed, j});
   }
-  return active;
+  for (int i = 0; i < h.size(); ++i) {
+    if (std::isfinite(h[i])) rows.push_back({inequality, i});
+  }
+  for (int j = 0; j < q.size(); ++j) {
+    if (lb[j] == ub[j]) continue;
+    if (std::isfinite(lb[j])) rows.push_back({lower, j});
+    if (std::isfinite(ub[j])) rows.push_back({upper, j});
+  }
+  return rows;
 }
 
 }  // namespace
 
+class QpSolver::State {
+ public:
+  State(const Qp& qp, const QpOptions& options, ThreadPool& pool)
+      : options_(options), vectors_(read_vectors(qp)) {
+    check_options(options);
+    problem_.P = read_curvature(qp.P, variables());
+    G_ = read_constraints("G", qp.G, "h", vectors_.h.size(), variables());
+    A_ = read_constraints("A", qp.A, "b", vectors_.b.size(), variables());
+    convex_ = convexity_of(problem_.P, pool);
+  }
+
+  /// Checks all of the update before it changes anything.
+  void apply(const QpUpdate& update, ThreadPool& pool) {
+    QpVectors vectors = replace_vectors(vectors_, update);
+    if (update.P || update.G || update.A) {
+      Sparse P = update.P ? read_curvature(update.P, variables()) : problem_.P;
+      SparseRows G = update.G ? read_constraints("G", update.G, "h", G_.rows(), variables()) : G_;
+      SparseRows A = update.A ? read_constraints("A", update.A, "b", A_.rows(), variables()) : A_;
+      if (update.P) convex_ = convexity_of(P, pool);
+      problem_.P.swap(P);
+      G_.swap(G);
+      A_.swap(A);
+      sources_.reset();
+    }
+    if (!convex_) convex_ = convexity_of(problem_.P, pool);
+    vectors_ = std::move(vectors);
+  }
+
+  QpSolution solve(ThreadPool& pool) {
+    std::vector<RowSource> sources = list_rows(vectors_);
+    if (sources != sources_) build_rows(sources);
+    problem_.q = vectors_.q;
+    for (std::size_t i = 0; i < sources.size(); ++i) problem_.d[i] = sources[i].limit(vectors_);
+    const QpOutcome outcome = workspace_.solve(problem_, last_optimum(sources), options_, pool);
+
+    QpSolution solution{.x = {outcome.point.x.begin(), outcome.point.x.end()},
+                        .z = std::vector<double>(G_.rows()),
+                        .y = std::vector<double>(A_.rows()),
+                        .z_box = std::vector<double>(variables()),
+                        .ray = {outcome.ray.begin(), outcome.ray.end()},
+                        .active = {},
+                        .objective = outcome.certificate.primal_objective,
+                        .certificate = outcome.certificate};
+    solution.certificate.convex = convex_.value_or(false);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      sources[i].multiplier(solution) += sources[i].sign() * outcome.point.v[i];
+    }
+    for (const int i : outcome.active) {
+      if (sources[i].kind == RowSource::Kind::inequality)
+        solution.active.push_back(sources[i].index);
+    }
+    if (solution.certificate.status == Status::optimal) last_ = solution;
+    return solution;
+  }
+
+ private:
+  [[nodiscard]] Eigen::Index variables() const { return vectors_.q.size(); }
+
+  /// Empty if the call was stopped before that was known.
+  static std::optional<bool> convexity_of(const Sparse& P, ThreadPool& pool) {
+    const bool convex = check_convexity(P, pool);
+    return convex || !pool.monitor().stopped() ? std::optional(convex) : std::nullopt;
+  }
+
+  void build_rows(const std::vector<RowSource>& sources) {
+    sources_.reset();
+    workspace_.forget_matrices();
+    RowBuilder rows;
+    for (const RowSource& source : sources) {
+      if (source.kind == RowSource::Kind::equality) {
+        rows.add_line(A_, source.index);
+      } else if (source.kind == RowSource::Kind::inequality) {
+        rows.add_line(G_, source.index);
+      } else {
+        rows.add(source.index, source.sign());
+      }
+      rows.end_row(0);
+    }
+    problem_.M = rows.matrix(variables());
+    problem_.d = rows.limits();
+    problem_.equalities = std::ranges::count_if(sources, &RowSource::is_equality);
+    sources_ = sources;
+  }
+
+  [[nodiscard]] std::optional<QpPoint> last_optimum(const std::vector<RowSource>& sources) const {
+    if (!last_) return {};
+    QpPoint point{.x = Vector::Map(last_->x.data(), variables()), .v = Vector(sources.size())};
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+      const double value = sources[i].sign() * sources[i].multiplier(*last_);
+      point.v[i] = sources[i].is_equality() ? value : std::max(value, 0.0);
+    }
+    return point;
+  }
+
+  QpOptions options_;
+  QpVectors vectors_;
+  SparseRows G_;
+  SparseRows A_;
+  std::optional<bool> convex_;
+  QpProblem problem_;
+  /// Those of the problem's rows. Empty while its M is out of date.
+  std::optional<std::vector<RowSource>> sources_;
+  QpWorkspace workspace_;
+  std::optional<QpSolution> last_;
+};
+
+QpSolver::QpSolver(const Qp& problem, const QpOptions& options, const Control& control) {
+  ThreadPool pool(control);
+  state_ = std::make_unique<State>(problem, options, pool);
+}
+
+QpSolver::QpSolver(QpSolver&&) noexcept = default;
+QpSolver& QpSolver::operator=(QpSolver&&) noexcept = default;
+QpSolver::~QpSolver() = default;
+
+QpSolution QpSolver::solve(const QpUpdate& update, const Control& control) {
+  ThreadPool pool(control);
+  state_->apply(update, pool);
+  return state_->solve(pool);
+}
+
 QpSolution solve_qp(const Qp& problem, const QpOptions& options, const Control& control) {
   ThreadPool pool(control);
-  check_arguments(problem, options);
-  QpSolution solution;
-  const Translation translation(problem, solution);
-  const bool convex = check_convexity(translation.problem().P);
-
-  const QpOutcome outcome = solve(translation.problem(), options, pool);
-  translation.write_multipliers(outcome.point.v);
-  solution.x.assign(outcome.point.x.begin(), outcome.point.x.end());
-  solution.ray.assign(outcome.ray.begin(), outcome.ray.end());
-  solution.active = find_active(problem, solution.x, options);
-  solution.objective = outcome.certificate.primal_objective;
-  solution.certificate = outcome.certificate;
-  solution.certificate.convex = convex;
-  return solution;
+  return QpSolver::State(problem, options, pool).solve(pool);
 }
 
 }  // namespace karush
