@@ -8,6 +8,7 @@
 #include "input.h"
 #include "rows.h"
 #include "svm/formulations/options.h"
+#include "svm/model/margins.h"
 #include "svm/model/model_data.h"
 #include "svm/model/voting.h"
 #include "table/features.h"
@@ -146,18 +147,11 @@ class RowCensus {
   /// ε − |y − f(x)|, or f(x).
   [[nodiscard]] double clearance(double label, std::span<const double> values) const {
     const std::vector<Machine>& machines = model_.machines();
-    if (is_regressor(model_.options())) return machines[0].epsilon - std::abs(label - values[0]);
-    if (model_.classes().empty()) return values[0];
-    const auto own = std::ranges::lower_bound(model_.classes(), label) - model_.classes().begin();
     double least = kInfinity;
     for (std::size_t m = 0; m < machines.size(); ++m) {
-      if (machines[m].positive_class == own) {
-        least = std::min(least, values[m]);
-      } else if (machines[m].negative_class == own || machines[m].negative_class < 0) {
-        least = std::min(least, -values[m]);
-      }
+      least = std::fmin(least, margin_of(model_, machines[m], label, values[m]));
     }
-    return least - 1;
+    return least - required_margin(model_);
   }
 
   const Model& model_;

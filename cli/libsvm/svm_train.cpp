@@ -1,8 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
 #include <iostream>
-#include <set>
 
 #include "base/files.h"
 #include "input.h"
@@ -12,7 +10,6 @@
 #include "progress.h"
 #include "report.h"
 #include "svm/formulations/options.h"
-#include "svm/probability/libsvm_estimates.h"
 
 namespace karush::cli {
 namespace {
@@ -90,42 +87,6 @@ void check_labels(Request& request, const LibsvmData& data, const std::string& n
   }
 }
 
-void print_cross_validation(const Dataset& data, const Request& request) {
-  const std::size_t folds = std::min(request.folds, data.labels.size());
-  if (folds < request.folds) warn("there are more folds than rows, so each row is one fold");
-  const std::vector<double> predictions =
-      cross_validate(data, request.options, make_splits(data, request.options, folds)).predictions;
-  const bool regression = is_regressor(request.options);
-  const std::set<double> classes(predictions.begin(),
-                                 predictions.begin() + (regression ? 0 : std::ssize(predictions)));
-  Evaluation evaluation({classes.begin(), classes.end()});
-  evaluation.add(data.labels, {.labels = predictions});
-  if (regression) {
-    std::cout << text("Cross Validation Mean squared error = {:g}\n",
-                      std::pow(evaluation.score(Metric::rmse).value, 2))
-              << text("Cross Validation Squared correlation coefficient = {:g}\n",
-                      evaluation.squared_correlation());
-  } else {
-    std::cout << text("Cross Validation Accuracy = {:g}%\n",
-                      100 * evaluation.score(Metric::accuracy).value);
-  }
-}
-
-ModelData fit(const LibsvmData& data, const Request& request) {
-  const Model model = train(data.dataset(), request.options);
-  ModelData result = data_of(model);
-  if (!request.probability || is_classifier(request.options)) return result;
-  if (is_regressor(request.options)) {
-    result.libsvm.error_scale = estimate_error_scale(data.dataset(), request.options, {});
-  } else {
-    result.libsvm.density_marks = estimate_density_marks(model.decision_values(data.rows.view()));
-    if (result.libsvm.density_marks.empty()) {
-      warn("the model has no probabilities, as fewer than five rows are inside or outside");
-    }
-  }
-  return result;
-}
-
 }  // namespace
 
 void svm_train(Flags flags) {
@@ -152,13 +113,20 @@ void svm_train(Flags flags) {
   check_labels(request, data, files[0]);
   check_options(request.options);
   if (request.folds > 0) {
-    blaming(files[0], [&] { print_cross_validation(data.dataset(), request); });
+    const std::size_t folds = std::min(request.folds, data.labels.size());
+    if (folds < request.folds) warn("there are more folds than rows, so each row is one fold");
+    std::cout << blaming(
+        files[0], [&] { return cross_validate_as_libsvm(data.dataset(), request.options, folds); });
     return;
   }
 
-  const Model model =
-      with_libsvm_numbering(blaming(files[0], [&] { return fit(data, request); }), rows);
+  const Model model = blaming(
+      files[0], [&] { return train_as_libsvm(rows, request.options, request.probability); });
   catch_interrupts();
+  if (request.probability && request.options.formulation == Formulation::one_class &&
+      data_of(model).libsvm.density_marks.empty()) {
+    warn("the model has no probabilities, as fewer than five rows are inside or outside");
+  }
   write_file(output, to_libsvm_model(model));
   if (!request.quiet) std::cout << describe_libsvm_fit(model, data);
   if (const Status status = model.certificate().status; status != Status::optimal) {

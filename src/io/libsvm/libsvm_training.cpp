@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "data/row_reader.h"
 #include "io/libsvm/libsvm_pairs.h"
+#include "karush/karush.h"
 #include "kernel/functions/kernel.h"
 #include "svm/formulations/formulation.h"
 #include "svm/formulations/options.h"
+#include "svm/probability/libsvm_estimates.h"
 
 namespace karush {
 namespace {
@@ -78,7 +81,15 @@ SvmOptions with_libsvm_defaults(SvmOptions options, const LibsvmData& data) {
   return options;
 }
 
-Model with_libsvm_numbering(ModelData model, const LibsvmTrainingRows& rows) {
+Model train_as_libsvm(const LibsvmTrainingRows& rows, const SvmOptions& options, bool probability) {
+  const Dataset data = rows.data.dataset();
+  const Model fitted = train(data, options);
+  ModelData model = data_of(fitted);
+  if (probability && is_regressor(options)) {
+    model.libsvm.error_scale = estimate_error_scale(data, options, {});
+  } else if (probability && !is_classifier(options)) {
+    model.libsvm.density_marks = estimate_density_marks(fitted.decision_values(data.rows));
+  }
   model.libsvm.class_order = libsvm_class_order(model.classes, rows.data.labels);
   if (!rows.kernel_columns.empty()) {
     for (Index& row : model.support_rows) row = rows.kernel_columns[row];
@@ -88,6 +99,24 @@ Model with_libsvm_numbering(ModelData model, const LibsvmTrainingRows& rows) {
   Model result(std::move(model));
   result.annotations().first_index = rows.data.first_index;
   return result;
+}
+
+std::string cross_validate_as_libsvm(const Dataset& data, const SvmOptions& options,
+                                     std::size_t folds) {
+  const std::vector<double> predictions =
+      cross_validate(data, options, make_splits(data, options, folds)).predictions;
+  std::set<double> classes;
+  if (!is_regressor(options)) classes.insert(predictions.begin(), predictions.end());
+  Evaluation evaluation({classes.begin(), classes.end()});
+  evaluation.add(data.labels, {.labels = predictions});
+  if (!is_regressor(options)) {
+    return text("Cross Validation Accuracy = {:g}%\n",
+                100 * evaluation.score(Metric::accuracy).value);
+  }
+  return text(
+      "Cross Validation Mean squared error = {:g}\n"
+      "Cross Validation Squared correlation coefficient = {:g}\n",
+      std::pow(evaluation.score(Metric::rmse).value, 2), evaluation.squared_correlation());
 }
 
 std::string describe_libsvm_fit(const Model& model, const LibsvmData& data) {

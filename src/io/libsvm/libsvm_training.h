@@ -13,9 +13,14 @@ namespace karush {
 /// use, whose values LIBSVM ignores.
 SvmOptions with_libsvm_defaults(SvmOptions options, const LibsvmData& data);
 
-/// The model with its classes in LIBSVM's order and, for a precomputed kernel, its support vectors
-/// numbered by their serial numbers.
-Model with_libsvm_numbering(ModelData model, const LibsvmTrainingRows& rows);
+/// A model with its classes in LIBSVM's order and, for a precomputed kernel, its support vectors
+/// numbered by their serial numbers. `probability` adds LIBSVM's estimates to a regression or a
+/// one-class model.
+Model train_as_libsvm(const LibsvmTrainingRows& rows, const SvmOptions& options, bool probability);
+
+/// The result lines of `svm-train -v`.
+std::string cross_validate_as_libsvm(const Dataset& data, const SvmOptions& options,
+                                     std::size_t folds);
 
 /// The lines that svm-train prints for each machine, and one for the certificate.
 std::string describe_libsvm_fit(const Model& model, const LibsvmData& data);
