@@ -68,9 +68,11 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
           "{} is a regression, whose predictions are its decision values", arguments.model);
   std::optional<Threshold> threshold;
   if (!arguments.threshold.empty()) threshold.emplace(model, arguments);
-  if (const Status status = model.certificate().status;
-      status != Status::optimal && !data_of(model).libsvm.imported) {
-    warn(text("{} is not optimal: {}", arguments.model, to_string(status)));
+  const Certificate certificate = model.certificate();
+  // A model from LIBSVM or scikit-learn was never checked.
+  const bool foreign = !certificate.checked && certificate.status == Status::not_optimal;
+  if (certificate.status != Status::optimal && !foreign) {
+    warn(text("{} is not optimal: {}", arguments.model, to_string(certificate.status)));
   }
 
   // The model's column of IDs must be there, just as if --id had named it.

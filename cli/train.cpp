@@ -2,6 +2,7 @@
 #include <chrono>
 #include <filesystem>
 #include <iostream>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -103,15 +104,34 @@ void score_on_folds(const TrainingRows& data, const TrainArguments& arguments, s
   flush_output();
 }
 
+/// The message with the user's labels of the two classes. The library may know only their indices.
+std::string with_class_names(const NotSeparableError& error, const TrainingRows& data) {
+  std::set<double> labels;
+  for (std::size_t i = 0; i < error.weights().size(); ++i) {
+    if (error.weights()[i] > 0) labels.insert(data.labels[i]);
+  }
+  const std::vector<std::string>& names = data.annotations.class_names;
+  const auto name = [&](double label) {
+    return names.empty() ? text("{}", label) : in_quotes(names.at(static_cast<std::size_t>(label)));
+  };
+  std::string message = error.what();
+  return message.insert(message.find(':'),
+                        text(" ({} from {})", name(*labels.begin()), name(*labels.rbegin())));
+}
+
 Model train_on(const TrainingRows& data, const TrainArguments& arguments,
                const CommonArguments& common, Report& report) {
   const ProgressBar bar(common);
   const Dataset rows = data.dataset();
-  return blaming(arguments.data, [&] {
-    if (arguments.start) return retrain(*arguments.start, rows, data.options, bar.control());
-    if (!arguments.grid) return train(rows, data.options, bar.control());
-    return tune_and_report(report, data, *arguments.grid, arguments.metric, bar.control());
-  });
+  try {
+    return blaming(arguments.data, [&] {
+      if (arguments.start) return retrain(*arguments.start, rows, data.options, bar.control());
+      if (!arguments.grid) return train(rows, data.options, bar.control());
+      return tune_and_report(report, data, *arguments.grid, arguments.metric, bar.control());
+    });
+  } catch (const NotSeparableError& error) {
+    throw NotSeparableError(with_class_names(error, data), error.weights());
+  }
 }
 
 /// Returns the path that the model went to. An interrupted fit must not replace a finished one.

@@ -20,6 +20,7 @@ from sklearn.utils.validation import validate_data
 from karush import _core, _sklearn, _tables
 from karush._arrays import Floats
 from karush._certificate import Certificate
+from karush._errors import naming_classes
 from karush._first_index import check_first_index
 from karush._fitted import Fitted, RowMargins
 from karush._parameters import make_options, thread_count
@@ -141,7 +142,8 @@ class BaseSVM(BaseEstimator):
         """
         fitted = self._fitted
         probability = fitted.model.options.probability
-        return _sklearn.to_sklearn(self, sparse=bool(fitted.sparse), probability=probability)
+        # A model from a file takes both kinds of rows, and in scikit-learn only a sparse one does.
+        return _sklearn.to_sklearn(self, sparse=fitted.sparse is not False, probability=probability)
 
     @classmethod
     def from_sklearn(cls, estimator: Any) -> Self:
@@ -278,7 +280,7 @@ class BaseSVM(BaseEstimator):
             self._complete_options(options, y, rows.shape[1])
             data = _core.Data(rows, self._labels(y), _check_weights(sample_weight, rows.shape[0]))
             start = previous.model if previous and getattr(self, "warm_start", False) else None
-            with progress_bar(bool(self.verbose)) as report:
+            with naming_classes(y), progress_bar(bool(self.verbose)) as report:
                 model = train(data, options, start, report)
             self._fitted_model = Fitted(model, sp.issparse(rows))
             self.shape_fit_ = rows.shape

@@ -72,12 +72,15 @@ def _export_kernel_model(ours: Any, theirs: Any, sparse: bool, probability: bool
     precomputed = options.kernel == "precomputed"
     theirs._gamma = options.gamma or 0.0
     theirs._sparse = sparse and not precomputed
-    theirs.shape_fit_ = getattr(ours, "shape_fit_", (model.columns if precomputed else 0,) * 2)
-    theirs.support_ = ours.support_.copy()
-    vectors, table = ours.support_vectors_, _dense(ours.dual_coef_)
-    theirs.support_vectors_ = (
-        sp.csr_matrix(vectors, copy=True) if theirs._sparse else _dense(vectors)
+    theirs.shape_fit_ = getattr(
+        ours, "shape_fit_", (model.columns if precomputed else 0, model.columns)
     )
+    theirs.support_ = ours.support_.copy()
+    vectors = sp.csr_matrix(model.support_vectors(), (len(ours.support_), model.columns))
+    if precomputed:
+        vectors = np.empty((0, 0))
+    theirs.support_vectors_ = vectors if theirs._sparse else _dense(vectors)
+    table = _dense(ours.dual_coef_)
     theirs.dual_coef_ = _csr_with_every_entry(table) if theirs._sparse else table
     theirs._dual_coef_ = sign * theirs.dual_coef_
     theirs._intercept_ = sign * theirs.intercept_

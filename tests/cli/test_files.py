@@ -143,3 +143,9 @@ def test_a_signal_while_a_finished_fit_is_written_does_not_lose_it(karush_comman
         Path("model").write_bytes(start + pipe.read())
     assert run.returncode == 0
     assert karush.load("model").score(X, np.arange(40) % 2) == 1
+
+
+def test_classes_that_cannot_be_separated_are_named(karush_command):
+    Path("t.csv").write_text("x,kind\n" + "9,ant\n0,cat\n2,cat\n1,bee\n" * 4)
+    line = ("train", "--hard-margin", "-k", "linear", "t.csv", "model", "--target", "kind")
+    assert "('bee' from 'cat')" in karush_command(*line, code=3).stderr

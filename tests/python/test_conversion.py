@@ -128,6 +128,8 @@ def test_what_cannot_cross_is_refused_by_name():
         karush.NuSVC.from_sklearn(sklearn.svm.SVC().fit(X, y))
     with pytest.raises(TypeError, match=r"karush\.SVC\.from_sklearn"):
         karush.SVCCV.from_sklearn(sklearn.svm.SVC().fit(X, y))
+    with pytest.raises(ValueError, match="probability=False"):
+        karush.LinearSVC(probability=True).fit(X, y).as_sklearn()
     joint = sklearn.svm.LinearSVC(multi_class="crammer_singer", C=0.01, tol=0.1).fit(X, y)
     with pytest.raises(ValueError, match="crammer_singer"):
         karush.LinearSVC.from_sklearn(joint)

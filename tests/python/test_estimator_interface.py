@@ -1,6 +1,7 @@
 """What every estimator offers around a fit: parameters, failures, help and printing."""
 
 import inspect
+import pickle
 import pydoc
 
 import numpy as np
@@ -73,3 +74,11 @@ def test_a_certificate_prints_as_a_table():
     assert table["status"] == "optimal"
     assert float(table["dual objective"]) == pytest.approx(certificate.dual_objective)
     assert len(repr(certificate)) <= 88
+
+
+def test_classes_that_cannot_be_separated_are_named():
+    model = karush.SVC(kernel="linear", C=np.inf)
+    rows = np.tile([[9], [0], [2], [1]], (4, 1))
+    with pytest.raises(karush.NotSeparableError, match="'bee' from 'cat'") as caught:
+        model.fit(rows, ["ant", "cat", "cat", "bee"] * 4)
+    assert pickle.loads(pickle.dumps(caught.value)).classes == ("bee", "cat")

@@ -36,6 +36,7 @@ CLASSIFIERS = [
     karush.SVC(break_ties=True, gamma=3, C=100),
     karush.SVC(class_weight="balanced"),
     karush.LinearSVC(),
+    karush.LinearSVCCV(Cs=[1, 10], cv=2),
     karush.SVCCV(Cs=[1, 10], gammas=[0.1], cv=2),
 ]
 
@@ -48,10 +49,8 @@ def run(model, **options):
 @pytest.mark.parametrize("labels", LABELS)
 @pytest.mark.parametrize("model", CLASSIFIERS, ids=str)
 def test_classifiers(model, labels):
-    for probability in {False, "probability" in model.get_params()}:
-        if "probability" in model.get_params():
-            model.set_params(probability=probability, random_state=0)
-        model.fit(X, LABELS[labels])
+    for probability in False, True:
+        model.set_params(probability=probability, random_state=0).fit(X, LABELS[labels])
         predicted, scores = run(model, raw_scores=True, zipmap=False)
         assert_array_equal(predicted, model.predict(NEW))
         expected = model.decision_function(NEW)
