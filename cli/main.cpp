@@ -148,6 +148,8 @@ void add_cost_options(CLI::App& command, SvmOptions& options) {
 void add_linear_options(CLI::App& command, TrainArguments& arguments) {
   SvmOptions& options = arguments.options;
   command.add_flag("--squared-loss", options.squared_loss, "For linear_svc and linear_svr");
+  command.add_flag("--l1-penalty", options.l1_penalty,
+                   "For linear_svc with --squared-loss: penalise |w|, which selects features");
   command.add_flag("!--no-intercept", options.fit_intercept, "For linear_svc and linear_svr");
 }
 

@@ -53,13 +53,16 @@ struct SvmOptions {
   /// largest duality gap, relative to the objective.
   double tol = 1e-3;
   /// The most steps for each machine: of two variables or, for the linear formulations, Newton
-  /// steps and passes over wide sparse rows.
+  /// steps and passes over wide rows.
   /// If negative, a kernel SVM still gives up after 10⁶ steps and 20,000 more for each variable.
   std::int64_t max_iter = -1;
   /// The most megabytes of stored kernel values for each pair of classes being solved.
   double cache_size = 200;
   /// Sets aside the rows that stay at a bound. It changes the time, not the optimum.
   bool shrinking = true;
+  /// For `linear_svc` with `squared_loss`: penalises ‖w‖₁ in place of ½‖w‖², so that the weights of
+  /// columns that help too little are exactly 0.
+  bool l1_penalty = false;
 };
 
 }  // namespace karush

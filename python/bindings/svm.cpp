@@ -38,6 +38,7 @@ void bind_options(nb::module_& module) {
       .def_rw("probability", &SvmOptions::probability)
       .def_rw("seed", &SvmOptions::seed)
       .def_rw("shrinking", &SvmOptions::shrinking)
+      .def_rw("l1_penalty", &SvmOptions::l1_penalty)
       .def_rw("squared_loss", &SvmOptions::squared_loss)
       .def_rw("fit_intercept", &SvmOptions::fit_intercept)
       .def_rw("tol", &SvmOptions::tol)

@@ -31,6 +31,7 @@ class Options:
     probability: bool
     seed: int
     squared_loss: bool
+    l1_penalty: bool
     fit_intercept: bool
     shrinking: bool
     tol: float

@@ -44,7 +44,9 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
 
     Parameters
     ----------
-    penalty : {'l2'}, default='l2'
+    penalty : {'l2', 'l1'}, default='l2'
+        ½‖w‖² or ‖w‖₁. With 'l1', which needs the squared hinge, the weights of columns that help
+        too little are exactly 0.
     loss : {'squared_hinge', 'hinge'}, default='squared_hinge'
     C : float, default=1.0
         The price of slack.
@@ -119,8 +121,15 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
-        require_choice("penalty", self.penalty, ("l2",))
+        require_choice("penalty", self.penalty, ("l2", "l1"))
         require_choice("multi_class", self.multi_class, ("ovr",))
+        if self.penalty == "l1" and self.loss == "hinge":
+            raise ValueError("penalty='l1' needs loss='squared_hinge'")
+        options.l1_penalty = self.penalty == "l1"
+
+    def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
+        super()._adopt(model, notes)
+        self.penalty = "l1" if model.options.l1_penalty else "l2"
 
 
 @with_shared_docs

@@ -3,101 +3,215 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cmath>
+#include <utility>
 
 namespace karush {
 namespace {
 
-/// Whether a CSR matrix's rows are as a reader would give them, but for zeros.
-bool is_in_order(const MatrixView& matrix) {
+/// Σ term(k) for k < size, in several running sums, as one sum's additions wait for each other.
+template <std::size_t kSums>
+double interleaved_sum(std::size_t size, const auto& term) {
+  std::array<double, kSums> sums{};
+  std::size_t k = 0;
+  for (; k + kSums <= size; k += kSums) {
+    for (std::size_t s = 0; s < kSums; ++s) sums[s] += term(k + s);
+  }
+  double sum = 0;
+  for (; k < size; ++k) sum += term(k);
+  return sum + std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+/// Beyond the first 4 kB, the processor's own prefetcher keeps up.
+template <class T>
+void prefetch_array(const T* values, std::size_t size) {
+  for (std::size_t k = 0; k < std::min(size, 4096 / sizeof(T)); k += 64 / sizeof(T)) {
+    __builtin_prefetch(values + k);
+    asm volatile("");  // GCC drops a loop that has no other effect.
+  }
+}
+
+template <class Value>
+struct DenseRowView {
+  const Value* values;
+  std::size_t size;
+
+  double dot(const double* v) const {
+    return interleaved_sum<8>(size, [&](std::size_t j) { return values[j] * v[j]; });
+  }
+  void add(double factor, double* out) const {
+    for (std::size_t j = 0; j < size; ++j) out[j] += factor * values[j];
+  }
+  void prefetch() const { prefetch_array(values, size); }
+};
+
+template <class Value, class Column>
+struct SparseRowView {
+  const Value* values;
+  const Column* columns;
+  std::size_t size;
+
+  double dot(const double* v) const {
+    return interleaved_sum<2>(size, [&](std::size_t e) { return values[e] * v[columns[e]]; });
+  }
+  void add(double factor, double* out) const {
+    for (std::size_t e = 0; e < size; ++e) out[columns[e]] += factor * values[e];
+  }
+  void prefetch() const {
+    prefetch_array(values, size);
+    prefetch_array(columns, size);
+  }
+};
+
+/// Calls `use(k, view)` with a view of the row numbered rows[k], for each k.
+void for_each_row_view(const MatrixView& matrix, std::span<const Index> rows, const auto& use) {
+  const auto dense = [&](auto values) {
+    const std::size_t width = matrix.columns();
+    using View = DenseRowView<typename decltype(values)::value_type>;
+    for (std::size_t k = 0; k < rows.size(); ++k) use(k, View{&values[rows[k] * width], width});
+  };
+  const auto sparse = [&](auto values, auto columns, auto offsets) {
+    using View = SparseRowView<typename decltype(values)::value_type,
+                               typename decltype(columns)::value_type>;
+    for (std::size_t k = 0; k < rows.size(); ++k) {
+      const auto begin = offsets[rows[k]];
+      const auto size = static_cast<std::size_t>(offsets[rows[k] + 1] - begin);
+      use(k, View{values.data() + begin, columns.data() + begin, size});
+    }
+  };
+  matrix.is_dense() ? std::visit(dense, matrix.values())
+                    : std::visit(sparse, matrix.values(), matrix.indices(), matrix.offsets());
+}
+
+/// Whether a CSR matrix's rows are as a reader would give them: in order, and with no zeros.
+bool is_canonical(const MatrixView& matrix, std::size_t non_zeros) {
   const auto check = [&](auto columns, auto offsets) {
     for (std::size_t i = 0; i < matrix.rows(); ++i) {
       const auto row = columns.subspan(offsets[i], offsets[i + 1] - offsets[i]);
       if (std::ranges::adjacent_find(row, std::greater_equal{}) != row.end()) return false;
     }
-    return true;
+    return std::cmp_equal(offsets.back() - offsets.front(), non_zeros);
   };
   return std::visit(check, matrix.indices(), matrix.offsets());
 }
 
-/// Four rows at a time, as one row's additions must wait for each other.
-template <class Value>
-void multiply_dense(const Value* values, std::size_t width, std::span<const Index> rows,
-                    const double* v, double* out) {
-  constexpr std::size_t kRun = 4;
-  for (std::size_t k = 0; k < rows.size(); k += kRun) {
-    std::array<const Value*, kRun> run{};
-    std::array<double, kRun> sums{};
-    for (std::size_t r = 0; r < kRun; ++r)
-      run[r] = values + rows[std::min(k + r, rows.size() - 1)] * width;
-    for (std::size_t j = 0; j < width; ++j) {
-#pragma GCC unroll 4
-      for (std::size_t r = 0; r < kRun; ++r) sums[r] += run[r][j] * v[j];
-    }
-    std::copy_n(sums.begin(), std::min(kRun, rows.size() - k), out + k);
-  }
-}
-
 }  // namespace
 
-RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool) : matrix_(matrix) {
+RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool, bool centre)
+    : matrix_(matrix), squared_norms_(matrix.rows()) {
+  measure_rows(pool);
+  if (centre) find_centres();
+  const bool dense = 3 * non_zeros_ >= matrix.rows() * matrix.columns();
+  if (centres_.empty() && dense == matrix.is_dense() &&
+      (dense || is_canonical(matrix, non_zeros_))) {
+    return;
+  }
+  dense ? copy_dense(pool) : copy_sparse(pool);
+  if (!centres_.empty()) measure_rows(pool);
+}
+
+void RowProducts::measure_rows(ThreadPool& pool) {
   std::atomic<std::size_t> non_zeros = 0;
-  pool.run_ranges(matrix.rows(), 4096, [&](std::size_t begin, std::size_t end) {
-    RowReader reader(matrix);
+  pool.run_ranges(matrix_.rows(), 1024, [&](std::size_t begin, std::size_t end) {
+    RowReader reader(matrix_);
     std::size_t count = 0;
-    for (std::size_t i = begin; i < end; ++i) count += reader.read(i).size();
+    for (std::size_t i = begin; i < end; ++i) {
+      const SparseRow row = reader.read(i);
+      count += row.size();
+      squared_norms_[i] = sum_of_squares(row.values);
+    }
     non_zeros += count;
   });
   non_zeros_ = non_zeros;
-  if (matrix.is_dense() ? 5 * non_zeros_ < matrix.rows() * matrix.columns()
-                        : !is_in_order(matrix)) {
-    copy_ = copy_rows(matrix, all_indices(matrix.rows()), pool);
-    matrix_ = copy_.view();
+}
+
+void RowProducts::find_centres() {
+  constexpr std::size_t kSampleRows = 31;
+  const std::size_t count = std::min(matrix_.rows(), kSampleRows);
+  std::vector<std::pair<Index, double>> entries;
+  RowReader reader(matrix_);
+  for (std::size_t i = 0; i < count; ++i) {
+    const SparseRow row = reader.read(i * matrix_.rows() / count);
+    for (std::size_t k = 0; k < row.size(); ++k)
+      entries.emplace_back(row.columns[k], row.values[k]);
   }
+  std::ranges::sort(entries);
+  for (auto rest = std::span(entries); !rest.empty();) {
+    const auto end =
+        std::ranges::upper_bound(rest, rest[0].first, {}, &std::pair<Index, double>::first);
+    const auto column = std::span(rest.begin(), end);
+    rest = rest.subspan(column.size());
+    // The spread leaves out a quarter at each end, so that outliers and gaps cannot hide an offset.
+    const double middle = column[column.size() / 2].second;
+    const double spread = column[3 * column.size() / 4].second - column[column.size() / 4].second;
+    // A column of zeros and ones has no spread in that sense, and is no trouble.
+    if (4 * column.size() > 3 * count && std::abs(middle) > 100 * spread && middle != 1) {
+      centred_columns_.push_back(column[0].first);
+      centres_.push_back(middle);
+    }
+  }
+}
+
+void RowProducts::copy_dense(ThreadPool& pool) {
+  const std::size_t width = matrix_.columns();
+  dense_copy_.resize(matrix_.rows() * width);
+  pool.run_ranges(matrix_.rows(), 1024, [&](std::size_t begin, std::size_t end) {
+    RowReader reader(matrix_);
+    for (std::size_t i = begin; i < end; ++i) {
+      double* copy = &dense_copy_[i * width];
+      std::fill_n(copy, width, 0.0);
+      const SparseRow row = reader.read(i);
+      for (std::size_t k = 0; k < row.size(); ++k) copy[row.columns[k]] = row.values[k];
+      for (std::size_t k = 0; k < centres_.size(); ++k) copy[centred_columns_[k]] -= centres_[k];
+    }
+  });
+  matrix_ = MatrixView::dense(std::span<const double>(dense_copy_), matrix_.rows(), width);
+}
+
+void RowProducts::copy_sparse(ThreadPool& pool) {
+  const std::vector<Index> all = all_indices(matrix_.rows());
+  SparseMatrix with_centres = empty_rows(0, matrix_.columns());
+  if (!centres_.empty()) {  // A reader adds up the repeated entries of a row.
+    RowReader reader(matrix_);
+    for (const Index i : all) {
+      for (std::size_t k = 0; k < centres_.size(); ++k) {
+        with_centres.indices.push_back(static_cast<std::int32_t>(centred_columns_[k]));
+        with_centres.values.push_back(-centres_[k]);
+      }
+      append_row(with_centres, reader.read(i));
+    }
+  }
+  sparse_copy_ = copy_rows(centres_.empty() ? matrix_ : with_centres.view(), all, pool);
+  matrix_ = sparse_copy_.view();
+}
+
+double RowProducts::dot(Index row, const double* v) const {
+  double sum = 0;
+  for_each_row_view(matrix_, {&row, 1}, [&](std::size_t, auto view) { sum = view.dot(v); });
+  return sum;
+}
+
+void RowProducts::prefetch(Index row) const {
+  for_each_row_view(matrix_, {&row, 1}, [](std::size_t, auto view) { view.prefetch(); });
+}
+
+void RowProducts::add_row(Index row, double factor, double* out) const {
+  add_rows({&row, 1}, &factor, out);
 }
 
 void RowProducts::multiply(std::span<const Index> rows, const double* v, double* out,
                            ThreadPool& pool) const {
-  const auto multiply_piece = [&](std::size_t begin, std::size_t end) {
-    const auto dense = [&](auto values) {
-      multiply_dense(values.data(), matrix_.columns(), rows.subspan(begin, end - begin), v,
-                     out + begin);
-    };
-    const auto sparse = [&](auto values, auto columns, auto offsets) {
-      for (std::size_t k = begin; k < end; ++k) {
-        double sum = 0;
-        for (auto e = offsets[rows[k]]; e < offsets[rows[k] + 1]; ++e)
-          sum += values[e] * v[columns[e]];
-        out[k] = sum;
-      }
-    };
-    matrix_.is_dense() ? std::visit(dense, matrix_.values())
-                       : std::visit(sparse, matrix_.values(), matrix_.indices(), matrix_.offsets());
-  };
-  pool.run_ranges(rows.size(), 512, multiply_piece);
+  const auto piece = static_cast<std::size_t>(1 + 5e4 / (10 + row_entries()));
+  pool.run_ranges(rows.size(), piece, [&](std::size_t begin, std::size_t end) {
+    for_each_row_view(matrix_, rows.subspan(begin, end - begin),
+                      [&](std::size_t k, auto view) { out[begin + k] = view.dot(v); });
+  });
 }
 
-void RowProducts::add_rows(std::span<const Index> rows, const double* factors, double* out,
-                           bool squared) const {
-  const auto term = [squared](double factor, double value) {
-    return factor * (squared ? value * value : value);
-  };
-  const auto dense = [&](auto values) {
-    const std::size_t width = matrix_.columns();
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      const auto* row = &values[rows[k] * width];
-      const double factor = factors[k];
-      for (std::size_t j = 0; j < width; ++j) out[j] += term(factor, row[j]);
-    }
-  };
-  const auto sparse = [&](auto values, auto columns, auto offsets) {
-    for (std::size_t k = 0; k < rows.size(); ++k) {
-      const double factor = factors[k];
-      const auto end = offsets[rows[k] + 1];
-      for (auto e = offsets[rows[k]]; e < end; ++e) out[columns[e]] += term(factor, values[e]);
-    }
-  };
-  matrix_.is_dense() ? std::visit(dense, matrix_.values())
-                     : std::visit(sparse, matrix_.values(), matrix_.indices(), matrix_.offsets());
+void RowProducts::add_rows(std::span<const Index> rows, const double* factors, double* out) const {
+  for_each_row_view(matrix_, rows, [&](std::size_t k, auto view) {
+    if (factors[k] != 0) view.add(factors[k], out);
+  });
 }
 
 }  // namespace karush

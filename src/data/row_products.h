@@ -1,38 +1,63 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
+#include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "data/row_reader.h"
 
 namespace karush {
 
-/// Products with a matrix that is read in place, unless a sparse copy is much smaller or its rows
-/// are out of order. Every sum runs in order of column, so the container cannot change a result.
+/// Products with the rows of a matrix. They are held dense if at least a third of the values are
+/// not zero, and sparse otherwise, so the container cannot change the order of a sum. A matrix that
+/// already has that form is read in place.
 class RowProducts {
  public:
   /// Reads, and so checks, every row. The matrix must outlive this.
-  RowProducts(const MatrixView& matrix, ThreadPool& pool);
+  ///
+  /// With `centre`, a column that lies far from 0 for its spread, such as a timestamp, has its
+  /// median subtracted. Otherwise it would be almost collinear with a bias.
+  RowProducts(const MatrixView& matrix, ThreadPool& pool, bool centre = false);
   RowProducts(const RowProducts&) = delete;
   RowProducts& operator=(const RowProducts&) = delete;
 
+  /// The rows as they are held, after any centring.
   [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
+  /// What was subtracted from each row.
+  [[nodiscard]] SparseRow centres() const { return {centred_columns_, centres_}; }
+
   [[nodiscard]] std::size_t non_zeros() const { return non_zeros_; }
   /// The mean number of non-zeros in a row.
   [[nodiscard]] double row_entries() const {
     return static_cast<double>(non_zeros_) / static_cast<double>(matrix_.rows());
   }
+  [[nodiscard]] double squared_norm(Index row) const { return squared_norms_[row]; }
+
+  /// x·v, and out += factor · x, for the row x.
+  [[nodiscard]] double dot(Index row, const double* v) const;
+  void add_row(Index row, double factor, double* out) const;
+  /// Starts to bring the row into the cache, for callers that visit rows in random order.
+  void prefetch(Index row) const;
 
   /// out[k] = x·v for the row x numbered rows[k].
   void multiply(std::span<const Index> rows, const double* v, double* out, ThreadPool& pool) const;
 
-  /// out += Σ factors[k] · (row rows[k]), with each value squared if asked.
-  void add_rows(std::span<const Index> rows, const double* factors, double* out,
-                bool squared = false) const;
+  /// out += Σ factors[k] · (row rows[k]).
+  void add_rows(std::span<const Index> rows, const double* factors, double* out) const;
 
  private:
-  SparseMatrix copy_;
+  void find_centres();
+  void measure_rows(ThreadPool& pool);
+  void copy_dense(ThreadPool& pool);
+  void copy_sparse(ThreadPool& pool);
+
   MatrixView matrix_;
+  Buffer<double> dense_copy_;
+  SparseMatrix sparse_copy_;
+  std::vector<Index> centred_columns_;
+  std::vector<double> centres_;
+  std::vector<double> squared_norms_;
   std::size_t non_zeros_ = 0;
 };
 

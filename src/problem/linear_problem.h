@@ -15,9 +15,12 @@ namespace karush {
 /// e is its excess max(0, |e| − ε), or the square of that. A classifier counts e only if it has
 /// the sign of the target, which is ±1.
 ///
-/// The dual is: maximise Σ (targetᵢβᵢ − costᵢ · penalty(βᵢ/costᵢ)) − ½‖Σ βᵢxᵢ‖², with Σ βᵢ = 0
-/// if b is free. a = β/cost is called a row's pull.
+/// The dual is: maximise Σ (targetᵢβᵢ − costᵢ · conjugate(βᵢ/costᵢ)) − ½‖Σ βᵢxᵢ‖², with Σ βᵢ = 0
+/// if b is free. a = β/cost, the loss's slope at the row, is called its pull.
+///
+/// With `l1`, ‖w‖₁ replaces ½‖w‖², and the constraint ‖Σ βᵢxᵢ‖∞ ≤ 1 the dual's last term.
 struct LinearProblem {
+  /// Requires that it is not centred unless b is free.
   const RowProducts& data;
   /// The rows that take part. The other arrays follow this one.
   std::span<const Index> rows;
@@ -27,6 +30,8 @@ struct LinearProblem {
   bool squared;
   double epsilon;
   bool has_bias;
+  /// Requires a classifier with a squared loss.
+  bool l1 = false;
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   [[nodiscard]] Eigen::Index columns() const { return data.matrix().columns(); }
@@ -38,8 +43,20 @@ struct LinearProblem {
     return classifies && targets[i] > 0 ? 0 : (squared ? -kInfinity : -1);
   }
 
-  [[nodiscard]] double within_bounds(std::size_t i, double beta) const {
-    return std::clamp(beta, costs[i] * lowest_pull(i), costs[i] * highest_pull(i));
+  /// What the bias of the data's centred rows exceeds that of the original rows by.
+  [[nodiscard]] double value_at_centres(const Eigen::VectorXd& w) const {
+    const SparseRow centres = data.centres();
+    double sum = 0;
+    for (std::size_t k = 0; k < centres.size(); ++k)
+      sum += w[centres.columns[k]] * centres.values[k];
+    return sum;
+  }
+
+  /// Σ cost · ‖x‖², which bounds how far the multipliers can move the decision values, on average.
+  [[nodiscard]] double reach() const {
+    double sum = 0;
+    for (std::size_t i = 0; i < size(); ++i) sum += costs[i] * data.squared_norm(rows[i]);
+    return sum;
   }
 
   [[nodiscard]] double loss(std::size_t i, double error) const {
@@ -49,10 +66,15 @@ struct LinearProblem {
   }
 
   /// The loss's convex conjugate, for a pull within its bounds.
-  [[nodiscard]] double penalty(double pull) const {
+  [[nodiscard]] double conjugate(double pull) const {
     return epsilon * std::abs(pull) + (squared ? pull * pull / 4 : 0);
   }
 };
+
+/// How far `slope` is from the subdifferential of |w|.
+inline double l1_violation(double w, double slope) {
+  return w == 0 ? std::max(0.0, std::abs(slope) - 1) : std::abs(slope - std::copysign(1.0, w));
+}
 
 struct LinearPoint {
   Eigen::VectorXd w;

@@ -185,7 +185,7 @@ def test_limits_and_unsupported_values():
     X, y = make_classification(200, random_state=0)
     with pytest.warns(ConvergenceWarning, match="max_iter=1"):
         assert karush.LinearSVC(max_iter=1).fit(X, y).certificate_.status == "iteration_limit"
-    for name, value in {"penalty": "l1", "multi_class": "crammer_singer", "C": INF}.items():
+    for name, value in {"penalty": "elasticnet", "multi_class": "crammer_singer", "C": INF}.items():
         with pytest.raises(ValueError, match=name):
             karush.LinearSVC(**{name: value}).fit(X, y)
 

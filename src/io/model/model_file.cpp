@@ -126,6 +126,7 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
           {"nu", options.nu},
           {"epsilon", options.epsilon},
           {"squared_loss", options.squared_loss},
+          {"l1_penalty", options.l1_penalty},
           {"fit_intercept", options.fit_intercept},
           {"class_weight", options.class_weight},
           {"balance_classes", options.balance_classes},
@@ -159,6 +160,7 @@ void read_header(const Json& header, int format, ModelData& model, Annotations& 
   header.at("nu").get_to(options.nu);
   header.at("epsilon").get_to(options.epsilon);
   header.at("squared_loss").get_to(options.squared_loss);
+  if (format >= 2) header.at("l1_penalty").get_to(options.l1_penalty);
   header.at("fit_intercept").get_to(options.fit_intercept);
   header.at("class_weight").get_to(options.class_weight);
   header.at("balance_classes").get_to(options.balance_classes);

@@ -19,13 +19,13 @@ AugmentedLagrangian::AugmentedLagrangian(const LinearProblem& problem, const Lin
       pool_(pool),
       weights_(problem.columns() + 1),
       errors_(problem.size()),
-      anchors_(problem.size()),
+      centres_(problem.size()),
       changes_(problem.size()) {
   weights_ << start.w, start.bias;
   if (!start.w.isZero(0)) problem.data.multiply(problem.rows, start.w.data(), errors_.data(), pool);
   for (std::size_t i = 0; i < problem.size(); ++i) {
     errors_[i] = problem.targets[i] - errors_[i] - start.bias;
-    anchors_[i] = start.beta[i] / problem.costs[i];
+    centres_[i] = start.beta[i] / problem.costs[i];
   }
   const auto [lowest, highest] = std::ranges::minmax(problem.targets);
   const double spread =
@@ -37,11 +37,12 @@ AugmentedLagrangian::AugmentedLagrangian(const LinearProblem& problem, const Lin
   set_steepness(problem.squared ? 1e16 : std::min(1 / unit_, 0.5 / mean_cost));
 }
 
-AugmentedLagrangian::Survey AugmentedLagrangian::survey() {
+AugmentedLagrangian::Gaps AugmentedLagrangian::evaluate() {
   const Eigen::Index d = problem_.columns();
-  Survey result{.primal = weights_.head(d).squaredNorm() / 2};
+  Gaps result{.primal = weights_.head(d).squaredNorm() / 2};
   descent_ = -weights_;
   descent_[d] = 0;
+  largest_pull_ = 0;
   curved_.rows.clear();
   curved_.curvatures.clear();
   std::vector<Index> rows(kPiece);
@@ -53,7 +54,8 @@ AugmentedLagrangian::Survey AugmentedLagrangian::survey() {
       const double cost = problem_.costs[i];
       const double loss = problem_.loss(i, errors_[i]);
       result.primal += cost * loss;
-      result.outer_gap += cost * (loss + problem_.penalty(pull) - pull * errors_[i]);
+      result.outer_gap += cost * (loss + problem_.conjugate(pull) - pull * errors_[i]);
+      largest_pull_ = std::max(largest_pull_, std::abs(pull));
       descent_[d] += cost * pull;
       rows[pulling] = problem_.rows[i];
       betas[pulling] = cost * pull;
@@ -72,19 +74,25 @@ AugmentedLagrangian::Survey AugmentedLagrangian::survey() {
 double AugmentedLagrangian::newton_step() {
   const Eigen::Index d = problem_.columns();
   const VectorXd step = solve_newton_system(problem_, curved_, descent_, 0.1, pool_);
-  const double promise = descent_.dot(step);
-  if (!(promise > 0 && std::isfinite(promise))) return 0;
+  const double decrease = descent_.dot(step);
+  if (!(decrease > 0 && std::isfinite(decrease))) return 0;
   problem_.data.multiply(problem_.rows, step.data(), changes_.data(), pool_);
   for (double& change : changes_) change += step[d];
-  const double length = search_line(step, promise);
+  const double length = search_line(step, decrease);
   weights_ += length * step;
   for (std::size_t i = 0; i < errors_.size(); ++i) errors_[i] -= length * changes_[i];
-  return promise / 2;
+  return decrease / 2;
 }
 
-void AugmentedLagrangian::move_pulls() {
-  for (std::size_t i = 0; i < anchors_.size(); ++i) anchors_[i] = respond(i, errors_[i]).pull;
-  set_steepness(std::max(steepness_, std::min(3 * steepness_, kSteepest / unit_)));
+void AugmentedLagrangian::update_multipliers() {
+  for (std::size_t i = 0; i < centres_.size(); ++i) centres_[i] = respond(i, errors_[i]).pull;
+  const double steepest = kSteepest * std::min(1.0, largest_pull_) / unit_;
+  set_steepness(band_is_too_narrow() ? steepest / 10
+                                     : std::max(steepness_, std::min(3 * steepness_, steepest)));
+}
+
+bool AugmentedLagrangian::band_is_too_narrow() const {
+  return largest_pull_ > 0 && slope_ * unit_ > 100 * kSteepest * largest_pull_;
 }
 
 LinearPoint AugmentedLagrangian::point() const {
@@ -99,11 +107,11 @@ LinearPoint AugmentedLagrangian::point() const {
 
 inline AugmentedLagrangian::Response AugmentedLagrangian::respond(std::size_t i,
                                                                   double error) const {
-  const double wish = anchors_[i] * softness_ + error;
-  const double free = slope_ * (wish - std::clamp(wish, -problem_.epsilon, problem_.epsilon));
+  const double shifted = centres_[i] * softness_ + error;
+  const double free = slope_ * (shifted - std::clamp(shifted, -problem_.epsilon, problem_.epsilon));
   const double pull = std::min(std::max(free, problem_.lowest_pull(i)), problem_.highest_pull(i));
   return {.pull = pull,
-          .curves = static_cast<bool>((pull == free) & (std::abs(wish) >= problem_.epsilon))};
+          .curves = static_cast<bool>((pull == free) & (std::abs(shifted) >= problem_.epsilon))};
 }
 
 void AugmentedLagrangian::set_steepness(double steepness) {
@@ -128,7 +136,7 @@ Eigen::Vector2d AugmentedLagrangian::loss_derivatives(double length) {
   return std::accumulate(pieces.begin(), pieces.end(), Eigen::Vector2d(0, 0));
 }
 
-double AugmentedLagrangian::search_line(const VectorXd& step, double promise) {
+double AugmentedLagrangian::search_line(const VectorXd& step, double decrease) {
   const auto direction = step.head(problem_.columns());
   const double start = weights_.head(problem_.columns()).dot(direction);
   const double norm = direction.squaredNorm();
@@ -138,7 +146,7 @@ double AugmentedLagrangian::search_line(const VectorXd& step, double promise) {
   for (int attempt = 0; attempt < 60; ++attempt) {
     const Eigen::Vector2d loss = loss_derivatives(length);
     const double derivative = start + length * norm + loss[0];
-    if (std::abs(derivative) <= 0.05 * promise) return length;
+    if (std::abs(derivative) <= 0.05 * decrease) return length;
     (derivative < 0 ? low : high) = length;
     length -= derivative / (norm + loss[1]);
     if (length > low && length < high) continue;

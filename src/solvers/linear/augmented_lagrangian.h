@@ -16,20 +16,24 @@ class AugmentedLagrangian {
   AugmentedLagrangian(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool);
 
   /// The gap's two parts: one that moving the pulls closes, and one that Newton steps close.
-  struct Survey {
+  struct Gaps {
     double primal = 0;
     double outer_gap = 0;
     double inner_gap = 0;
   };
 
   /// Finds the gradient and the curved rows at the current point.
-  Survey survey();
+  Gaps evaluate();
 
-  /// Requires a survey. Returns the Newton decrement: about how far the smoothed objective was
+  /// Requires `evaluate`. Returns the Newton decrement: about how far the smoothed objective was
   /// above its minimum.
   double newton_step();
 
-  void move_pulls();
+  /// Centres the smoothing on the current pulls, and narrows the band unless it is too narrow.
+  void update_multipliers();
+
+  /// Whether the pulls come from errors near rounding, as when C is far more than the rows need.
+  [[nodiscard]] bool band_is_too_narrow() const;
 
   /// Its Σβ is only near 0.
   [[nodiscard]] LinearPoint point() const;
@@ -40,7 +44,7 @@ class AugmentedLagrangian {
     bool curves;
   };
 
-  /// The pull that maximises pull · error − penalty(pull) − (pull − anchor)² / (2 · steepness).
+  /// The pull that maximises pull · error − conjugate(pull) − (pull − centre)² / (2 · steepness).
   [[nodiscard]] Response respond(std::size_t i, double error) const;
 
   void set_steepness(double steepness);
@@ -50,7 +54,7 @@ class AugmentedLagrangian {
 
   /// The derivative along the step is piecewise linear and rising. Newton's method finds its zero,
   /// with bisection whenever it leaves the bracket.
-  double search_line(const Eigen::VectorXd& step, double promise);
+  double search_line(const Eigen::VectorXd& step, double decrease);
 
   const LinearProblem& problem_;
   ThreadPool& pool_;
@@ -58,11 +62,13 @@ class AugmentedLagrangian {
   Eigen::VectorXd weights_;
   std::vector<double> errors_;
   /// The pulls that the smoothing is centred on.
-  std::vector<double> anchors_;
+  std::vector<double> centres_;
   /// How fast each row's value rises along the last step.
   std::vector<double> changes_;
   Eigen::VectorXd descent_;
   CurvedRows curved_;
+  double largest_pull_ = 0;
+  /// The targets' size.
   double unit_ = 1;
   double steepness_ = 1;
   double softness_ = 1;

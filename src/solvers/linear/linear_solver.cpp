@@ -4,10 +4,14 @@
 
 #include "certify/linear_certificate.h"
 #include "solvers/linear/augmented_lagrangian.h"
-#include "solvers/linear/coordinate_ascent.h"
+#include "solvers/linear/dual_ascent.h"
+#include "solvers/linear/proximal_newton.h"
 
 namespace karush {
 namespace {
+
+/// A method has stalled after this many steps that neither halve the gap nor lower the objective.
+constexpr int kStepsToStall = 30;
 
 /// Scales down the heavier side's β to make their sum 0.
 void balance(std::span<double> betas) {
@@ -26,25 +30,39 @@ LinearPoint origin_of(const LinearProblem& problem) {
           .beta = std::vector<double>(problem.size())};
 }
 
-/// Counts the steps of both methods, and says when they are over.
+/// The relative gap to aim for, which is often tighter than the tolerance.
+double aim_for(const LinearProblem& problem, double tolerance) {
+  constexpr double kTightest = 1e-12;
+  // A small problem's last digits cost nothing, and someone may be checking them by hand.
+  if (problem.data.non_zeros() < 10'000) return std::min(tolerance, kTightest);
+  // At a tiny C, w lowers the objective by so small a share that w = 0 would meet the tolerance.
+  const double share = problem.l1 ? 1 : problem.reach() / 1000;
+  return std::min(tolerance, std::max(tolerance * share, kTightest));
+}
+
+/// Counts the steps of all the methods, and says when they are over. The methods' bias is that of
+/// the centred rows, and a solution's that of the original ones.
 class StoppingRule {
  public:
   StoppingRule(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
                ThreadPool& pool)
-      : problem_(problem), tolerance_(tolerance), max_steps_(max_steps), pool_(pool) {}
+      : problem_(problem),
+        tolerance_(tolerance),
+        aim_(aim_for(problem, tolerance)),
+        max_steps_(max_steps < 0 ? kMostLinearSteps : max_steps),
+        pool_(pool) {}
 
-  /// A small problem's last digits cost nothing, and someone may be checking them by hand.
-  [[nodiscard]] double aim() const {
-    return problem_.data.non_zeros() < 10'000 ? std::min(tolerance_, 1e-12) : tolerance_;
-  }
+  [[nodiscard]] double aim() const { return aim_; }
 
   /// Gives the solution, or else allows one more step. `gap` estimates the relative duality gap.
-  std::optional<LinearSolution> judge(const auto& method, double gap) {
-    if (gap <= aim() && steps_ > 0) {
+  std::optional<LinearSolution> check(const auto& method, double gap) {
+    // An aim beyond the tolerance may be out of float64's reach, so it gets only so many steps.
+    if (gap <= tolerance_ && ++steps_within_tolerance_ > 2 * kStepsToStall) aim_ = tolerance_;
+    if (gap <= aim_ && steps_ > 0) {
       if (auto solution = accept(method.point())) return solution;
     }
     Monitor& monitor = pool_.monitor();
-    monitor.record(1, gap, aim());
+    monitor.record(1, gap, aim_);
     monitor.poll();
     if (monitor.stopped()) return give_up(method.point(), monitor.reason());
     if (steps_ == max_steps_) return give_up(method.point(), Status::iteration_limit);
@@ -54,19 +72,28 @@ class StoppingRule {
 
   /// Gives the solution if the point meets the aim.
   [[nodiscard]] std::optional<LinearSolution> accept(LinearPoint point) const {
-    LinearSolution solution = conclude(std::move(point), aim(), Status::not_optimal);
+    LinearSolution solution = conclude(std::move(point), aim_, Status::not_optimal);
     if (solution.certificate.status != Status::optimal) return std::nullopt;
     return solution;
   }
 
   /// The point is optimal all the same if it meets the tolerance.
-  [[nodiscard]] LinearSolution give_up(LinearPoint point, Status reason) const {
-    return conclude(std::move(point), tolerance_, reason);
+  [[nodiscard]] LinearSolution give_up(const LinearPoint& point, Status reason) const {
+    LinearSolution solution = conclude(point, tolerance_, reason);
+    if (solution.certificate.status == Status::optimal || !problem_.classifies) return solution;
+    // If the classes are separable and C is huge, rows a rounding error inside the margin cost
+    // more than all of w. A slightly longer w clears them.
+    const double factor = 1 + tolerance_ / 4;
+    LinearSolution longer =
+        conclude({.w = factor * point.w, .bias = factor * point.bias, .beta = point.beta},
+                 tolerance_, reason);
+    return longer.certificate.status == Status::optimal ? longer : solution;
   }
 
  private:
   [[nodiscard]] LinearSolution conclude(LinearPoint point, double goal, Status otherwise) const {
     if (problem_.has_bias) balance(point.beta);
+    point.bias -= problem_.value_at_centres(point.w);
     Certificate certificate = certify(problem_, point, goal, otherwise, pool_);
     certificate.iterations = steps_;
     return {.point = std::move(point), .certificate = certificate};
@@ -74,38 +101,53 @@ class StoppingRule {
 
   const LinearProblem& problem_;
   double tolerance_;
+  double aim_;
   std::int64_t max_steps_;
   ThreadPool& pool_;
   std::int64_t steps_ = 0;
+  std::int64_t steps_within_tolerance_ = 0;
 };
 
-std::optional<LinearSolution> solve_by(CoordinateAscent& ascent, int passes,
+std::optional<LinearSolution> solve_by(DualAscent& ascent, int passes,
                                        StoppingRule& stopping_rule) {
   double gap = kInfinity;
   for (int pass = 0; pass < passes; ++pass) {
-    if (auto solution = stopping_rule.judge(ascent, gap)) return solution;
+    if (auto solution = stopping_rule.check(ascent, gap)) return solution;
     gap = ascent.advance(stopping_rule.aim());
   }
   return std::nullopt;
 }
 
 LinearSolution solve_by(AugmentedLagrangian& method, StoppingRule& stopping_rule) {
-  constexpr int kStepsToStall = 30;
-  const double aim = stopping_rule.aim();
   double decrement = kInfinity;
   double to_beat = kInfinity;
   for (int idle = 0; idle < kStepsToStall; ++idle) {
-    auto [primal, outer_gap, inner_gap] = method.survey();
+    auto [primal, outer_gap, inner_gap] = method.evaluate();
     const double gap = primal == 0 ? 0 : (outer_gap + inner_gap) / primal;
-    if (auto solution = stopping_rule.judge(method, gap)) return std::move(*solution);
+    if (auto solution = stopping_rule.check(method, gap)) return std::move(*solution);
     if (gap < to_beat || decrement > 1e-12 * primal) idle = 0;
     to_beat = std::min(to_beat, gap / 2);
 
-    if (outer_gap > aim * primal / 2 && std::min(decrement, inner_gap) <= 0.01 * outer_gap) {
-      method.move_pulls();
-      method.survey();
+    const bool outer_gap_leads = outer_gap > stopping_rule.aim() * primal / 2 &&
+                                 std::min(decrement, inner_gap) <= 0.01 * outer_gap;
+    if (outer_gap_leads || (method.band_is_too_narrow() && decrement <= 0.01 * primal)) {
+      method.update_multipliers();
+      method.evaluate();
     }
     decrement = method.newton_step();
+  }
+  return stopping_rule.give_up(method.point(), Status::precision_limit);
+}
+
+LinearSolution solve_by(ProximalNewton& method, StoppingRule& stopping_rule) {
+  double gap = kInfinity;
+  double to_beat = kInfinity;
+  for (int idle = 0; idle < kStepsToStall; ++idle) {
+    if (auto solution = stopping_rule.check(method, gap)) return std::move(*solution);
+    const double before = method.objective();
+    gap = method.advance();
+    if (gap < to_beat || method.objective() < (1 - 1e-12) * before) idle = 0;
+    to_beat = std::min(to_beat, gap / 2);
   }
   return stopping_rule.give_up(method.point(), Status::precision_limit);
 }
@@ -117,14 +159,18 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
   StoppingRule stopping_rule(problem, tolerance, max_steps, pool);
   const bool resumes = start.has_value();
   LinearPoint point = resumes ? std::move(*start) : origin_of(problem);
-  if (!problem.has_bias) point.bias = 0;
+  point.bias = problem.has_bias ? point.bias + problem.value_at_centres(point.w) : 0;
 
-  if (const int passes = CoordinateAscent::passes_for(problem); passes > 0) {
+  if (problem.l1) {
+    ProximalNewton method(problem, point, pool);
+    return solve_by(method, stopping_rule);
+  }
+  if (const int passes = DualAscent::passes_for(problem); passes > 0) {
     if (resumes) {  // The ascent makes its w from β alone, which may be a step back.
       if (pool.monitor().stopped()) return stopping_rule.give_up(point, pool.monitor().reason());
       if (auto solution = stopping_rule.accept(point)) return std::move(*solution);
     }
-    CoordinateAscent ascent(problem, std::move(point));
+    DualAscent ascent(problem, point, pool);
     if (auto solution = solve_by(ascent, passes, stopping_rule)) return std::move(*solution);
     point = ascent.point();
   }

@@ -14,6 +14,7 @@ std::int64_t solve_low_rank(
     const Dual& dual, const MatrixView& rows, std::int64_t max_steps, ThreadPool& pool,
     const std::function<bool(std::vector<double> beta, const Eigen::VectorXd& w)>& accept) {
   constexpr std::int64_t kMostSteps = 200;
+  constexpr int kMostOffers = 30;
   constexpr double kGapToPolish = 1e-7;
   // The variables of a fold's held-out rows have no interior.
   const auto is_fixed = [](const Variable& variable) { return variable.lower == variable.upper; };
@@ -24,6 +25,7 @@ std::int64_t solve_low_rank(
   LowRankInteriorPoint method(merged.dual(), data, pool);
 
   Monitor& monitor = pool.monitor();
+  int offers = 0;
   for (std::int64_t steps = 1;; ++steps) {
     const bool moved = method.step();
     monitor.record(1, method.relative_gap(), kGapToPolish);
@@ -37,7 +39,7 @@ std::int64_t solve_low_rank(
     auto next = split.beta.begin();
     for (const Variable& variable : dual.variables)
       beta.push_back(is_fixed(variable) ? 0 : *next++);
-    if (accept(std::move(beta), w) || last) return steps;
+    if (accept(std::move(beta), w) || last || ++offers == kMostOffers) return steps;
   }
 }
 

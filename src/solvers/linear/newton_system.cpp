@@ -35,7 +35,13 @@ struct Centred {
 
   [[nodiscard]] VectorXd diagonal() const {
     VectorXd squares = VectorXd::Zero(mean.size());
-    data.add_rows(curved.rows, curved.curvatures.data(), squares.data(), true);
+    RowReader reader(data.matrix());
+    for (std::size_t k = 0; k < curved.rows.size(); ++k) {
+      const SparseRow row = reader.read(curved.rows[k]);
+      for (std::size_t e = 0; e < row.size(); ++e) {
+        squares[row.columns[e]] += curved.curvatures[k] * row.values[e] * row.values[e];
+      }
+    }
     return (squares - total * mean.cwiseAbs2()).cwiseMax(1e-12 * squares).array() + 1;
   }
 };

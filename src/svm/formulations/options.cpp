@@ -51,6 +51,9 @@ void check_options(const SvmOptions& options) {
     require(!options.squared_loss && options.fit_intercept,
             "only linear_svc and linear_svr can square the loss or do without the intercept");
   }
+  require(!options.l1_penalty ||
+              (options.formulation == Formulation::linear_svc && options.squared_loss),
+          "the L1 penalty needs linear_svc with the squared hinge loss");
   for (const auto& [label, weight] : options.class_weight) {
     require(weight >= 0 && std::isfinite(weight),
             "the weight of class {} must be finite and 0 or more, not {}", label, weight);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "data/row_reader.h"
+#include "solvers/decomposition/feasible.h"
 #include "solvers/linear/low_rank_solver.h"
 #include "solvers/linear/widest_margin.h"
 #include "svm/formulations/options.h"
@@ -55,7 +56,7 @@ Solution solve_by_interior_point(const Task& task, const LinearFeatures& feature
   Solution best;
   double least_gap = kNaN;
   const auto accept = [&](std::vector<double> beta, const Eigen::VectorXd& w) {
-    Solution solution = features.solution_at(std::move(beta), w);
+    Solution solution = features.solution_at(make_feasible(task.dual, std::move(beta)), w);
     const Certificate certificate = certify(task, solution, options);
     const double gap = std::abs(certificate.duality_gap);
     const bool optimal = certificate.status == Status::optimal;

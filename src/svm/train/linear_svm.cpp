@@ -35,7 +35,7 @@ class Problems {
         rows_(all_indices(set.data.rows.rows())),
         narrow_(columns.empty() ? SparseMatrix{}
                                 : narrowed(copy_rows(set.data.rows, rows_, pool), columns)),
-        data_(columns.empty() ? set.data.rows : narrow_.view(), pool) {
+        data_(columns.empty() ? set.data.rows : narrow_.view(), pool, options.fit_intercept) {
     std::erase_if(rows_, [&](Index row) { return set.weight(row) == 0; });
     costs_.reserve(rows_.size());
     for (const Index row : rows_) costs_.push_back(options.C * set.weight(row));
@@ -57,7 +57,8 @@ class Problems {
             .classifies = classifies,
             .squared = options_.squared_loss,
             .epsilon = classifies ? 0 : options_.epsilon,
-            .has_bias = options_.fit_intercept};
+            .has_bias = options_.fit_intercept,
+            .l1 = options_.l1_penalty};
   }
 
  private:
@@ -73,9 +74,9 @@ class Problems {
 Eigen::VectorXd w_of(const ModelData& model, std::size_t m, std::span<const Index> columns) {
   const auto stored = Eigen::VectorXd::Map(&model.w[m * model.w_width()], model.w_width());
   if (columns.empty()) return stored;
-  const ColumnTable places(columns);
+  const ColumnTable numbers(columns);
   Eigen::VectorXd w = Eigen::VectorXd::Zero(std::ssize(columns));
-  for (Eigen::Index k = 0; k < stored.size(); ++k) w[places.find(model.w_columns[k])] = stored[k];
+  for (Eigen::Index k = 0; k < stored.size(); ++k) w[numbers.find(model.w_columns[k])] = stored[k];
   return w;
 }
 
@@ -111,7 +112,7 @@ void train_linear(ModelData& model, const TrainingSet& set, const ModelData* ear
     Machine& machine = model.machines[m];
     const LinearProblem problem = problems.of(machine);
     std::optional<LinearPoint> start;
-    // A machine whose w is 0 has learnt nothing, and may have a walkover's huge bias.
+    // A machine whose w is 0 is no start, and a class of no weight has a huge bias.
     if (resumes && std::isfinite(earlier->machines[m].margin)) {
       start = point_of(*earlier, m, problem, model.w_columns);
     }

@@ -48,7 +48,7 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
                                        : std::vector<Index>{};
   std::optional<RowProducts> products;
   const bool on_cpu = pool.device() == Device::cpu;
-  if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool);
+  if (on_cpu && suits_linear_start(set, options)) products.emplace(set.data.rows, pool, true);
   const auto solve = [&](const Task& task, std::size_t m) {
     const bool resumes = earlier != nullptr && was_stopped(earlier->machines[m]);
     const DualPoint start = products && !resumes ? find_linear_start(task, *products, options, pool)

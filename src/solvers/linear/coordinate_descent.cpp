@@ -1,0 +1,135 @@
+#include "solvers/linear/coordinate_descent.h"
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <utility>
+
+namespace karush {
+
+CoordinateDescent::CoordinateDescent(const RowProducts& data, std::vector<Coordinate> start,
+                                     double threshold, double coupling, ThreadPool& pool)
+    : coordinates(std::move(start)),
+      v(Eigen::VectorXd::Zero(static_cast<Eigen::Index>(data.matrix().columns()))),
+      data_(data),
+      threshold_(threshold),
+      coupling_(coupling),
+      pool_(pool),
+      active_(all_indices(coordinates.size())) {}
+
+std::size_t CoordinateDescent::sweep(const std::function<void(Index, double)>& observe) {
+  // Conjugate gradients run when several sweeps have hardly shrunk the gain of a sweep.
+  constexpr std::size_t kSweepsBetween = 4;
+  constexpr double kSlowReduction = 0.15;
+  std::size_t visits = active_.size() + 1;
+  if (gains_.size() > kSweepsBetween &&
+      gains_.back() > kSlowReduction * gains_.end()[-1 - std::ptrdiff_t{kSweepsBetween}]) {
+    gains_.clear();
+    std::vector<Index> free;
+    std::ranges::copy_if(active_, std::back_inserter(free), [&](Index k) {
+      const Coordinate& c = coordinates[k];
+      return c.z != 0 && c.z > c.lower && c.z < c.upper;
+    });
+    // Each product also clears a vector as long as v.
+    if (20 * data_.row_entries() * static_cast<double>(free.size()) > v.size()) {
+      visits += free.size() * conjugate_gradients(free);
+    }
+  }
+
+  shuffle_alike(active_, random_);
+  std::size_t kept = 0;
+  double& gain = gains_.emplace_back();
+  for (std::size_t i = 0; i < active_.size(); ++i) {
+    if (i + 4 < active_.size()) __builtin_prefetch(&coordinates[active_[i + 4]]);
+    if (i + 1 < active_.size()) data_.prefetch(coordinates[active_[i + 1]].row);
+    const Index k = active_[i];
+    Coordinate& c = coordinates[k];
+    const double slope = error(c);
+    observe(k, slope);
+    const double second = curvature(c);
+    const double pull = slope + second * c.z;
+    const double excess = pull - std::clamp(pull, -threshold_, threshold_);
+    const double best =
+        std::clamp(excess / std::max(second + c.softness, std::numeric_limits<double>::min()),
+                   c.lower, c.upper);
+    if (best == c.z) continue;
+    gain += (second + c.softness) * (best - c.z) * (best - c.z);
+    move_to(c, best);
+    active_[kept++] = k;
+  }
+  active_.resize(kept);
+  return visits;
+}
+
+double CoordinateDescent::error(const Coordinate& coordinate) const {
+  return coordinate.target - data_.dot(coordinate.row, v.data()) - coordinate.intercept * bias;
+}
+
+double CoordinateDescent::curvature(const Coordinate& coordinate) const {
+  // A negative coupling may cancel the norm, down to its rounding.
+  const double norm = data_.squared_norm(coordinate.row);
+  return std::max(norm + coupling_ * coordinate.intercept * coordinate.intercept, 1e-12 * norm);
+}
+
+void CoordinateDescent::move_to(Coordinate& coordinate, double z) {
+  const double change = z - std::exchange(coordinate.z, z);
+  data_.add_row(coordinate.row, change, v.data());
+  bias += coupling_ * coordinate.intercept * change;
+}
+
+int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
+  using Eigen::ArrayXd;
+  constexpr int kMostSteps = 40;
+  constexpr double kReduction = 1e-3;
+  const auto gather = [&](const auto& value_of) -> ArrayXd {
+    return ArrayXd::NullaryExpr(std::ssize(free), [&](Eigen::Index i) {
+      return std::invoke(value_of, coordinates[free[i]]);
+    });
+  };
+  std::vector<Index> rows(free.size());
+  std::ranges::transform(free, rows.begin(), [&](Index k) { return coordinates[k].row; });
+  const ArrayXd z = gather(&Coordinate::z);
+  const ArrayXd softness = gather(&Coordinate::softness);
+  const ArrayXd intercepts = gather(&Coordinate::intercept);
+  const ArrayXd diagonal = gather([&](const Coordinate& c) { return curvature(c); }) + softness;
+  const ArrayXd slopes =
+      gather([&](const Coordinate& c) { return error(c); }) - softness * z - threshold_ * z.sign();
+  int products = 0;
+  Eigen::VectorXd combination(v.size());
+  const auto multiply = [&](const ArrayXd& direction) -> ArrayXd {
+    ++products;
+    ArrayXd product(direction.size());
+    data_.add_rows(rows, direction.data(), combination.setZero().data());
+    data_.multiply(rows, combination.data(), product.data(), pool_);
+    return product + softness * direction + coupling_ * (intercepts * direction).sum() * intercepts;
+  };
+
+  ArrayXd step = ArrayXd::Zero(z.size());
+  ArrayXd residual = slopes;
+  ArrayXd direction = residual / diagonal;
+  double size = (residual * direction).sum();
+  for (const double goal = kReduction * size; size > goal && products < kMostSteps;) {
+    const ArrayXd product = multiply(direction);
+    const double length = size / (direction * product).sum();
+    if (!(length > 0 && std::isfinite(length))) break;
+    step += length * direction;
+    residual -= length * product;
+    const double next_size = (residual.square() / diagonal).sum();
+    direction = residual / diagonal + next_size / std::exchange(size, next_size) * direction;
+  }
+
+  // The quadratic holds up to the bounds and, with a threshold, up to 0. The step is projected on
+  // that box and shortened until it gains, as it must once it is wholly inside.
+  const ArrayXd lower = (z * threshold_ > 0).select(0, gather(&Coordinate::lower));
+  const ArrayXd upper = (z * threshold_ < 0).select(0, gather(&Coordinate::upper));
+  const double inside = ((step > 0).select(upper - z, z - lower) / step.abs()).minCoeff();
+  for (const double length : {1.0, 0.5, 0.2, 0.05, std::min(inside * (1 + 1e-9), 0.05)}) {
+    const ArrayXd next = (z + length * step).max(lower).min(upper);
+    if (!(((next - z) * (slopes - multiply(next - z) / 2)).sum() > 0)) continue;
+    for (Eigen::Index i = 0; i < z.size(); ++i) move_to(coordinates[free[i]], next[i]);
+    break;
+  }
+  return products;
+}
+
+}  // namespace karush
