@@ -1,6 +1,9 @@
-"""Awkward random problems all end, hold no NaN, and say `optimal` only when a recount agrees.
+"""Awkward random problems all end, hold no NaN, and say `optimal` only if `verify` and a plain
+recomputation agree.
 
-KARUSH_PROBLEMS sets how many there are.
+The small ones have parameters and units so extreme that float64 often cannot reach the tolerance.
+The large ones have unscaled columns and the parameters of a wide grid search, and must be solved.
+KARUSH_PROBLEMS sets how many small ones there are, and five times the number of large ones.
 """
 
 import os
@@ -13,12 +16,12 @@ import scipy.sparse as sp
 import karush
 
 COUNT = int(os.environ.get("KARUSH_PROBLEMS", 250))
-#: Fits that crawl, and roundings that a huge C magnifies.
+#: Fits that converge very slowly, and roundings that a huge C magnifies.
 TRICKY = [1057, 1738, 2045, 2074, 2933, 7387, 8936]
 NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "LinearSVC", "LinearSVR", "hard margin"]
 #: Problems that have no answer, and the words that say so.
 REFUSALS = "infeasible|margin is zero|overflow|separa|semi-definite"
-#: The recount's own arithmetic, which is wider than float64 on Linux.
+#: The recomputation's arithmetic, which is wider than float64 on Linux.
 Wide = np.longdouble
 
 
@@ -80,7 +83,7 @@ def classifier_problems(model, y, table):
 
 
 def kernel_violations(model, X, y, weights):
-    """For each equality of each dual: the violation, and how much of it the recount may owe."""
+    """For each equality of each dual: the violation, and the rounding error in recomputing it."""
     K = kernel_matrix(model, X)
     table = np.zeros((model.dual_coef_.shape[0], len(y)), Wide)
     table[:, model.support_] = sp.csr_matrix(model.dual_coef_).toarray()
@@ -142,6 +145,22 @@ def linear_objective(model, X, y, weights):
     return (model.coef_**2).sum() / 2 + model.C * (weights @ loss).sum()
 
 
+def fit_and_verify(model, X, y, weights):
+    """The fit's status, or "refused"."""
+    try:
+        model.fit(X, y, weights)
+    except ValueError:
+        with pytest.raises(ValueError, match=REFUSALS):
+            raise
+        return "refused"
+    certificate = model.certificate_
+    assert np.isfinite(getattr(model, "decision_function", model.predict)(X)).all()
+    assert not np.isnan([certificate.kkt_violation, certificate.duality_gap]).any()
+    assert certificate.status in ("optimal", "precision_limit", "iteration_limit")
+    assert (model.verify(X, y, weights).status == "optimal") == (certificate.status == "optimal")
+    return certificate.status
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("seed", sorted({*range(COUNT), *TRICKY}))
 def test_a_random_problem(seed):
@@ -150,22 +169,40 @@ def test_a_random_problem(seed):
     X, y, weights = draw_data(rng, name)
     model = draw_model(rng, name, X)
     rows = sp.csr_matrix(X) if rng.random() < 0.3 else X
-    try:
-        model.fit(rows, y, weights)
-    except ValueError:
-        with pytest.raises(ValueError, match=REFUSALS):
-            raise
+    if fit_and_verify(model, rows, y, weights) != "optimal":
         return
-
-    certificate = model.certificate_
-    values = getattr(model, "decision_function", model.predict)(rows)
-    assert np.isfinite(values).all()
-    assert not np.isnan([certificate.kkt_violation, certificate.duality_gap]).any()
-    if certificate.status != "optimal":
-        assert certificate.status in ("precision_limit", "iteration_limit")
-    elif "Linear" in name:
+    if "Linear" in name:
         objective = linear_objective(model, X, y, weights)
-        assert objective - certificate.dual_objective <= model.tol * objective
+        assert objective - model.certificate_.dual_objective <= model.tol * objective
     else:
         for violation, doubt in kernel_violations(model, X, y, weights):
             assert violation <= model.tol + doubt
+
+
+def draw_large_problem(seed):
+    rng = np.random.default_rng([seed, 1])
+    name = NAMES[seed % (len(NAMES) - 1)]
+    n, d = int(300 * (4000 / 300) ** rng.random() ** 2), int(rng.choice([2, 5, 12, 30]))
+    X = rng.normal(size=(n, d))
+    y = X[:, 0] + X[:, 0] * X[:, 1] / 2 + rng.choice([0.1, 0.5]) * rng.normal(size=n)
+    y = y if "SVR" in name else np.digitize(y, [[0], [-0.5, 0.5]][rng.random() < 0.2])
+    X = (X + rng.choice([0, 3], size=d)) * 10 ** rng.uniform(-2, 3, size=rng.choice([1, d]))
+    choices = {
+        "C": 10 ** rng.uniform(-3, 3),
+        "kernel": str(rng.choice(["rbf", "rbf", "linear", "poly", "sigmoid"])),
+        "gamma": 10 ** rng.uniform(-2, 1) / (d * X.var()),
+        "coef0": float(rng.choice([0, 1])),
+        "nu": float(rng.choice([0.05, 0.3, 0.6])),
+    }
+    model = getattr(karush, name)()
+    model.set_params(**{k: v for k, v in choices.items() if k in model.get_params()})
+    return model, X, y, 10 ** rng.uniform(-1, 1, n) if rng.random() < 0.3 else np.ones(n)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_large_random_problems_seldom_end_at_a_limit():
+    statuses = {seed: fit_and_verify(*draw_large_problem(seed)) for seed in range(COUNT // 5)}
+    limits = {seed: status for seed, status in statuses.items() if status.endswith("_limit")}
+    fits = sum(status != "refused" for status in statuses.values())
+    assert len(limits) <= 0.02 * fits, limits
+    assert fits >= 0.8 * len(statuses)

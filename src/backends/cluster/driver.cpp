@@ -41,6 +41,8 @@ class Driver {
       options.kernel.gamma = default_gamma(whole.moments, whole.columns);
     }
     model_ = blank_model(summary, options);
+    if (is_regressor(options))
+      unit_ = make_task({}, summary, all_indices(whole.labels.size()), options).unit;
 
     pool_.monitor().expect_problems(model_.machines.size());
     for (std::size_t m = 0; m < model_.machines.size(); ++m) {
@@ -82,13 +84,15 @@ class Driver {
     return whole;
   }
 
+  [[nodiscard]] double tolerance() const { return model_.options.tol * std::min(unit_, 1.0); }
+
   void prepare() {
     const SvmOptions& options = model_.options;
     const Setting setting{.formulation = options.formulation,
                           .kernel = options.kernel,
                           .C = options.C,
                           .epsilon = options.epsilon,
-                          .tol = options.tol};
+                          .tol = tolerance()};
     link_->tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
     work_per_value_ = std::ranges::max(link_->collect<double>());
   }
@@ -110,9 +114,10 @@ class Driver {
     SolverLimits limits = limits_of(options);
     if (limits.max_steps) *limits.max_steps -= earlier_steps;
     DecompositionSolver solver(state, 1, limits, pool_);
-    const Status ending = solver.solve(options.tol);
+    const Status ending = solver.solve(tolerance());
 
-    const ClusterState::Notables notables = state.notables();
+    ClusterState::Notables notables = state.notables();
+    notables.task.unit = unit_;
     Solution solution{.point = notables.point,
                       .biases = best_biases(notables.task.dual, notables.point),
                       .ending = ending,
@@ -149,6 +154,8 @@ class Driver {
   /// The cost of one kernel value, or 0 until the shards are prepared.
   double work_per_value_ = 0;
   ModelData model_;
+  /// `Task::unit` for all the rows.
+  double unit_ = 1;
   /// Those of the finished machines, by their number.
   std::map<Index, RowCopy> support_rows_;
 };

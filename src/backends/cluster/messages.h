@@ -45,7 +45,8 @@ struct Setting {
 struct Survey {
   std::size_t columns = 0;
   Moments moments;
-  /// Each distinct label, or 0 in a regression, and the weight of its rows.
+  /// Each distinct label, and the weight of its rows. A regression has its two extreme labels
+  /// alone.
   std::vector<double> labels;
   std::vector<double> weights;
 

@@ -108,8 +108,10 @@ Survey Shard::survey(bool classify) {
   std::vector<double> weights(data_.weights.begin(), data_.weights.end());
   weights.resize(data_.rows.rows(), 1.0);
   std::map<double, double> totals;
-  for (std::size_t i = 0; i < weights.size(); ++i)
-    totals[classify ? data_.labels[i] : 0] += weights[i];
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    if (classify || weights[i] > 0) totals[data_.labels[i]] += weights[i];
+    if (!classify && totals.size() > 2) totals.erase(std::next(totals.begin()));
+  }
   Survey found;
   found.columns = data_.rows.columns();
   found.moments = moments_of(data_.rows, weights, pool_);

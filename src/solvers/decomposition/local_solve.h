@@ -21,8 +21,10 @@ class LocalSolve {
     if (!start.outputs.empty()) state_.adopt(merged_.merge(start));
   }
 
-  /// May be called again with a tighter tolerance.
-  Status solve(double tolerance) { return solver_.solve(tolerance); }
+  /// May be called again with a tighter tolerance or a later `last_step`.
+  Status solve(double tolerance, std::int64_t last_step = INT64_MAX) {
+    return solver_.solve(tolerance, last_step);
+  }
 
   [[nodiscard]] DualPoint point() const { return merged_.split(state_.point()); }
   [[nodiscard]] double violation() const { return solver_.violation(); }

@@ -7,18 +7,21 @@
 namespace karush {
 namespace {
 
-/// Errors of ε·sᵢ·sⱼ·βⱼ add up like a random walk. They matter most at the support vectors.
+/// Each term has an error of ε·sᵢ·sⱼ·βⱼ, and these add up like a random walk. The partial sums, and
+/// so their errors, may grow to Σ sᵢ·sⱼ·|βⱼ|. Both matter most at the support vectors.
 double rounding_of(std::span<const Reconstruction::Entry> entries) {
   double largest = 0;
   double largest_target = 0;
   double squares = 0;
+  double sum = 0;
   for (const Reconstruction::Entry& entry : entries) {
     if (entry.beta == 0) continue;
     largest = std::max(largest, entry.magnitude);
     largest_target = std::max(largest_target, std::abs(entry.target));
     squares += (entry.beta * entry.magnitude) * (entry.beta * entry.magnitude);
+    sum += std::abs(entry.beta) * entry.magnitude;
   }
-  return 2 * kEpsilon<double> * (largest * std::sqrt(squares) + largest_target);
+  return kEpsilon<double> * (largest * (std::sqrt(squares) + sum) + 2 * largest_target);
 }
 
 }  // namespace

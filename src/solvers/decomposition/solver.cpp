@@ -17,6 +17,8 @@ constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
 constexpr int kRoundsToStall = 200;
+/// Bounds the outer loop whatever the rounds achieve. A fit needs a handful.
+constexpr int kMostReconstructions = 200;
 /// Over fewer steps on a tile, the equalities and the tile's own residuals gather only about as
 /// much rounding as a fresh sum would have.
 constexpr std::int64_t kStepsToDrift = 10'000;
@@ -88,21 +90,24 @@ DecompositionSolver::DecompositionSolver(DualState& state, std::size_t groups,
       float32_solver_(pool),
       float64_solver_(pool) {}
 
-Status DecompositionSolver::solve(double tolerance) {
+Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
+  last_step_ = last_step;
   Ending ending = Ending::converged;
   double best = kInfinity;
-  for (int setbacks = 0;;) {
+  for (int setbacks = 0, reconstructions = 1;; ++reconstructions) {
     rounding_ = state_.reconstruct_gradient();
     if (pool_.monitor().abandoned()) return Status::cancelled;
     if (!std::isfinite(rounding_)) refuse_overflow();
     propose();
     if (violation_ + rounding_ <= tolerance) return Status::optimal;
-    if (steps_left() <= 0) return Status::iteration_limit;
+    if (steps_left() <= 0 || reconstructions == kMostReconstructions)
+      return Status::iteration_limit;
     if (must_stop()) return pool_.monitor().reason();
+    if (std::max(violation_, tolerance) <= rounding_) return Status::precision_limit;
 
     // Variables that were shrunk too soon can undo the rounds' progress at any precision, so
     // it takes several setbacks, or one near the rounding, to show that precision is the cause.
-    const bool setback = violation_ > best / 2;
+    const bool setback = violation_ >= best / 2;
     best = std::min(best, violation_);
     setbacks += static_cast<int>(setback);
     if (pass_ == Pass::float64) {
@@ -124,7 +129,8 @@ void DecompositionSolver::propose() {
 /// A default cap on steps, since progress can be arbitrarily slow when C·K is huge. It also stops a
 /// few fits that would have converged.
 std::int64_t DecompositionSolver::steps_left() const {
-  return limits_.max_steps.value_or(1'000'000 + 20'000 * most_active_) - steps_;
+  const std::int64_t cap = limits_.max_steps.value_or(1'000'000 + 20'000 * most_active_);
+  return std::min(cap, last_step_) - steps_;
 }
 
 bool DecompositionSolver::must_stop() const {

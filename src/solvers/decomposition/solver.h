@@ -34,7 +34,8 @@ class DecompositionSolver {
 
   /// Goes on from the state's point, and always ends by reconstructing the gradient. Returns
   /// `optimal` if that is within the tolerance, and the reason for stopping if not.
-  Status solve(double tolerance);
+  /// `steps()` will not pass `last_step`.
+  Status solve(double tolerance, std::int64_t last_step = INT64_MAX);
 
   [[nodiscard]] std::int64_t steps() const { return steps_; }
   /// As of the last reconstruction.
@@ -62,6 +63,7 @@ class DecompositionSolver {
   double violation_ = kInfinity;
   double rounding_ = 0;
   std::int64_t steps_ = 0;
+  std::int64_t last_step_ = 0;
 };
 
 }  // namespace karush

@@ -17,6 +17,14 @@ double total_weight(const TrainingSet& set, std::span<const Index> rows) {
   return total;
 }
 
+/// The range of a regression's labels, or 1 if they are all the same.
+double label_range(const TrainingSet& set) {
+  const auto label = [&](Index row) { return set.data.labels[row]; };
+  if (set.members[0].empty()) return 1;
+  const auto [lowest, highest] = std::ranges::minmax(set.members[0], {}, label);
+  return label(lowest) < label(highest) ? label(highest) - label(lowest) : 1;
+}
+
 /// Targets y, 0 ≤ α ≤ C, and Σ yα = 0.
 struct CSvc : FormulationDefinition {
   using FormulationDefinition::FormulationDefinition;
@@ -65,10 +73,6 @@ struct NuSvc : FormulationDefinition {
     return {levels.bias - levels.scale, levels.bias + levels.scale};
   }
 
-  [[nodiscard]] double unit(const Dual& /*dual*/, const PerGroup& biases) const override {
-    return levels(biases, {}).scale;
-  }
-
   /// The coefficients are β/ρ, and Σα is known.
   double restore(std::vector<double>& beta, const Dual& dual) const override {
     double sum = 0;
@@ -89,6 +93,7 @@ struct EpsilonSvr : FormulationDefinition {
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
     Task task;
+    task.unit = label_range(set);
     for (const Index row : set.members[0]) {
       const double bound = options.C * set.weight(row);
       task.add(row, {.target = set.data.labels[row] - options.epsilon}, bound);
@@ -106,6 +111,7 @@ struct NuSvr : FormulationDefinition {
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
     Task task;
+    task.unit = label_range(set);
     for (const Index row : set.members[0]) {
       const double bound = options.C * set.weight(row);
       task.add(row, {.group = 0, .target = set.data.labels[row]}, bound);
@@ -148,12 +154,8 @@ struct OneClass : FormulationDefinition {
                           const SvmOptions& options) const override {
     Task task;
     for (const Index row : set.members[0]) task.add(row, {}, set.weight(row));
-    task.dual.sums[0] = options.nu * total_weight(set, set.members[0]);
+    task.unit = task.dual.sums[0] = options.nu * total_weight(set, set.members[0]);
     return task;
-  }
-
-  [[nodiscard]] double unit(const Dual& dual, const PerGroup& /*biases*/) const override {
-    return dual.sums[0];
   }
 
   /// Puts the rows on the boundary just inside it. Rounding then cannot make outliers of them, and

@@ -47,11 +47,6 @@ class FormulationDefinition {
   }
   [[nodiscard]] virtual PerGroup biases(const Levels& levels) const { return {levels.bias, 0}; }
 
-  /// The size of the dual's residuals that `tol` is a share of.
-  [[nodiscard]] virtual double unit(const Dual& /*dual*/, const PerGroup& /*biases*/) const {
-    return 1;
-  }
-
   /// May move the biases of a solution, by up to `leeway` beyond what its residuals ask for.
   virtual void adjust(PerGroup& /*biases*/, const Dual& /*dual*/, const DualPoint& /*point*/,
                       double /*leeway*/) const {}

@@ -17,6 +17,8 @@ struct Task {
   Dual dual;
   /// The training row of each variable. A regression has two neighbouring variables for each row.
   std::vector<Index> rows;
+  /// The size of the decision values. Below 1, it tightens the tolerance in proportion.
+  double unit = 1;
 
   /// Adds a variable that lies between 0 and `bound`, which has either sign.
   void add(Index row, Variable variable, double bound) {

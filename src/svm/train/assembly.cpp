@@ -19,7 +19,7 @@ void require_margin(const Levels& levels, const Solution& solution, const Certif
                     const SvmOptions& options) {
   if (levels.scale == 1 || certificate.status > Status::precision_limit) return;
   const double noise = certificate.kkt_violation + solution.point.rounding;
-  require(levels.scale > (certificate.status == Status::optimal ? 0 : 16 * noise),
+  require(levels.scale > (certificate.status == Status::optimal ? 0 : 4 * noise),
           "the margin is zero at nu = {}, because the classes overlap more than that; raise nu, or "
           "use the C formulation",
           options.nu);

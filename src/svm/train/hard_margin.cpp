@@ -32,7 +32,7 @@ DualPoint to_hard_margin(DualPoint point) {
 /// says far more than δ² ≈ 0, in which half of δ's digits are lost.
 bool means_coincide(const DualPoint& point) {
   return std::ranges::all_of(
-      point.outputs, [&](double output) { return std::abs(output) <= 256 * point.rounding; });
+      point.outputs, [&](double output) { return std::abs(output) <= 128 * point.rounding; });
 }
 
 }  // namespace
@@ -63,7 +63,8 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
   const Dual hulls = nearest_points_dual(task.dual);
   if (start.alpha_sum() > 0) start.scale(2 / start.alpha_sum());
   LocalSolve solve(hulls, gram, start, limits_of(options), pool);
-  for (double tolerance = std::numeric_limits<double>::max();;) {
+  double tolerance = std::numeric_limits<double>::max();
+  for (int attempt = 0; attempt < kMostTolerances; ++attempt) {
     solution.ending = solve.solve(tolerance);
     const DualPoint nearest = solve.point();
     if (nearest.complete && !surely_separable && means_coincide(nearest)) {
@@ -72,7 +73,7 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
       return solution;
     }
     const double squared_distance = nearest.squared_norm();
-    require(!nearest.complete || squared_distance >= -256 * nearest.rounding,
+    require(!nearest.complete || squared_distance >= -128 * nearest.rounding,
             "the hard margin needs a kernel that is positive semi-definite, and on this data the "
             "{} kernel is not; use a finite C",
             to_string(options.kernel.type));
@@ -81,7 +82,7 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
     solution.biases = best_biases(task.dual, solution.point);
     const Status status =
         certify(task.dual, solution.point, solution.biases, aim, Status::not_optimal).status;
-    if (status == Status::optimal || solution.ending != Status::optimal || tolerance == 0) break;
+    if (status == Status::optimal || solution.ending != Status::optimal) break;
     // The two classes' violations add up, and then grow by 2/δ².
     tolerance =
         std::min(tolerance / 2, std::max(aim * squared_distance / 5, solve.violation() / 100));

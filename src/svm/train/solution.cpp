@@ -8,7 +8,7 @@
 namespace karush {
 
 double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions& options) {
-  const double unit = definition_of(options.formulation).unit(task.dual, biases);
+  const double unit = task.unit * definition_of(options.formulation).levels(biases, options).scale;
   return options.tol * std::clamp(unit, 0.0, 1.0);
 }
 

@@ -6,6 +6,9 @@
 
 namespace karush {
 
+/// Bounds a loop that at least halves its tolerance each time, and usually divides it by 100.
+inline constexpr int kMostTolerances = 300;
+
 SolverLimits limits_of(const SvmOptions& options);
 
 /// Solves a task from a point near `start`, which may lack its outputs, or be empty. The gradient
@@ -13,6 +16,9 @@ SolverLimits limits_of(const SvmOptions& options);
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
                     const DualPoint& start, ThreadPool& pool,
                     Pass precision = Pass::reconstruction);
+
+/// The point at β, with outputs computed from zero.
+DualPoint evaluate(const Dual& dual, std::vector<double> beta, const Gram& gram, ThreadPool& pool);
 
 /// The method behind `solve_task` that serves any kernel.
 Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,

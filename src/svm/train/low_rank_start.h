@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "svm/train/solution.h"
+
+namespace karush {
+
+struct LowRankStart {
+  std::vector<double> beta;
+  std::int64_t steps = 0;
+};
+
+/// A point near the optimum, by an interior-point method on a factor K = LLᵀ that is exact but for
+/// rounding (Fine and Scheinberg, 2001). Empty if a bound is infinite, if K is indefinite, or if
+/// its rank makes that dearer than `budget` two-variable steps.
+std::optional<LowRankStart> find_low_rank_start(const Task& task, const Gram& gram,
+                                                const SvmOptions& options, std::int64_t budget,
+                                                ThreadPool& pool);
+
+}  // namespace karush
