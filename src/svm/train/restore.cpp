@@ -10,7 +10,9 @@ namespace karush {
 Restored restore(const Task& task, const Machine& machine, const ModelData& model) {
   Restored restored{.beta = std::vector<double>(task.rows.size())};
   for (std::size_t i = 0; i < machine.support.size(); ++i) {
-    const Index row = model.support_rows[machine.support[i]];
+    // During training, `support` has the training rows' own numbers.
+    const Index row =
+        model.support_rows.empty() ? machine.support[i] : model.support_rows[machine.support[i]];
     const double coefficient = machine.coefficients[i];
     const std::size_t variable = std::ranges::lower_bound(task.rows, row) - task.rows.begin();
     if (variable == task.rows.size() || task.rows[variable] != row) {

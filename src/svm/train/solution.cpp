@@ -30,4 +30,11 @@ Certificate certify(const Task& task, const Solution& solution, const SvmOptions
   return certificate;
 }
 
+bool is_optimal_under(double factor, const Task& task, Solution solution,
+                      const SvmOptions& options) {
+  solution.point.rounding *= factor;
+  solution.point.misfit *= std::max(factor, 1.0);
+  return certify(task, solution, options).status == Status::optimal;
+}
+
 }  // namespace karush

@@ -36,4 +36,9 @@ Terms terms_of(const Task& task, std::span<const double> beta);
 
 Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options);
 
+/// Whether the solution would be optimal if its rounding errors were `factor` times their estimate.
+/// A negative factor gives it the benefit of the doubt.
+bool is_optimal_under(double factor, const Task& task, Solution solution,
+                      const SvmOptions& options);
+
 }  // namespace karush

@@ -13,6 +13,7 @@
 #include "svm/train/linear_svm.h"
 #include "svm/train/restore.h"
 #include "svm/train/solve_task.h"
+#include "svm/train/verify.h"
 
 namespace karush {
 namespace {
@@ -67,6 +68,7 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
     const Solution solution = solve(task, m);
     if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
     record_machine(model, m, task, solution, *space.gram);
+    confirm_status(model, m, task, solution, *space.gram, pool);
     if (options.probability) {
       const FoldSolver solver(task, *space.gram, options, pool);
       machine.sigmoid = calibrate(task, solution, folds, set, solver, options);

@@ -1,3 +1,5 @@
+#include "svm/train/verify.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -5,7 +7,6 @@
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
 #include "karush/svm.h"
-#include "solvers/decomposition/local_state.h"
 #include "svm/formulations/options.h"
 #include "svm/model/device.h"
 #include "svm/model/model_data.h"
@@ -13,7 +14,7 @@
 #include "svm/train/linear_features.h"
 #include "svm/train/linear_svm.h"
 #include "svm/train/restore.h"
-#include "svm/train/solution.h"
+#include "svm/train/solve_task.h"
 
 namespace karush {
 namespace {
@@ -25,14 +26,55 @@ void require_same_data(const ModelData& model, const TrainingSet& set) {
   require_trained_on(model, set.data.rows);
 }
 
-/// The point at β, from scratch, and the function behind its outputs.
-Solution count(const Task& task, std::span<const double> beta, const Gram& gram, ThreadPool& pool) {
-  LocalState state(task.dual, {beta.begin(), beta.end()}, gram, pool);
-  state.reconstruct_gradient();
-  return {.point = state.point(), .normal = gram.collapse(terms_of(task, beta))};
+}  // namespace
+
+Certificate verify_machine(const ModelData& model, std::size_t m, const Task& task,
+                           const Gram& gram, ThreadPool& pool) {
+  const SvmOptions& options = model.options;
+  const Machine& machine = model.machines[m];
+  const Restored restored = restore(task, machine, model);
+  Solution solution;
+  if (const auto* points = gram.linear_points(); points != nullptr && !model.w.empty()) {
+    const LinearFeatures features(task.dual, *points);
+    const auto w = std::span(model.w).subspan(m * model.columns, model.columns);
+    solution = features.solution_at(restored.beta, restored.scale * features.select(w));
+  } else {
+    solution = {.point = evaluate(task.dual, restored.beta, gram, pool),
+                .normal = gram.collapse(terms_of(task, restored.beta))};
+  }
+  const double constant = solution.normal.value_or(LinearFunction{}).constant;
+  const FormulationDefinition& definition = definition_of(options.formulation);
+  // A ν-SVR from scikit-learn does not have the ε that it found.
+  const double epsilon =
+      std::isnan(machine.epsilon)
+          ? definition.levels(best_biases(task.dual, solution.point), options).epsilon
+          : machine.epsilon;
+  solution.biases = definition.biases({.bias = machine.bias * restored.scale - constant,
+                                       .scale = restored.scale,
+                                       .epsilon = epsilon});
+  const bool doubtful = is_optimal_under(-1, task, solution, options);
+  solution.ending = doubtful ? Status::precision_limit : Status::not_optimal;
+  Certificate certificate = certify(task, solution, options);
+  if (!restored.whole) certificate.status = Status::not_optimal;
+  return certificate;
 }
 
-}  // namespace
+void confirm_status(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
+                    const Gram& gram, ThreadPool& pool) {
+  constexpr double kSafety = 1000;
+  Certificate& certificate = model.machines[m].certificate;
+  if (is_optimal_under(kSafety, task, solution, model.options)) return;
+  if (certificate.status > Status::precision_limit &&
+      !is_optimal_under(-kSafety, task, solution, model.options))
+    return;
+  const Certificate verified = verify_machine(model, m, task, gram, pool);
+  if (verified.status == Status::optimal) {
+    certificate = verified;
+    certificate.iterations = solution.steps;
+  } else if (certificate.status == Status::optimal) {
+    certificate.status = Status::precision_limit;
+  }
+}
 
 Certificate verify(const Model& model, const Dataset& data, const Control& control) {
   ThreadPool pool(control);
@@ -49,30 +91,8 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
 
   std::vector<Certificate> certificates(fitted.machines.size());
   for_each_machine(fitted.machines, set, pool, [&](std::size_t m) {
-    const Machine& machine = fitted.machines[m];
-    const Task task = make_task(machine, set, space.points.point_of, options);
-    const Restored restored = restore(task, machine, fitted);
-    Solution solution;
-    if (const auto* points = space.gram->linear_points(); points != nullptr && !fitted.w.empty()) {
-      const LinearFeatures features(task.dual, *points);
-      const auto w = std::span(fitted.w).subspan(m * fitted.columns, fitted.columns);
-      solution = features.solution_at(restored.beta, restored.scale * features.select(w));
-    } else {
-      solution = count(task, restored.beta, *space.gram, pool);
-    }
-    const double constant = solution.normal.value_or(LinearFunction{}).constant;
-    const FormulationDefinition& definition = definition_of(options.formulation);
-    // A ν-SVR from scikit-learn does not have the ε that it found.
-    const double epsilon =
-        std::isnan(machine.epsilon)
-            ? definition.levels(best_biases(task.dual, solution.point), options).epsilon
-            : machine.epsilon;
-    solution.biases = definition.biases({.bias = machine.bias * restored.scale - constant,
-                                         .scale = restored.scale,
-                                         .epsilon = epsilon});
-    solution.ending = Status::not_optimal;
-    certificates[m] = certify(task, solution, options);
-    if (!restored.whole) certificates[m].status = Status::not_optimal;
+    const Task task = make_task(fitted.machines[m], set, space.points.point_of, options);
+    certificates[m] = verify_machine(fitted, m, task, *space.gram, pool);
   });
   return combine(certificates);
 }
