@@ -52,10 +52,10 @@ def assert_same_answer(model, local, X, y, weights=None):
     assert ours.status == "optimal"
     assert ours.kkt_violation <= model.tol
     assert ours.dual_objective == pytest.approx(theirs.dual_objective, rel=1e-7)
-    recounted = model.verify(X, y, weights)
-    assert recounted.status == "optimal"
+    verified = model.verify(X, y, weights)
+    assert verified.status == "optimal"
     for name in ("kkt_violation", "primal_objective", "dual_objective", "multiplier_sign"):
-        assert getattr(ours, name) == pytest.approx(getattr(recounted, name), rel=1e-9, abs=1e-9)
+        assert getattr(ours, name) == pytest.approx(getattr(verified, name), rel=1e-9, abs=1e-9)
     assert (model.gamma_ or 0) == pytest.approx(local.gamma_ or 0, rel=1e-12)
 
 
@@ -141,10 +141,10 @@ def test_a_stopped_fit_has_a_truthful_certificate(client):
     X, y = noisy()
     with pytest.warns(ConvergenceWarning):
         model = karush.dask.SVC(max_iter=100).fit(chunked(X), chunked(y))
-    ours, recounted = model.certificate_, model.verify(X, y)
+    ours, verified = model.certificate_, model.verify(X, y)
     assert (ours.status, ours.iterations) == ("iteration_limit", 100)
-    assert ours.kkt_violation == pytest.approx(recounted.kkt_violation)
-    assert ours.primal_objective == pytest.approx(recounted.primal_objective)
+    assert ours.kkt_violation == pytest.approx(verified.kkt_violation)
+    assert ours.primal_objective == pytest.approx(verified.primal_objective)
 
 
 @pytest.mark.parametrize(

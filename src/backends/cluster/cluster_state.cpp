@@ -7,7 +7,7 @@
 namespace karush::cluster {
 namespace {
 
-/// A recount's terms travel in pieces, so that no worker holds many rows of the others'.
+/// A reconstruction's terms travel in pieces, so that no worker holds many rows of the others'.
 constexpr std::size_t kTermsPerMessage = 4096;
 
 template <class T>
@@ -43,11 +43,11 @@ void ClusterState::resume() {
   const std::vector<Index> variables = variables_of(support_);
   expect(variables.empty() || variables.back() < starts_.back());
   fetch(variables);
-  RowReader reader(parcel_.rows.view());
+  RowReader reader(fetched_.rows.view());
   std::vector<double> beta;
   for (auto& [variable, moved] : support_) {
     const std::size_t i = beta.size();
-    expect(reader.read(i) == moved.row.view() && parcel_.labels[i] == moved.row.label);
+    expect(reader.read(i) == moved.row.view() && fetched_.labels[i] == moved.row.label);
     moved.entry.previous = 0;
     beta.push_back(moved.entry.beta);
   }
@@ -76,11 +76,12 @@ std::vector<Index> ClusterState::active_variables() {
 
 WorkingSet ClusterState::make_working_set(std::span<const Index> variables) {
   fetch(variables);
-  gram_ = make_gram(parcel_.rows.view(), all_indices(variables.size()), options_.kernel, {}, pool_);
+  gram_ =
+      make_gram(fetched_.rows.view(), all_indices(variables.size()), options_.kernel, {}, pool_);
   WorkingSet set{.gram = gram_.get(),
-                 .variables = parcel_.variables,
+                 .variables = fetched_.variables,
                  .beta = {},
-                 .residuals = parcel_.residuals};
+                 .residuals = fetched_.residuals};
   for (Index i = 0; i < variables.size(); ++i) {
     set.variables[i].row = i;
     const auto known = support_.find(variables[i]);
@@ -91,19 +92,21 @@ WorkingSet ClusterState::make_working_set(std::span<const Index> variables) {
 
 void ClusterState::apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) {
   const std::vector<double>& beta = set.beta;
-  RowReader reader(parcel_.rows.view());
-  Expression change = blank_expression();
+  RowReader reader(fetched_.rows.view());
+  RowTerms change = empty_terms();
   for (Index i = 0; i < variables.size(); ++i) {
     auto known = support_.find(variables[i]);
     const double before = known == support_.end() ? 0 : known->second.entry.beta;
     if (beta[i] == before) continue;
     if (known == support_.end()) {
-      const Reconstruction::Entry entry{.row = parcel_.variables[i].row,
+      const Reconstruction::Entry entry{.row = kNoIndex,
                                         .beta = 0,
                                         .previous = 0,
-                                        .target = parcel_.variables[i].target,
+                                        .target = fetched_.variables[i].target,
                                         .magnitude = gram_->magnitude(i)};
-      const Moved moved{.entry = entry, .row = RowCopy(reader.read(i), parcel_.labels[i])};
+      const SupportVariable moved{.entry = entry,
+                                  .number = fetched_.numbers[i],
+                                  .row = RowCopy(reader.read(i), fetched_.labels[i])};
       known = support_.emplace(variables[i], moved).first;
     }
     append_row(change.rows, known->second.row.view());
@@ -124,9 +127,9 @@ double ClusterState::reconstruct_gradient() {
     rows.push_back(&moved.row);
   }
   const auto [terms, from_zero, rounding] = reconstruction_.plan(entries);
-  if (from_zero) link_.tell_all(Command::count, true, blank_expression());
+  if (from_zero) link_.tell_all(Command::count, true, empty_terms());
   for (std::size_t begin = 0; begin < terms.rows.size(); begin += kTermsPerMessage) {
-    Expression piece = blank_expression();
+    RowTerms piece = empty_terms();
     for (std::size_t i = begin; i < std::min(begin + kTermsPerMessage, terms.rows.size()); ++i) {
       append_row(piece.rows, rows[terms.rows[i]]->view());
       piece.coefficients.push_back(terms.coefficients[i]);
@@ -141,32 +144,32 @@ double ClusterState::reconstruct_gradient() {
   return rounding;
 }
 
-ClusterState::Notables ClusterState::notables() {
+ClusterState::Subproblem ClusterState::support_and_violators() {
   link_.tell_all(Command::reactivate);
   const Violators worst = propose(1, /*shrinking=*/false).groups[0];
   std::vector<Index> variables = variables_of(support_);
   for (const auto* side : {&worst.up, &worst.low}) {
     for (const Candidate& candidate : *side) {
-      const auto place = std::ranges::lower_bound(variables, candidate.variable);
-      if (place == variables.end() || *place != candidate.variable)
-        variables.insert(place, candidate.variable);
+      const auto position = std::ranges::lower_bound(variables, candidate.variable);
+      if (position == variables.end() || *position != candidate.variable)
+        variables.insert(position, candidate.variable);
     }
   }
   const WorkingSet set = make_working_set(variables);
-  Notables notables{.variables = variables,
-                    .task = {.dual = {.variables = set.variables}, .rows = {}},
-                    .point = {.beta = set.beta},
-                    .gram = set.gram};
+  Subproblem subproblem{.variables = variables,
+                        .task = {.dual = {.variables = set.variables}, .rows = {}},
+                        .point = {.beta = set.beta},
+                        .gram = set.gram};
   for (std::size_t i = 0; i < variables.size(); ++i) {
-    notables.task.rows.push_back(parcel_.variables[i].row);
-    notables.point.outputs.push_back(set.variables[i].target - set.residuals[i]);
+    subproblem.task.rows.push_back(fetched_.numbers[i]);
+    subproblem.point.outputs.push_back(set.variables[i].target - set.residuals[i]);
   }
-  return notables;
+  return subproblem;
 }
 
-std::vector<Certificate> ClusterState::certify_others(const Notables& notables,
+std::vector<Certificate> ClusterState::certify_others(const Subproblem& subproblem,
                                                       const Solution& solution) {
-  const auto shares = split(notables.variables);
+  const auto shares = split(subproblem.variables);
   for (std::size_t s = 0; s < shares.size(); ++s) {
     link_.tell(s, Command::certify, shares[s], solution.biases, solution.ending);
   }
@@ -186,14 +189,15 @@ std::vector<std::vector<Index>> ClusterState::split(std::span<const Index> varia
 void ClusterState::fetch(std::span<const Index> variables) {
   const auto shares = split(variables);
   for (std::size_t s = 0; s < shares.size(); ++s) link_.tell(s, Command::fetch, shares[s]);
-  parcel_ = {};
-  for (const Parcel& part : link_.collect<Parcel>()) {
-    append(parcel_.variables, part.variables);
-    append(parcel_.residuals, part.residuals);
-    append(parcel_.labels, part.labels);
-    parcel_.rows.columns = part.rows.columns;
+  fetched_ = {};
+  for (const VariableData& part : link_.collect<VariableData>()) {
+    append(fetched_.variables, part.variables);
+    append(fetched_.residuals, part.residuals);
+    append(fetched_.numbers, part.numbers);
+    append(fetched_.labels, part.labels);
+    fetched_.rows.columns = part.rows.columns;
     RowReader reader(part.rows.view());
-    for (std::size_t i = 0; i < part.rows.rows(); ++i) append_row(parcel_.rows, reader.read(i));
+    for (std::size_t i = 0; i < part.rows.rows(); ++i) append_row(fetched_.rows, reader.read(i));
   }
 }
 
@@ -206,8 +210,8 @@ void ClusterState::assign(std::span<const Index> variables, std::span<const doub
   }
 }
 
-Expression ClusterState::blank_expression() const {
-  return {.rows = empty_rows(0, parcel_.rows.columns), .coefficients = {}};
+RowTerms ClusterState::empty_terms() const {
+  return {.rows = empty_rows(0, fetched_.rows.columns), .coefficients = {}};
 }
 
 }  // namespace karush::cluster

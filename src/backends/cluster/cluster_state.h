@@ -26,16 +26,18 @@ struct RowCopy {
   double label;
 };
 
-/// A variable that has moved from 0. The entry's `row` is its training row's number.
-struct Moved {
+/// A variable that has moved from 0, with its training row's number and values.
+struct SupportVariable {
   Reconstruction::Entry entry;
+  Index number;
   RowCopy row;
 };
 
 /// All that the driver knows of a dual, by variable. It is enough to go on from with new shards.
-using Support = std::map<Index, Moved>;
+using Support = std::map<Index, SupportVariable>;
 
-/// Holds one machine's dual on the shards, numbering their variables one shard after another.
+/// The state of one machine's dual on the shards, whose variables are numbered one shard after
+/// another.
 class ClusterState : public DualState {
  public:
   /// Starts the shards at the support's β, which it then keeps up to date. The references must
@@ -53,7 +55,7 @@ class ClusterState : public DualState {
   double reconstruct_gradient() override;
 
   /// The support vectors and the two worst violators. They alone decide the bias and the violation.
-  struct Notables {
+  struct Subproblem {
     std::vector<Index> variables;
     Task task;
     DualPoint point;
@@ -61,17 +63,17 @@ class ClusterState : public DualState {
     const Gram* gram;
   };
 
-  /// Both require that a recount was the last change.
-  Notables notables();
+  /// Both require that `reconstruct_gradient` was the last change.
+  Subproblem support_and_violators();
   /// The certificates of all the other variables, one for each shard.
-  std::vector<Certificate> certify_others(const Notables& notables, const Solution& solution);
+  std::vector<Certificate> certify_others(const Subproblem& subproblem, const Solution& solution);
 
  private:
   /// For each shard, its own numbers for its share of these rising variables.
   [[nodiscard]] std::vector<std::vector<Index>> split(std::span<const Index> variables) const;
   void fetch(std::span<const Index> variables);
   void assign(std::span<const Index> variables, std::span<const double> beta);
-  [[nodiscard]] Expression blank_expression() const;
+  [[nodiscard]] RowTerms empty_terms() const;
   void resume();
 
   Link& link_;
@@ -83,7 +85,7 @@ class ClusterState : public DualState {
   std::vector<Index> starts_{0};
   Reconstruction reconstruction_;
   /// The last variables fetched, and their Gram matrix.
-  Parcel parcel_;
+  VariableData fetched_;
   std::unique_ptr<Gram> gram_;
 };
 

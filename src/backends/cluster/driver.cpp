@@ -57,7 +57,7 @@ class Driver {
  private:
   /// Runs the action until it ends without losing a shard. The transport says when to give up.
   template <class Action>
-  auto persist(const Action& action) {
+  auto retry(const Action& action) {
     for (;;) {
       try {
         if (!link_) link_ = std::make_unique<Link>(transport_);
@@ -70,7 +70,7 @@ class Driver {
   }
 
   Survey survey(bool classify) {
-    const std::vector<Survey> parts = persist([&] {
+    const std::vector<Survey> parts = retry([&] {
       link_->tell_all(Command::survey, classify);
       return link_->collect<Survey>();
     });
@@ -100,12 +100,12 @@ class Driver {
   void train_machine(std::size_t m) {
     Support support;
     const std::int64_t steps_before = pool_.monitor().iterations();
-    persist([&] {
+    retry([&] {
       if (work_per_value_ == 0) prepare();
       solve(m, support, pool_.monitor().iterations() - steps_before);
     });
     for (auto& [variable, moved] : support)
-      support_rows_.emplace(moved.entry.row, std::move(moved.row));
+      support_rows_.emplace(moved.number, std::move(moved.row));
   }
 
   void solve(std::size_t m, Support& support, std::int64_t earlier_steps) {
@@ -116,15 +116,15 @@ class Driver {
     DecompositionSolver solver(state, 1, limits, pool_);
     const Status ending = solver.solve(tolerance());
 
-    ClusterState::Notables notables = state.notables();
-    notables.task.unit = unit_;
-    Solution solution{.point = notables.point,
-                      .biases = best_biases(notables.task.dual, notables.point),
+    ClusterState::Subproblem subproblem = state.support_and_violators();
+    subproblem.task.unit = unit_;
+    Solution solution{.point = subproblem.point,
+                      .biases = best_biases(subproblem.task.dual, subproblem.point),
                       .ending = ending,
                       .steps = earlier_steps + solver.steps()};
     solution.point.rounding = solver.rounding();
-    std::vector<Certificate> parts = state.certify_others(notables, solution);
-    record_machine(model_, m, notables.task, solution, *notables.gram);
+    std::vector<Certificate> parts = state.certify_others(subproblem, solution);
+    record_machine(model_, m, subproblem.task, solution, *subproblem.gram);
     parts.push_back(model_.machines[m].certificate);
     model_.machines[m].certificate = combine(parts);
   }

@@ -18,16 +18,16 @@ namespace karush::cluster {
 /// Variables have the shard's own numbers, from 0.
 enum class Command : std::uint8_t {
   survey,      ///< (whether to classify) → `Survey`
-  prepare,     ///< (`Setting`, classes, class weights) → work_per_value for one kernel value
+  prepare,     ///< (`Setting`, classes, class weights) → `Gram::work_per_value`
   begin,       ///< (positive class, negative class) → the number of variables, which are all 0
   assign,      ///< (variables, β)
-  subtract,    ///< (pass, `Expression`)
-  count,       ///< (from_zero, `Expression`)
+  subtract,    ///< (pass, `RowTerms`)
+  count,       ///< (from_zero, `RowTerms`)
   reactivate,  ///< ()
   scan,        ///< (count) → `Proposal`
   shrink,      ///< (`Cutoffs`)
-  list,        ///< () → the variables in play
-  fetch,       ///< (variables) → `Parcel`
+  list,        ///< () → the active variables
+  fetch,       ///< (variables) → `VariableData`
   certify,     ///< (variables to leave out, biases, ending) → the others' `Certificate`
 };
 
@@ -56,22 +56,23 @@ struct Survey {
 };
 
 /// Σ coefficients[i] · K(row i, ·).
-struct Expression {
+struct RowTerms {
   SparseMatrix rows;
   std::vector<double> coefficients;
 
   static auto members(auto& self) { return std::tie(self.rows, self.coefficients); }
 };
 
-/// Some variables with all that belongs to them. Each one's `row` is its training row's number.
-struct Parcel {
+/// Some variables, each with its residual and its training row's number, label and values.
+struct VariableData {
   std::vector<Variable> variables;
   std::vector<double> residuals;
+  std::vector<Index> numbers;
   std::vector<double> labels;
   SparseMatrix rows;
 
   static auto members(auto& self) {
-    return std::tie(self.variables, self.residuals, self.labels, self.rows);
+    return std::tie(self.variables, self.residuals, self.numbers, self.labels, self.rows);
   }
 };
 

@@ -22,13 +22,13 @@ TrainingSet read_classes(const Dataset& data, ByteReader& arguments) {
   return {data, std::move(classes), get<std::vector<double>>(arguments)};
 }
 
-/// Reads an expression, and calls `use` with its terms.
+/// Reads a `RowTerms`, and calls `use` with its terms.
 template <class Use>
 void with_terms(ByteReader& arguments, const Use& use) {
-  auto expression = get<Expression>(arguments);
-  const MatrixView rows = expression.rows.view();
+  auto row_terms = get<RowTerms>(arguments);
+  const MatrixView rows = row_terms.rows.view();
   use(Terms{.rows = all_indices(rows.rows()),
-            .coefficients = std::move(expression.coefficients),
+            .coefficients = std::move(row_terms.coefficients),
             .source = &rows});
 }
 
@@ -40,7 +40,8 @@ Shard::Prepared::Prepared(const Dataset& data, ByteReader& arguments, ThreadPool
       space(set, options, pool, /*portable=*/true) {}
 
 // Equal rows are not merged, so a variable keeps its number however the rows are dealt.
-Shard::Begun::Begun(const Machine& machine, const Prepared& prepared, ThreadPool& pool)
+Shard::MachineState::MachineState(const Machine& machine, const Prepared& prepared,
+                                  ThreadPool& pool)
     : task(make_task(machine, prepared.set, prepared.space.points.point_of, prepared.options)),
       state(task.dual, std::vector<double>(task.rows.size()), *prepared.space.gram, pool) {
   state.reactivate();
@@ -53,37 +54,37 @@ std::string Shard::answer(std::string_view request) {
   return blaming(text("counting from row {}", first_row_), [&] {
     ByteReader arguments(request);
     ByteWriter reply;
-    while (!arguments.at_end()) obey(get<Command>(arguments), arguments, reply);
+    while (!arguments.at_end()) execute(get<Command>(arguments), arguments, reply);
     return reply.take();
   });
 }
 
-void Shard::obey(Command command, ByteReader& arguments, ByteWriter& reply) {
+void Shard::execute(Command command, ByteReader& arguments, ByteWriter& reply) {
   switch (command) {
     case Command::survey:
       return put(reply, survey(get<bool>(arguments)));
     case Command::prepare:
-      begun_.reset();
+      machine_.reset();
       prepared_ = std::make_unique<Prepared>(data_, arguments, pool_);
       return put(reply, prepared_->space.gram->work_per_value());
     case Command::begin: {
       Machine machine;
       transfer(arguments, machine.positive_class, machine.negative_class);
-      begun_.reset();
-      begun_ = std::make_unique<Begun>(machine, *prepared_, pool_);
-      return put(reply, static_cast<Index>(begun_->task.rows.size()));
+      machine_.reset();
+      machine_ = std::make_unique<MachineState>(machine, *prepared_, pool_);
+      return put(reply, static_cast<Index>(machine_->task.rows.size()));
     }
     case Command::fetch:
       return put(reply, fetch(get<std::vector<Index>>(arguments)));
     case Command::certify:
       return put(reply, certify_others(arguments));
     default:
-      return obey_state(command, arguments, reply);
+      return execute_on_state(command, arguments, reply);
   }
 }
 
-void Shard::obey_state(Command command, ByteReader& arguments, ByteWriter& reply) {
-  LocalState& state = begun_->state;
+void Shard::execute_on_state(Command command, ByteReader& arguments, ByteWriter& reply) {
+  LocalState& state = machine_->state;
   if (command == Command::assign) {
     const auto variables = get<std::vector<Index>>(arguments);
     state.assign(variables, get<std::vector<double>>(arguments));
@@ -122,18 +123,18 @@ Survey Shard::survey(bool classify) {
   return found;
 }
 
-Parcel Shard::fetch(const std::vector<Index>& variables) {
-  Parcel parcel;
+VariableData Shard::fetch(const std::vector<Index>& variables) {
+  VariableData fetched;
   std::vector<Index> rows;
   for (const Index variable : variables) {
-    rows.push_back(begun_->task.rows[variable]);
-    parcel.variables.push_back(begun_->task.dual.variables[variable]);
-    parcel.variables.back().row = first_row_ + rows.back();
-    parcel.labels.push_back(data_.labels[rows.back()]);
+    rows.push_back(machine_->task.rows[variable]);
+    fetched.variables.push_back(machine_->task.dual.variables[variable]);
+    fetched.numbers.push_back(first_row_ + rows.back());
+    fetched.labels.push_back(data_.labels[rows.back()]);
   }
-  parcel.residuals = begun_->state.active().residuals(variables);
-  parcel.rows = copy_rows(data_.rows, rows);
-  return parcel;
+  fetched.residuals = machine_->state.active().residuals(variables);
+  fetched.rows = copy_rows(data_.rows, rows);
+  return fetched;
 }
 
 /// The others are all 0, so they meet the equality by themselves.
@@ -141,11 +142,11 @@ Certificate Shard::certify_others(ByteReader& arguments) {
   const auto left_out = get<std::vector<Index>>(arguments);
   Solution solution;
   transfer(arguments, solution.biases, solution.ending);
-  const DualPoint& point = begun_->state.point();
+  const DualPoint& point = machine_->state.point();
   Task others;
   for (Index i = 0; i < point.beta.size(); ++i) {
     if (std::ranges::binary_search(left_out, i)) continue;
-    others.dual.variables.push_back(begun_->task.dual.variables[i]);
+    others.dual.variables.push_back(machine_->task.dual.variables[i]);
     solution.point.beta.push_back(point.beta[i]);
     solution.point.outputs.push_back(point.outputs[i]);
   }

@@ -30,17 +30,17 @@ class Shard {
   };
 
   /// What `begin` makes.
-  struct Begun {
-    Begun(const Machine& machine, const Prepared& prepared, ThreadPool& pool);
+  struct MachineState {
+    MachineState(const Machine& machine, const Prepared& prepared, ThreadPool& pool);
 
     Task task;
     LocalState state;
   };
 
-  void obey(Command command, ByteReader& arguments, ByteWriter& reply);
-  void obey_state(Command command, ByteReader& arguments, ByteWriter& reply);
+  void execute(Command command, ByteReader& arguments, ByteWriter& reply);
+  void execute_on_state(Command command, ByteReader& arguments, ByteWriter& reply);
   Survey survey(bool classify);
-  Parcel fetch(const std::vector<Index>& variables);
+  VariableData fetch(const std::vector<Index>& variables);
   Certificate certify_others(ByteReader& arguments);
 
   Dataset data_;
@@ -48,7 +48,7 @@ class Shard {
   Control control_;
   ThreadPool pool_;
   std::unique_ptr<Prepared> prepared_;
-  std::unique_ptr<Begun> begun_;
+  std::unique_ptr<MachineState> machine_;
 };
 
 }  // namespace karush::cluster

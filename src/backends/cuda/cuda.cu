@@ -85,7 +85,7 @@ class DeviceDecisionFunctions : public DecisionFunctions {
       const DeviceRows targets(rows, store_.rare_columns());
       const Array<Index> all(all_indices(count));
       for (const FunctionGroup& group : groups_) {
-        const std::size_t functions = group.places.size();
+        const std::size_t functions = group.positions.size();
         const double* sums = store_.sums<double>(targets, raw(all), count, group.rows,
                                                  group.coefficients, functions, stopped);
         group.scatter(download(sums, count * functions), values, values.size() / count);

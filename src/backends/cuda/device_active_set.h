@@ -39,31 +39,32 @@ inline std::size_t rank_movers(const Active* active, std::size_t size, std::size
   return count;
 }
 
-/// Not in place, as `remove_if` has a data race before CCCL 2.6 (NVIDIA/cccl, pull request 1782).
+/// Not in position, as `remove_if` has a data race before CCCL 2.6 (NVIDIA/cccl, pull request
+/// 1782).
 inline std::size_t copy_survivors(const Active* active, std::size_t size, Cutoffs cutoffs,
                                   Active* survivors) {
   const auto survives = [=] KARUSH_ON_DEVICE(const Active& a) { return a.survives(cutoffs); };
   return thrust::copy_if(with_allocator(), active, active + size, survivors, survives) - survivors;
 }
 
-inline void index_active(const Active* active, std::size_t size, Index* places, Index* rows) {
+inline void index_active(const Active* active, std::size_t size, Index* positions, Index* rows) {
   for_each_index(size, [=] KARUSH_ON_DEVICE(std::size_t i) {
-    places[active[i].variable] = static_cast<Index>(i);
+    positions[active[i].variable] = static_cast<Index>(i);
     rows[i] = active[i].row;
   });
 }
 
-inline void gather_residuals(const Active* active, const Index* places, const Index* variables,
+inline void gather_residuals(const Active* active, const Index* positions, const Index* variables,
                              std::size_t count, double* residuals) {
   for_each_index(count, [=] KARUSH_ON_DEVICE(std::size_t i) {
-    residuals[i] = active[places[variables[i]]].residual;
+    residuals[i] = active[positions[variables[i]]].residual;
   });
 }
 
-inline void update_active(const Active* moved, std::size_t count, const Index* places,
+inline void update_active(const Active* moved, std::size_t count, const Index* positions,
                           Active* active) {
   for_each_index(count, [=] KARUSH_ON_DEVICE(std::size_t i) {
-    Active& a = active[places[moved[i].variable]];
+    Active& a = active[positions[moved[i].variable]];
     a.residual += moved[i].residual;
     a.can_rise = moved[i].can_rise;
     a.can_fall = moved[i].can_fall;
@@ -74,7 +75,7 @@ inline void subtract_sums(const double* sums, std::size_t size, Active* active) 
   for_each_index(size, [=] KARUSH_ON_DEVICE(std::size_t i) { active[i].residual -= sums[i]; });
 }
 
-/// Between two recounts, only candidates and the working set cross to the host.
+/// Between two reconstructions, only candidates and the working set cross to the host.
 class DeviceActiveSet : public ActiveSet {
  public:
   DeviceActiveSet(Store& store, bool has_float32, Monitor& monitor)
@@ -84,7 +85,7 @@ class DeviceActiveSet : public ActiveSet {
     store_.use([&] {
       size_ = all.size();
       upload(all.data(), size_, active_);
-      index_active(raw(active_), size_, room_for(places_, size_), room_for(rows_, size_));
+      index_active(raw(active_), size_, room_for(positions_, size_), room_for(rows_, size_));
     });
   }
 
@@ -104,7 +105,7 @@ class DeviceActiveSet : public ActiveSet {
     return store_.use([&] {
       size_ = copy_survivors(raw(active_), size_, cutoffs, room_for(movers_, size_));
       active_.swap(movers_);
-      index_active(raw(active_), size_, raw(places_), raw(rows_));
+      index_active(raw(active_), size_, raw(positions_), raw(rows_));
       return size_;
     });
   }
@@ -120,15 +121,15 @@ class DeviceActiveSet : public ActiveSet {
   std::vector<double> residuals(std::span<const Index> variables) override {
     const std::size_t count = variables.size();
     return store_.use([&] {
-      gather_residuals(raw(active_), raw(places_), upload(variables.data(), count, chosen_), count,
-                       room_for(numbers_, count));
+      gather_residuals(raw(active_), raw(positions_), upload(variables.data(), count, chosen_),
+                       count, room_for(numbers_, count));
       return download(raw(numbers_), count);
     });
   }
 
   void update(std::span<const Active> moved) override {
     store_.use([&] {
-      update_active(upload(moved.data(), moved.size(), movers_), moved.size(), raw(places_),
+      update_active(upload(moved.data(), moved.size(), movers_), moved.size(), raw(positions_),
                     raw(active_));
     });
   }
@@ -157,8 +158,8 @@ class DeviceActiveSet : public ActiveSet {
   Monitor& monitor_;
   std::size_t size_ = 0;
   Array<Active> active_;
-  /// Where each variable in play stands in `active_`, and the row of each place there.
-  Array<Index> places_;
+  /// The position of each active variable in `active_`, and the row at each position.
+  Array<Index> positions_;
   Array<Index> rows_;
   // Scratch.
   Array<Active> movers_;

@@ -44,8 +44,8 @@ StoredGram::StoredGram(const MatrixView& matrix, std::span<const Index> rows)
 }
 
 double StoredGram::value(Index first, Index second) const {
-  const std::size_t place = rows_[first] * stride_ + rows_[second];
-  return std::visit([&](auto values) -> double { return values[place]; }, values_);
+  const std::size_t position = rows_[first] * stride_ + rows_[second];
+  return std::visit([&](auto values) -> double { return values[position]; }, values_);
 }
 
 /// Without symmetry there is no objective for the steps to lower, and they could go round for ever.

@@ -45,8 +45,8 @@ std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& o
 }
 
 bool is_one_sided(const Machine& machine, const TrainingSet& set) {
-  const auto is_empty = [&](std::int32_t place) {
-    return place >= 0 && set.members[place].empty();
+  const auto is_empty = [&](std::int32_t index) {
+    return index >= 0 && set.members[index].empty();
   };
   return is_empty(machine.positive_class) || is_empty(machine.negative_class);
 }

@@ -58,10 +58,10 @@ std::vector<double> weigh_classes(const TrainingSet& set, const SvmOptions& opti
       weights[c] = totals[c] > 0 ? mean / totals[c] : 0;
   }
   for (const auto& [label, weight] : options.class_weight) {
-    const auto place = std::ranges::find(set.classes, label);
-    require(place != set.classes.end(), "a weight is given for class {}, and no row has that label",
+    const auto index = std::ranges::find(set.classes, label);
+    require(index != set.classes.end(), "a weight is given for class {}, and no row has that label",
             label);
-    weights[place - set.classes.begin()] *= weight;
+    weights[index - set.classes.begin()] *= weight;
   }
   return weights;
 }
@@ -76,7 +76,7 @@ TrainingSet::TrainingSet(const Dataset& dataset, const SvmOptions& options)
   if (is_classifier(options)) {
     classes = distinct_labels(data.labels);
     require(classes.size() > 1, "classification needs two classes or more, and there is 1 class");
-    place_labels();
+    index_labels();
     class_weights = weigh_classes(*this, options);
   }
   list_members();
@@ -98,11 +98,11 @@ TrainingSet::TrainingSet(const Dataset& part, std::vector<double> all_classes,
       classes(std::move(all_classes)),
       class_weights(std::move(their_weights)) {
   sample_weights.resize(data.rows.rows(), 1.0);
-  if (!classes.empty()) place_labels();
+  if (!classes.empty()) index_labels();
   list_members();
 }
 
-void TrainingSet::place_labels() {
+void TrainingSet::index_labels() {
   class_of.reserve(data.labels.size());
   for (const double label : data.labels) {
     class_of.push_back(std::ranges::lower_bound(classes, label) - classes.begin());

@@ -19,7 +19,7 @@ struct TrainingSet {
   Dataset data;
   /// One for each row, as given or 1.
   std::vector<double> sample_weights;
-  /// These three are empty unless the formulation classifies. `class_of` has a place in `classes`
+  /// These three are empty unless the formulation classifies. `class_of` has a index in `classes`
   /// for each row.
   std::vector<double> classes;
   std::vector<double> class_weights;
@@ -33,7 +33,7 @@ struct TrainingSet {
   }
 
  private:
-  void place_labels();
+  void index_labels();
   void list_members();
 };
 

@@ -84,21 +84,21 @@ void record_one_sided_machines(ModelData& model, const TrainingSet& set) {
 }
 
 void gather_support_vectors(ModelData& model, const TrainingSet& set, ThreadPool& pool) {
-  std::vector<Index> place_of(set.data.rows.rows(), kNoIndex);
+  std::vector<Index> position_of(set.data.rows.rows(), kNoIndex);
   for (const Machine& machine : model.machines) {
-    for (const Index row : machine.support) place_of[row] = 0;
+    for (const Index row : machine.support) position_of[row] = 0;
   }
   for (const std::vector<Index>& members : set.members) {
     const std::size_t before = model.support_rows.size();
     for (const Index row : members) {
-      if (place_of[row] == kNoIndex) continue;
-      place_of[row] = static_cast<Index>(model.support_rows.size());
+      if (position_of[row] == kNoIndex) continue;
+      position_of[row] = static_cast<Index>(model.support_rows.size());
       model.support_rows.push_back(row);
     }
     model.support_counts.push_back(static_cast<Index>(model.support_rows.size() - before));
   }
   for (Machine& machine : model.machines) {
-    for (Index& row : machine.support) row = place_of[row];
+    for (Index& row : machine.support) row = position_of[row];
   }
   model.support_vectors = keeps_rows(model.options)
                               ? copy_rows(set.data.rows, model.support_rows, pool)

@@ -108,17 +108,17 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
   }
 }
 
-TEST_P(Encodings, ARecountBySymmetryMatchesThePlainSums) {
+TEST_P(Encodings, AReconstructionBySymmetryMatchesThePlainSums) {
   const Table many = draw(GetParam(), 1900);
   const std::vector<Index> rows = all_indices(many.size());
   const auto gram = make_gram(many.view(), rows, {.gamma = GetParam().gamma}, {}, pool);
   Terms terms;
   for (Index i = 0; i < 1700; ++i) terms.add(7 * i % 1600, std::sin(i));  // Some rows come twice.
   std::vector<double> plain(rows.size(), 1.0);
-  std::vector<double> recounted = plain;
+  std::vector<double> reconstructed = plain;
   gram->add_sums(Pass::float64, terms, rows, plain, pool);
-  gram->add_sums(Pass::reconstruction, terms, rows, recounted, pool);
-  EXPECT_TRUE(near(recounted, plain, 1e-12));
+  gram->add_sums(Pass::reconstruction, terms, rows, reconstructed, pool);
+  EXPECT_TRUE(near(reconstructed, plain, 1e-12));
 }
 
 TEST_P(Encodings, PredictionsMatchTheDefinitionAloneAndInABatch) {

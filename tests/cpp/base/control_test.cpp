@@ -64,7 +64,7 @@ TEST(Stopping, ByTheCallbackWhichRunsOnTheCallingThread) {
   }
 }
 
-TEST(Stopping, TheRecountTooLeavesTheCertificateUnchecked) {
+TEST(Stopping, TheReconstructionTooLeavesTheCertificateUnchecked) {
   const Table data = hard_problem(2);
   const auto abandon_once_started = [](const Progress& progress) {
     return progress.iterations > 0 ? Action::abandon : Action::proceed;
