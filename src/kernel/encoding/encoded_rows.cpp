@@ -1,10 +1,12 @@
 #include "kernel/encoding/encoded_rows.h"
 
+#include <Eigen/Core>
 #include <cmath>
 #include <cstring>
 #include <utility>
 
 #include "kernel/functions/kernel.h"
+#include "simd/dispatch.h"
 
 namespace karush {
 namespace {
@@ -70,7 +72,42 @@ double largest_squared_norm(const EncodedRows<double>& rows) {
   return largest;
 }
 
+std::shared_ptr<const Encoding> quantised_form(Encoding encoding) {
+  encoding.layout = Layout::shorts;
+  encoding.is_quantised = true;
+  encoding.work *= simd::routines<float>().short_cost;
+  return std::make_shared<Encoding>(std::move(encoding));
+}
+
+/// Writes the row's integers to `words`. The step is the least with which each fits 16 bits and
+/// their norm stays below √2³¹, so that any two rows' product fits 32 bits.
+void quantise(const EncodedRow<double>& exact, QuantisedNorm norm, float* words,
+              EncodedRow<float>& row) {
+  const auto x = Eigen::ArrayXd::Map(exact.common.values, exact.common.size);
+  const double largest_norm = 46'000 - std::sqrt(static_cast<double>(x.size())) / 2;
+  row.step = static_cast<float>(
+      std::max({x.abs().maxCoeff() / 32'700, std::sqrt(exact.squared_norm) / largest_norm, 1e-18}));
+  const double step = row.step;
+  const Eigen::ArrayXd integers = (x * (1 / step) + 0x1.8p52) - 0x1.8p52;
+  const Eigen::ArrayX<std::int16_t> shorts = integers.cast<std::int16_t>();
+  std::fill_n(words, row.common.size, 0.0F);
+  std::memcpy(words, shorts.data(), shorts.size() * sizeof(std::int16_t));
+  row.error = static_cast<float>(std::sqrt((x - step * integers).square().sum()));
+  row.squared_norm =
+      norm == QuantisedNorm::original ? exact.squared_norm : step * step * integers.square().sum();
+}
+
 }  // namespace
+
+bool can_quantise(const EncodedRows<double>& rows) {
+  constexpr std::size_t kFewestColumns = 64;
+  const Encoding& encoding = *rows.encoding();
+  if (encoding.layout != Layout::dense || encoding.columns.size() < kFewestColumns) return false;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (rows[i].rare.size > 0 || rows[i].squared_norm > 1e12) return false;
+  }
+  return simd::routines<float>().short_products != nullptr;
+}
 
 template <class Real>
 void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const Index> rows,
@@ -186,6 +223,26 @@ EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, ThreadPool& poo
   });
 }
 
+template <class Real>
+EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, QuantisedNorm norm,
+                               ThreadPool& pool)
+    : encoding_(quantised_form(*exact.encoding_)),
+      pieces_(exact.pieces_.size()),
+      rows_(exact.size()) {
+  const std::size_t depth = encoding_->depth<Real>();
+  pool.run_ranges(size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
+    Buffer<Real>& words = pieces_[begin / kPieceRows].values;
+    words.resize((end - begin) * depth);
+    for (std::size_t i = begin; i < end; ++i) {
+      rows_[i].common.size = depth;
+      rows_[i].rare.size = 0;
+      quantise(exact[i], norm, &words[(i - begin) * depth], rows_[i]);
+    }
+    link_piece(begin, end);
+  });
+}
+
+template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, QuantisedNorm, ThreadPool&);
 template EncodedRows<double>::EncodedRows(std::shared_ptr<const Encoding>, const MatrixView&,
                                           std::span<const Index>, ThreadPool&);
 template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, ThreadPool&);

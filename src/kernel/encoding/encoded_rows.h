@@ -21,7 +21,13 @@ struct EncodedRow {
   /// The part of ‖x‖² that a kernel of distances adds to the products: none of the common columns'
   /// in the `differences` layout.
   double squared_norm;
+  /// Only if the encoding is quantised: what its integers are multiples of, and ‖x − x̃‖.
+  float step;
+  float error;
 };
+
+/// Which ‖x‖² a quantised row x̃ has.
+enum class QuantisedNorm : std::uint8_t { original, quantised };
 
 /// A copy of some rows of a matrix, in an encoding.
 template <class Real>
@@ -32,6 +38,9 @@ class EncodedRows {
 
   /// The same rows, rounded to `Real`.
   EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool);
+
+  /// The same rows as 16-bit integers. Requires `can_quantise`.
+  EncodedRows(const EncodedRows<double>& exact, QuantisedNorm norm, ThreadPool& pool);
 
   // Rows point into the pieces, so a copy would point into its original.
   EncodedRows(EncodedRows&&) noexcept = default;
@@ -63,6 +72,10 @@ class EncodedRows {
   std::vector<Piece> pieces_;
   Buffer<EncodedRow<Real>> rows_;
 };
+
+/// Whether the rows are dense and wide enough to gain from 16-bit products, on this processor, and
+/// their squares are far inside float32's range.
+bool can_quantise(const EncodedRows<double>& rows);
 
 /// Chooses an encoding for the given rows, and encodes them. Throws `InputError` if their squares
 /// are too large for float64.

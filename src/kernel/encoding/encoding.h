@@ -33,6 +33,8 @@ enum class Layout : std::uint8_t {
 struct Encoding {
   Kernel kernel;
   Layout layout = Layout::dense;
+  /// With `shorts`: whether they are real values rounded to multiples of each row's own `step`.
+  bool is_quantised = false;
   /// The common columns in rising order, and each one's slot among them.
   std::vector<Index> columns;
   ColumnTable slots;

@@ -1,5 +1,6 @@
 #include "kernel/encoding/pack.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 
 #include "simd/dispatch.h"
@@ -33,6 +34,10 @@ Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
   assign_zeros(terms_, round_up(members.size(), kPanelWidth));
   for (std::size_t m = 0; m < members.size(); ++m) {
     terms_[m] = static_cast<Real>(encoding_->factor * rows[members[m]].squared_norm);
+  }
+  if (encoding_->is_quantised) {
+    assign_zeros(steps_, width());
+    for (std::size_t m = 0; m < members.size(); ++m) steps_[m] = rows[members[m]].step;
   }
   const std::size_t depth = encoding_->depth<Real>();
   panels_.resize(width() * depth);
@@ -86,6 +91,7 @@ Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> m
     const EncodedRow<Real>& row = rows[members[r]];
     common[r] = row.common;
     rare[r] = row.rare;
+    if (rows.encoding()->is_quantised) steps[r] = row.step;
     terms[r] = static_cast<Real>(factor * row.squared_norm);
   }
 }
@@ -97,6 +103,10 @@ void Pack<Real>::evaluate(const Batch& batch, std::size_t first, Real* out,
   for (std::size_t c = 0; c < strip_width(); c += kPanelWidth) {
     products(batch.common.data(), panels_.data() + (first + c) * encoding_->depth<Real>(),
              {.values = out + c, .rows = batch.size, .width = kPanelWidth, .stride = stride});
+  }
+  for (std::size_t r = 0; r < batch.size && !steps_.empty(); ++r) {
+    using Line = Eigen::Array<Real, kPanelWidth, 1>;
+    Line::MapAligned(out + r * stride) *= batch.steps[r] * Line::MapAligned(&steps_[first]);
   }
   if (!rare_.empty()) {
     for (std::size_t r = 0; r < batch.size; ++r)
@@ -114,8 +124,9 @@ std::vector<Pack<Real>> Pack<Real>::in_parts(const EncodedRows<Real>& rows,
   // Dense panels should stay in the second-level cache. Sparse rows gain more from a long index.
   const Encoding& encoding = *rows.encoding();
   const std::size_t cached_rows = 600'000 / ((encoding.depth<Real>() + 1) * sizeof(Real)) + 1;
+  const std::size_t most_rows = encoding.is_quantised ? kQuantisedPartRows : 1024;
   const std::size_t part_rows =
-      encoding.has_slots() ? 1024 : std::min<std::size_t>(1024, round_up(cached_rows, 128));
+      encoding.has_slots() ? most_rows : std::min(most_rows, round_up(cached_rows, 128));
   std::vector<Pack> parts(divide_up(members.size(), part_rows));
   pool.run_ranges(members.size(), part_rows, [&](std::size_t begin, std::size_t end) {
     parts[begin / part_rows] = Pack(rows, members.subspan(begin, end - begin));

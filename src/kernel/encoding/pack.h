@@ -21,6 +21,10 @@ class Pack {
   /// The most rows x in one call. Their values with one panel stay in the first-level cache.
   static constexpr std::size_t kBatchRows = 48;
 
+  /// The most members of one of `in_parts`, if the rows are quantised. It bounds the length of a
+  /// float32 sum.
+  static constexpr std::size_t kQuantisedPartRows = 256;
+
   Pack() = default;
   Pack(const EncodedRows<Real>& rows, std::span<const Index> members);
 
@@ -43,6 +47,7 @@ class Pack {
     std::array<simd::Entries<Real>, kBatchRows> common;
     std::array<simd::Entries<Real>, kBatchRows> rare;
     std::array<Real, kBatchRows> terms;
+    std::array<Real, kBatchRows> steps;
   };
 
   /// out[r · stride + c] = K(row r of the batch, member `first` + c), for one strip.
@@ -56,6 +61,8 @@ class Pack {
   Buffer<Real> panels_;
   /// factor · ‖z‖², for a kernel of distances.
   Buffer<Real> terms_;
+  /// Empty unless the rows are quantised.
+  Buffer<Real> steps_;
   InvertedIndex<Real> rare_;
 };
 

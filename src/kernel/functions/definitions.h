@@ -10,6 +10,7 @@
 //   magnitude                  s(x), given |factor| · ‖x‖², such that K(x, z) and its rounding
 //                              error in units of ε are at most about s(x) · s(z)
 //   is_positive_semidefinite   whether it is so on any data, which makes the dual convex
+//   slope_bound                optional: lets wide rows be labelled from 16-bit products
 
 #include <algorithm>
 #include <cmath>
@@ -44,6 +45,12 @@ struct KernelParameters {
   int degree;
 };
 
+/// |k′(s)| ≤ relative · |k(t)| + absolute, for all s within a given distance of t.
+struct SlopeBound {
+  double relative = 0;
+  double absolute = 0;
+};
+
 struct LinearKernel {
   static constexpr KernelTraits kTraits{.name = "linear"};
   static double factor(double /*gamma*/) { return 1; }
@@ -70,6 +77,9 @@ struct RbfKernel {
   static double magnitude(double t, const Kernel& /*kernel*/) {
     return std::sqrt(1 + t * std::numbers::ln2 / 64);
   }
+  static SlopeBound slope_bound(double distance, double /*typical*/, const Kernel& /*kernel*/) {
+    return {.relative = std::numbers::ln2 * std::exp2(distance)};
+  }
   static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
 };
 
@@ -84,6 +94,13 @@ struct PolynomialKernel {
   }
   static double magnitude(double t, const Kernel& kernel) {
     return std::pow(t + std::abs(kernel.coef0), kernel.degree / 2.0);
+  }
+  /// With y = |t + coef0|, |k′(s)| ≤ p·(y + distance)ᵖ⁻¹. For any a > 0, that is at most
+  /// p·(a + distance)ᵖ⁻¹ where y ≤ a, and (y/a)ᵖ times as much where y > a.
+  static SlopeBound slope_bound(double distance, double typical, const Kernel& kernel) {
+    const double a = std::max(typical, std::abs(kernel.coef0));
+    const double at_a = kernel.degree * std::pow(a + distance, kernel.degree - 1);
+    return {.relative = at_a / std::pow(a, kernel.degree), .absolute = at_a};
   }
   static bool is_positive_semidefinite(const Kernel& kernel) {
     return kernel.coef0 >= 0 || kernel.degree <= 1;

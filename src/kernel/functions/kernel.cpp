@@ -40,6 +40,15 @@ bool is_positive_semidefinite(const Kernel& kernel) {
                       [&](auto definition) { return definition.is_positive_semidefinite(kernel); });
 }
 
+std::optional<SlopeBound> slope_bound(const Kernel& kernel, double distance, double typical) {
+  return visit_kernel(kernel.type, [&](auto definition) -> std::optional<SlopeBound> {
+    if constexpr (requires { definition.slope_bound(distance, typical, kernel); }) {
+      return definition.slope_bound(distance, typical, kernel);
+    }
+    return std::nullopt;
+  });
+}
+
 void refuse_overflow() {
   refuse(
       "the kernel's values are too large for float64; scale the features to about [-1, 1], or "

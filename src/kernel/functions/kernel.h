@@ -21,6 +21,8 @@ inline bool takes_distances(const Kernel& kernel) {
 double argument_factor(const Kernel& kernel);
 double magnitude_of(const Kernel& kernel, double argument);
 bool is_positive_semidefinite(const Kernel& kernel);
+/// Tightest where the argument is about `typical` in size. Empty if the kernel states none.
+std::optional<SlopeBound> slope_bound(const Kernel& kernel, double distance, double typical);
 
 /// Throws the `InputError` that advises scaling.
 [[noreturn]] void refuse_overflow();

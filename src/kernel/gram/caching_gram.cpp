@@ -1,6 +1,7 @@
 #include "kernel/gram/caching_gram.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 #include "data/column_table.h"
@@ -11,14 +12,16 @@ namespace karush {
 namespace {
 
 /// In `Encoding::work`. Cheaper values are computed again sooner than fresh memory is paged in.
-constexpr double kLeastWork = 500;
+constexpr double kLeastWork = 192;
 /// The most lines that are computed together.
 constexpr std::size_t kSliceLines = 1024;
+/// So many lines are read together when their values are copied across the diagonal.
+constexpr std::size_t kGatherLines = 16;
 
 class CachingGram : public Gram {
  public:
   CachingGram(const ComputedGram& gram, std::vector<Index> rows, double bytes)
-      : gram_(gram), rows_(std::move(rows)), places_(rows_), lines_(rows_.size()) {
+      : gram_(gram), rows_(std::move(rows)), positions_(rows_), lines_(rows_.size()) {
     const auto size = static_cast<double>(rows_.size());
     room_ = static_cast<std::size_t>(std::clamp(bytes / (size * sizeof(double)), 0.0, size));
   }
@@ -37,25 +40,26 @@ class CachingGram : public Gram {
 
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override {
+    const std::scoped_lock lock(mutex_);
     admit(terms.rows, pass, pool);
     Terms others;
     std::vector<std::pair<const double*, double>> kept;
     for (std::size_t i = 0; i < terms.rows.size(); ++i) {
-      if (const double* line = lines_[places_.find(terms.rows[i])]) {
+      if (const double* line = lines_[positions_.find(terms.rows[i])]) {
         kept.emplace_back(line, terms.coefficients[i]);
       } else {
         others.add(terms.rows[i], terms.coefficients[i]);
       }
     }
     gram_.add_sums(pass, others, targets, sums, pool);
-    const std::vector<Index> places = places_of(targets);
+    const std::vector<Index> positions = positions_of(targets);
     // A few lines at a time keep several streams from memory going.
     while (kept.size() % 4 != 0) kept.emplace_back(kept.back().first, 0);
     pool.run_ranges(targets.size(), 1024, [&](std::size_t begin, std::size_t end) {
       for (auto four = kept.begin(); four != kept.end(); four += 4) {
         const auto [a, b, c, d] = std::tuple(four[0], four[1], four[2], four[3]);
         for (std::size_t t = begin; t < end; ++t) {
-          const Index p = places[t];
+          const Index p = positions[t];
           sums[t] += (a.second * a.first[p] + b.second * b.first[p]) +
                      (c.second * c.first[p] + d.second * d.first[p]);
         }
@@ -64,23 +68,25 @@ class CachingGram : public Gram {
   }
 
  private:
-  [[nodiscard]] std::vector<Index> places_of(std::span<const Index> rows) const {
-    std::vector<Index> places(rows.size());
-    std::ranges::transform(rows, places.begin(), [&](Index row) { return places_.find(row); });
-    return places;
+  [[nodiscard]] std::vector<Index> positions_of(std::span<const Index> rows) const {
+    std::vector<Index> positions(rows.size());
+    std::ranges::transform(rows, positions.begin(),
+                           [&](Index row) { return positions_.find(row); });
+    return positions;
   }
 
   /// Computes only the square of the rows that have no line.
   template <class Real>
   void fill_tile(std::span<const Index> rows, simd::Block<Real> tile, ThreadPool& pool) const {
-    const std::vector<Index> places = places_of(rows);
+    const std::scoped_lock lock(mutex_);
+    const std::vector<Index> positions = positions_of(rows);
     // Numbers of the tile's lines.
     std::vector<Index> known;
     std::vector<Index> fresh;
     std::vector<Index> fresh_rows;
     for (Index i = 0; i < rows.size(); ++i) {
-      (lines_[places[i]] != nullptr ? known : fresh).push_back(i);
-      if (lines_[places[i]] == nullptr) fresh_rows.push_back(rows[i]);
+      (lines_[positions[i]] != nullptr ? known : fresh).push_back(i);
+      if (lines_[positions[i]] == nullptr) fresh_rows.push_back(rows[i]);
       std::fill_n(tile.values + i * tile.stride + rows.size(), tile.width - rows.size(), Real{0});
     }
     const std::size_t width = round_up(fresh.size(), simd::kPanelWidth<Real>);
@@ -91,12 +97,12 @@ class CachingGram : public Gram {
     const auto line = [&](Index i) { return tile.values + i * tile.stride; };
     const auto read_lines = [&](std::size_t begin, std::size_t end) {
       for (std::size_t k = begin; k < end; ++k) {
-        const double* values = lines_[places[known[k]]];
-        const double* next = lines_[places[known[std::min(k + 1, end - 1)]]];
+        const double* values = lines_[positions[known[k]]];
+        const double* next = lines_[positions[known[std::min(k + 1, end - 1)]]];
         Real* out = line(known[k]);
-        for (std::size_t j = 0; j < places.size(); ++j) {
-          __builtin_prefetch(next + places[j], 0, 2);
-          out[j] = static_cast<Real>(values[places[j]]);
+        for (std::size_t j = 0; j < positions.size(); ++j) {
+          __builtin_prefetch(next + positions[j], 0, 2);
+          out[j] = static_cast<Real>(values[positions[j]]);
         }
       }
     };
@@ -117,7 +123,7 @@ class CachingGram : public Gram {
   void admit(std::span<const Index> rows, Pass pass, ThreadPool& pool) const {
     std::vector<Index> newcomers;
     for (const Index row : rows) {
-      if (newcomers.size() < room_ && lines_[places_.find(row)] == nullptr)
+      if (newcomers.size() < room_ && lines_[positions_.find(row)] == nullptr)
         newcomers.push_back(row);
     }
     for (std::size_t first = 0; first < newcomers.size(); first += kSliceLines) {
@@ -127,33 +133,34 @@ class CachingGram : public Gram {
       compute_lines(slice, lines.data(), pass, pool);
       if (should_give_up(pass, pool.monitor())) return;
       for (std::size_t i = 0; i < slice.size(); ++i)
-        lines_[places_.find(slice[i])] = &lines[i * rows_.size()];
+        lines_[positions_.find(slice[i])] = &lines[i * rows_.size()];
       room_ -= slice.size();
       storage_.push_back(std::move(lines));
     }
   }
 
-  /// Writes the values of the packed rows at these places of their lines.
-  void compute_batch(const std::vector<Pack<double>>& parts, std::span<const Index> places,
+  /// Writes the values of the packed rows at these positions of their lines.
+  void compute_batch(const std::vector<Pack<double>>& parts, std::span<const Index> positions,
                      double* line, Buffer<double>& values) const {
     std::vector<Index> members;
-    for (const Index place : places) members.push_back(rows_[place]);
+    for (const Index position : positions) members.push_back(rows_[position]);
     const Pack<double>::Batch batch(gram_.exact(), members);
     for (const Pack<double>& part : parts) {
       const std::size_t stride = part.width() + simd::kMaxLanes<double>;
-      values.resize(places.size() * stride);
+      values.resize(positions.size() * stride);
       for (std::size_t c = 0; c < part.width(); c += part.strip_width()) {
         part.evaluate(batch, c, values.data() + c, stride);
       }
       for (std::size_t c = 0; c < part.size(); ++c, line += rows_.size()) {
-        for (std::size_t r = 0; r < places.size(); ++r) line[places[r]] = values[r * stride + c];
+        for (std::size_t r = 0; r < positions.size(); ++r)
+          line[positions[r]] = values[r * stride + c];
       }
     }
   }
 
   void compute_lines(std::span<const Index> newcomers, double* lines, Pass pass,
                      ThreadPool& pool) const {
-    const std::vector<Index> their_places = places_of(newcomers);
+    const std::vector<Index> their_positions = positions_of(newcomers);
     const std::vector<Pack<double>> parts = Pack<double>::in_parts(gram_.exact(), newcomers, pool);
     pool.run_ranges(
         rows_.size(), 4 * Pack<double>::kBatchRows, [&](std::size_t begin, std::size_t end) {
@@ -161,8 +168,8 @@ class CachingGram : public Gram {
           // The matrix is symmetric, so a row that has a line already knows its values.
           std::vector<Index> known;
           std::vector<Index> unknown;
-          for (Index place = begin; place < end; ++place)
-            (lines_[place] != nullptr ? known : unknown).push_back(place);
+          for (Index position = begin; position < end; ++position)
+            (lines_[position] != nullptr ? known : unknown).push_back(position);
           Buffer<double> values;
           for (std::size_t first = 0; first < unknown.size(); first += Pack<double>::kBatchRows) {
             compute_batch(parts,
@@ -170,9 +177,16 @@ class CachingGram : public Gram {
                               first, std::min(Pack<double>::kBatchRows, unknown.size() - first)),
                           lines, values);
           }
-          for (std::size_t i = 0; i < newcomers.size(); ++i) {
-            for (const Index place : known)
-              lines[i * rows_.size() + place] = lines_[place][their_places[i]];
+          for (std::size_t first = 0; first < known.size(); first += kGatherLines) {
+            const auto some =
+                std::span(known).subspan(first, std::min(kGatherLines, known.size() - first));
+            for (std::size_t i = 0; i < newcomers.size(); ++i) {
+              const Index ahead = their_positions[std::min(i + 4, newcomers.size() - 1)];
+              for (const Index position : some) {
+                __builtin_prefetch(lines_[position] + ahead);
+                lines[i * rows_.size() + position] = lines_[position][their_positions[i]];
+              }
+            }
           }
         });
   }
@@ -180,8 +194,10 @@ class CachingGram : public Gram {
   const ComputedGram& gram_;
   /// A line holds the values with these rows, in this order.
   std::vector<Index> rows_;
-  ColumnTable places_;
-  /// By place; null for a row without a line.
+  ColumnTable positions_;
+  /// Guards the three members below.
+  mutable std::mutex mutex_;
+  /// By position; null for a row without a line.
   mutable std::vector<const double*> lines_;
   mutable std::vector<Buffer<double>> storage_;
   /// How many more lines there may be.

@@ -15,7 +15,7 @@ class HostDecisionFunctions : public DecisionFunctions {
       : groups_(std::move(groups)) {
     for (FunctionGroup& group : groups_) {
       expansions_.emplace_back(rows, group.rows, std::exchange(group.coefficients, {}),
-                               group.places.size(), pool);
+                               group.positions.size(), pool);
     }
   }
 
@@ -24,7 +24,7 @@ class HostDecisionFunctions : public DecisionFunctions {
     const std::vector<Index> all = all_indices(rows.size());
     std::vector<double> sums;
     for (std::size_t g = 0; g < groups_.size(); ++g) {
-      sums.assign(rows.size() * groups_[g].places.size(), 0.0);
+      sums.assign(rows.size() * groups_[g].positions.size(), 0.0);
       expansions_[g].add_to(rows, all, sums,
                             [&] { return should_give_up(Pass::float64, monitor); });
       groups_[g].scatter(sums, values, values.size() / rows.size());

@@ -14,15 +14,15 @@ namespace karush {
 struct FunctionGroup {
   std::vector<Index> rows;
   /// Where each function's value goes among a row's values.
-  std::vector<Index> places;
-  /// `coefficients[i * places.size() + j]` is cᵢⱼ.
+  std::vector<Index> positions;
+  /// `coefficients[i * positions.size() + j]` is cᵢⱼ.
   std::vector<double> coefficients;
 
-  /// Adds sums, given for each row and function in turn, to their places.
+  /// Adds sums, given for each row and function in turn, to their positions.
   void scatter(std::span<const double> sums, std::span<double> values, std::size_t width) const {
     auto sum = sums.begin();
     for (std::size_t start = 0; start < values.size(); start += width) {
-      for (const Index place : places) values[start + place] += *sum++;
+      for (const Index position : positions) values[start + position] += *sum++;
     }
   }
 };
@@ -32,7 +32,7 @@ class DecisionFunctions {
  public:
   virtual ~DecisionFunctions() = default;
 
-  /// Adds each function's value to its place among the values of each row in turn. The rows must
+  /// Adds each function's value to its position among the values of each row in turn. The rows must
   /// have the same encoding as the functions. Leaves them unfinished once the call is stopped.
   virtual void add_values(const EncodedRows<double>& rows, std::span<double> values,
                           Monitor& monitor) const = 0;

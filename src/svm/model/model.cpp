@@ -118,9 +118,13 @@ std::vector<double> Model::probabilities(const MatrixView& rows, const Control& 
 }
 
 std::vector<double> Model::predict(const MatrixView& rows, const Control& control) const {
-  return shared_->map_rows(rows, control, 1, [&](auto values, auto results) {
-    results[0] = label_of(shared_->data, values);
-  });
+  const ModelData& data = shared_->data;
+  ThreadPool pool(control);
+  std::vector<double> labels(rows.rows());
+  const auto decide = labels_by_probability(data) ? &Predictor::decide : &Predictor::decide_votes;
+  (shared_->laid_out(control).*decide)(
+      rows, pool, [&](std::size_t row, auto values) { labels[row] = label_of(data, values); });
+  return labels;
 }
 
 }  // namespace karush

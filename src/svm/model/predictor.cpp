@@ -8,36 +8,38 @@
 #include "base/require.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
+#include "kernel/gram/approximate_functions.h"
 #include "kernel/gram/decision_functions.h"
-#include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
 #include "svm/model/device.h"
+#include "svm/model/voting.h"
 
 namespace karush {
 namespace {
 
 class LinearPredictor : public Predictor {
  public:
-  explicit LinearPredictor(const ModelData& model) : Predictor(model), places_(model.w_columns) {}
+  explicit LinearPredictor(const ModelData& model)
+      : Predictor(model), positions_(model.w_columns) {}
 
  private:
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   ThreadPool& /*pool*/) const override {
     RowReader reader(rows);
-    std::vector<Index> places;
+    std::vector<Index> positions;
     auto value = values.begin();
     for (const Index i : chosen) {
       const SparseRow row = reader.read(i);
-      places.assign(row.columns.begin(), row.columns.end());
-      if (places_.size() > 0) {
-        for (Index& place : places) place = places_.find(place);
+      positions.assign(row.columns.begin(), row.columns.end());
+      if (positions_.size() > 0) {
+        for (Index& position : positions) position = positions_.find(position);
       }
       const std::size_t width = model().w_width();
       for (std::size_t m = 0; m < model().machines.size(); ++m) {
         const double* w = &model().w[m * width];
         double sum = 0;
         for (std::size_t k = 0; k < row.size(); ++k) {
-          if (places[k] < width) sum += w[places[k]] * row.values[k];
+          if (positions[k] < width) sum += w[positions[k]] * row.values[k];
         }
         *value++ += sum;
       }
@@ -45,7 +47,7 @@ class LinearPredictor : public Predictor {
   }
 
   /// Where each column stands in a w that does not have them all.
-  ColumnTable places_;
+  ColumnTable positions_;
 };
 
 class PrecomputedPredictor : public Predictor {
@@ -76,17 +78,18 @@ class PrecomputedPredictor : public Predictor {
 /// The given machines' coefficients for support vectors `begin` up to `end`.
 FunctionGroup group_of(const ModelData& model, Index begin, Index end,
                        std::vector<Index> machines) {
-  FunctionGroup group{
-      .rows = std::vector<Index>(end - begin), .places = std::move(machines), .coefficients = {}};
+  FunctionGroup group{.rows = std::vector<Index>(end - begin),
+                      .positions = std::move(machines),
+                      .coefficients = {}};
   std::iota(group.rows.begin(), group.rows.end(), begin);
-  const std::size_t width = group.places.size();
+  const std::size_t width = group.positions.size();
   group.coefficients.resize(group.rows.size() * width);
   for (std::size_t j = 0; j < width; ++j) {
-    const Machine& machine = model.machines[group.places[j]];
+    const Machine& machine = model.machines[group.positions[j]];
     for (std::size_t s = 0; s < machine.support.size(); ++s) {
-      const Index place = machine.support[s];
-      if (place < begin || place >= end) continue;
-      group.coefficients[(place - begin) * width + j] = machine.coefficients[s];
+      const Index position = machine.support[s];
+      if (position < begin || position >= end) continue;
+      group.coefficients[(position - begin) * width + j] = machine.coefficients[s];
     }
   }
   return group;
@@ -109,18 +112,39 @@ std::vector<FunctionGroup> groups_of(const ModelData& model) {
   return groups;
 }
 
+/// At least each machine's ‖w‖. Its square was computed as Σ βᵢf(zᵢ), whose terms may cancel.
+std::vector<double> norms_of(const ModelData& model, const EncodedRows<double>& support) {
+  const Encoding& encoding = *support.encoding();
+  std::vector<double> magnitudes(support.size());
+  for (std::size_t i = 0; i < support.size(); ++i) {
+    magnitudes[i] =
+        magnitude_of(encoding.kernel, std::abs(encoding.factor) * support[i].squared_norm);
+  }
+  std::vector<double> norms;
+  for (const Machine& machine : model.machines) {
+    double sum = 0;
+    for (std::size_t s = 0; s < machine.support.size(); ++s) {
+      sum += std::abs(machine.coefficients[s]) * magnitudes[machine.support[s]];
+    }
+    norms.push_back(std::hypot(1 / machine.margin, 1e-5 * sum));
+  }
+  return norms;
+}
+
 /// Computes each support vector's kernel value once, however many machines use it.
 class KernelPredictor : public Predictor {
  public:
   KernelPredictor(const ModelData& model, bool integers, ThreadPool& pool) : Predictor(model) {
     const Kernel& kernel = model.options.kernel;
-    const EncodedRows<double> support =
+    EncodedRows<double> support =
         encode_rows(model.support_vectors.view(), all_indices(model.support_rows.size()), kernel,
                     encoding_options_for(kernel, {.portable = !integers}), pool);
     encoding_ = support.encoding();
     functions_ = pool.device() == Device::cuda
                      ? cuda::make_decision_functions(support, groups_of(model))
                      : make_decision_functions(support, groups_of(model), pool);
+    if (pool.device() == Device::cpu && !model.classes.empty() && can_quantise(support))
+      quantisable_ = std::move(support);
   }
 
  private:
@@ -129,6 +153,23 @@ class KernelPredictor : public Predictor {
     const EncodedRows<double> encoded(encoding_, rows, chosen, pool);
     if (!encoded.fit()) return without_integers().add_values(rows, chosen, values, pool);
     functions_->add_values(encoded, values, pool.monitor());
+  }
+
+  [[nodiscard]] Approximation approximation(ThreadPool& pool) const override {
+    const std::scoped_lock lock(mutex_);
+    if (quantisable_) {
+      // No callback runs under the lock, where it could wait on another caller.
+      const Control quiet{.threads = static_cast<int>(pool.size())};
+      ThreadPool own(quiet);
+      approximate_ = ApproximateFunctions::make(*quantisable_, groups_of(model()),
+                                                norms_of(model(), *quantisable_), own);
+      quantisable_.reset();
+    }
+    if (!approximate_) return nullptr;
+    return [this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& its) {
+      approximate_->add_values(EncodedRows<double>(encoding_, rows, chosen, its), values, errors,
+                               its);
+    };
   }
 
   /// For rows that are not made of the support vectors' integers.
@@ -145,6 +186,9 @@ class KernelPredictor : public Predictor {
   std::shared_ptr<const Encoding> encoding_;
   std::unique_ptr<DecisionFunctions> functions_;
   mutable std::mutex mutex_;
+  /// The support vectors, until they are first needed in 16 bits.
+  mutable std::optional<EncodedRows<double>> quantisable_;
+  mutable std::unique_ptr<ApproximateFunctions> approximate_;
   mutable std::unique_ptr<KernelPredictor> without_integers_;
 };
 
@@ -159,8 +203,7 @@ std::unique_ptr<Predictor> Predictor::make(const ModelData& model, ThreadPool& p
   return std::make_unique<KernelPredictor>(model, pool.device() == Device::cpu, pool);
 }
 
-void Predictor::decide(const MatrixView& rows, ThreadPool& pool,
-                       const std::function<void(std::size_t, std::span<const double>)>& use) const {
+void Predictor::check_columns(const MatrixView& rows) const {
   // A LIBSVM file shows only the columns that its support vectors use.
   const bool fits = rows.columns() == model_.columns ||
                     (model_.libsvm.imported && rows.columns() > model_.columns);
@@ -171,32 +214,69 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool,
   }
   require(!rows.is_dense() || fits, "the rows have {} columns, and the model was trained on {}",
           rows.columns(), model_.columns);
+}
 
-  const std::size_t machines = model_.machines.size();
+std::size_t Predictor::piece_rows(std::size_t rows, const ThreadPool& pool) const {
   // Few rows go in small pieces, so that all threads get some.
-  const std::size_t most_rows = pool.device() == Device::cuda ? 8192
-                                : rows.rows() < 2048          ? 48
-                                                              : 192;
-  const std::size_t piece =
-      std::clamp<std::size_t>((std::size_t{1} << 20) / machines, 1, most_rows);
-  pool.run_ranges(rows.rows(), piece, [&](std::size_t begin, std::size_t end) {
-    std::vector<Index> chosen(end - begin);
-    std::iota(chosen.begin(), chosen.end(), static_cast<Index>(begin));
-    std::vector<double> values(chosen.size() * machines);
-    add_values(rows, chosen, values, pool);
-    if (pool.monitor().stopped()) throw Error("the prediction was stopped");
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      const std::span<double> row = std::span(values).subspan(i * machines, machines);
-      for (std::size_t m = 0; m < machines; ++m) {
-        row[m] += model_.machines[m].bias;
-        require(std::isfinite(row[m]),
+  const std::size_t most = pool.device() == Device::cuda ? 8192 : rows < 2048 ? 48 : 192;
+  return std::clamp<std::size_t>((std::size_t{1} << 20) / model_.machines.size(), 1, most);
+}
+
+void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
+  check_columns(rows);
+  decide_exactly(rows, all_indices(rows.rows()), pool, use);
+}
+
+void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
+  // Fewer rows would not repay quantising the support vectors.
+  constexpr std::size_t kFewestRows = 256;
+  const Approximation approximate = rows.rows() < kFewestRows ? nullptr : approximation(pool);
+  if (!approximate) return decide(rows, pool, use);
+  check_columns(rows);
+  const std::size_t machines = model_.machines.size();
+  std::vector<Index> doubtful = all_indices(rows.rows());
+  pool.run_ranges(
+      rows.rows(), piece_rows(rows.rows(), pool), [&](std::size_t begin, std::size_t end) {
+        const std::span chosen = std::span(doubtful).subspan(begin, end - begin);
+        std::vector<double> values(chosen.size() * machines);
+        std::vector<double> errors(values.size());
+        approximate(rows, chosen, values, errors, pool);
+        if (pool.monitor().stopped()) throw Error("the prediction was stopped");
+        for (std::size_t i = 0; i < chosen.size(); ++i) {
+          const std::span row = std::span(values).subspan(i * machines, machines);
+          for (std::size_t m = 0; m < machines; ++m) row[m] += model_.machines[m].bias;
+          if (!has_sure_winner(model_, row, std::span(errors).subspan(i * machines, machines)))
+            continue;
+          use(std::exchange(chosen[i], kNoIndex), row);
+        }
+      });
+  std::erase(doubtful, kNoIndex);
+
+  decide_exactly(rows, doubtful, pool, use);
+}
+
+void Predictor::decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,
+                               const Use& use) const {
+  const std::size_t machines = model_.machines.size();
+  pool.run_ranges(
+      all.size(), piece_rows(all.size(), pool), [&](std::size_t begin, std::size_t end) {
+        const std::span chosen = all.subspan(begin, end - begin);
+        std::vector<double> values(chosen.size() * machines);
+        add_values(rows, chosen, values, pool);
+        if (pool.monitor().stopped()) throw Error("the prediction was stopped");
+        for (std::size_t i = 0; i < chosen.size(); ++i) {
+          const std::span<double> row = std::span(values).subspan(i * machines, machines);
+          for (std::size_t m = 0; m < machines; ++m) {
+            row[m] += model_.machines[m].bias;
+            require(
+                std::isfinite(row[m]),
                 "row {} has a decision value too large for float64; scale it as the training rows "
                 "were scaled",
                 chosen[i]);
-      }
-      use(chosen[i], row);
-    }
-  });
+          }
+          use(chosen[i], row);
+        }
+      });
 }
 
 }  // namespace karush

@@ -16,11 +16,20 @@ class Predictor {
   static std::unique_ptr<Predictor> make(const ModelData& model, ThreadPool& pool);
   virtual ~Predictor() = default;
 
-  /// Calls `use(row, values)` with the value of each machine, from any of the pool's threads.
-  void decide(const MatrixView& rows, ThreadPool& pool,
-              const std::function<void(std::size_t, std::span<const double>)>& use) const;
+  /// Takes a row's number and the value of each machine, on any of the pool's threads.
+  using Use = std::function<void(std::size_t, std::span<const double>)>;
+
+  void decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
+
+  /// Like `decide`, but a row's values may be approximate if their votes surely give its label.
+  void decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
 
  protected:
+  /// Like `add_values`, with a bound on each value's error.
+  using Approximation =
+      std::function<void(const MatrixView& rows, std::span<const Index> chosen,
+                         std::span<double> values, std::span<double> errors, ThreadPool& pool)>;
+
   explicit Predictor(const ModelData& model) : model_(model) {}
   [[nodiscard]] const ModelData& model() const { return model_; }
 
@@ -28,6 +37,14 @@ class Predictor {
   /// Adds each machine's value, without its bias, for one chosen row after another.
   virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
                           std::span<double> values, ThreadPool& pool) const = 0;
+
+  /// Null if that would be no faster.
+  [[nodiscard]] virtual Approximation approximation(ThreadPool& /*pool*/) const { return nullptr; }
+
+  void check_columns(const MatrixView& rows) const;
+  void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,
+                      const Use& use) const;
+  [[nodiscard]] std::size_t piece_rows(std::size_t rows, const ThreadPool& pool) const;
 
   const ModelData& model_;
 };

@@ -49,6 +49,25 @@ double label_by_votes(const ModelData& model, std::span<const double> values) {
   return best_class(model, votes);
 }
 
+bool has_sure_winner(const ModelData& model, std::span<const double> values,
+                     std::span<const double> errors) {
+  std::vector<int> least(model.classes.size());
+  std::vector<int> most(least.size());
+  for (std::size_t m = 0; m < values.size(); ++m) {
+    const Machine& machine = model.machines[m];
+    if (std::abs(values[m]) > errors[m]) {
+      ++least[vote_of(machine, values[m])];
+      ++most[vote_of(machine, values[m])];
+    } else {
+      ++most[machine.positive_class];
+      ++most[machine.negative_class];
+    }
+  }
+  const int best = std::ranges::max(least);
+  return least == most ||
+         std::ranges::count_if(most, [&](int votes) { return votes >= best; }) == 1;
+}
+
 double label_of(const ModelData& model, std::span<const double> values) {
   if (!labels_by_probability(model)) return label_by_votes(model, values);
   std::vector<double> probabilities(model.classes.size());

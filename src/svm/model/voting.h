@@ -18,6 +18,11 @@ double label_of(const ModelData& model, std::span<const double> values);
 /// The same, but by the votes even if the model has probabilities.
 double label_by_votes(const ModelData& model, std::span<const double> values);
 
+/// Whether any values within `errors` of these would give the same label by the votes. Requires a
+/// classifier with one machine for each pair of classes.
+bool has_sure_winner(const ModelData& model, std::span<const double> values,
+                     std::span<const double> errors);
+
 /// What `Model::class_scores` gives for one row.
 void score_classes(const ModelData& model, std::span<const double> values,
                    std::span<double> scores);
