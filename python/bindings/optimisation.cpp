@@ -1,4 +1,8 @@
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <sstream>
 
 #include "conversions.h"
 
@@ -7,8 +11,8 @@ namespace {
 
 using namespace nb::literals;
 
-std::vector<double> item(const nb::object& tuple, std::size_t place) {
-  return vector_of(nb::cast<Vector<double>>(tuple[place]));
+std::vector<double> item(const nb::object& tuple, std::size_t index) {
+  return vector_of(nb::cast<Vector<double>>(tuple[index]));
 }
 
 Values to_values(const nb::object& tuple) {
@@ -56,6 +60,40 @@ nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradient
   return fields;
 }
 
+std::vector<std::string> names_of_origins(const MpsProblem& problem,
+                                          const std::vector<MpsProblem::Origin>& origins) {
+  std::vector<std::string> names;
+  names.reserve(origins.size());
+  for (const MpsProblem::Origin& origin : origins) names.push_back(problem.row_names[origin.row]);
+  return names;
+}
+
+nb::dict read_mps_bytes(const nb::bytes& content, const std::string& name) {
+  std::istringstream stream(std::string(content.c_str(), content.size()));
+  MpsProblem problem = without_gil([&] { return read_mps(stream, name); });
+  std::vector<double> signs;
+  signs.reserve(problem.g_origins.size());
+  for (const MpsProblem::Origin& origin : problem.g_origins) signs.push_back(origin.sign);
+  nb::dict fields;
+  fields["P"] = to_arrays(std::move(problem.P));
+  fields["q"] = to_array(std::move(problem.q));
+  fields["G"] = to_arrays(std::move(problem.G));
+  fields["h"] = to_array(std::move(problem.h));
+  fields["A"] = to_arrays(std::move(problem.A));
+  fields["b"] = to_array(std::move(problem.b));
+  fields["lb"] = to_array(std::move(problem.lb));
+  fields["ub"] = to_array(std::move(problem.ub));
+  fields["sense"] = problem.sense;
+  fields["constant"] = problem.constant;
+  fields["name"] = problem.name;
+  fields["variable_names"] = problem.variable_names;
+  fields["equality_names"] = names_of_origins(problem, problem.a_origins);
+  fields["inequality_names"] = names_of_origins(problem, problem.g_origins);
+  fields["inequality_signs"] = to_array(std::move(signs));
+  fields["warnings"] = problem.warnings;
+  return fields;
+}
+
 }  // namespace
 
 void bind_optimisation(nb::module_& module) {
@@ -63,6 +101,7 @@ void bind_optimisation(nb::module_& module) {
              "tol"_a);
   module.def("minimize", minimize_callbacks, "values"_a, "gradients"_a, "start"_a, "lb"_a, "ub"_a,
              "tol"_a, "max_iter"_a, "time_limit"_a.none());
+  module.def("read_mps", read_mps_bytes);
 }
 
 }  // namespace karush::python

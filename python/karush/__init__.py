@@ -9,9 +9,11 @@ from karush._classifiers import SVC, NuSVC
 from karush._errors import NotSeparableError
 from karush._linear import LinearSVC, LinearSVR
 from karush._loading import load
+from karush._mps import MpsProblem, read_mps
 from karush._one_class import OneClassSVM
 from karush._qp import QpSolution, QpSolver, solve_lp, solve_qp
 from karush._regressors import SVR, NuSVR
+from karush._scipy import scipy_method
 from karush._search import SVCCV, SVRCV, LinearSVCCV
 from karush._smooth import KktReport, Minimum, check_kkt, minimize
 
@@ -28,6 +30,7 @@ __all__ = [
     "LinearSVCCV",
     "LinearSVR",
     "Minimum",
+    "MpsProblem",
     "NotSeparableError",
     "NuSVC",
     "NuSVR",
@@ -37,6 +40,8 @@ __all__ = [
     "check_kkt",
     "load",
     "minimize",
+    "read_mps",
+    "scipy_method",
     "solve_lp",
     "solve_qp",
 ]
@@ -48,6 +53,6 @@ for _name in __all__:
 
 def __getattr__(name: str) -> ModuleType:
     """Import the modules that need an extra only on first use."""
-    if name in ("plot", "dask", "onnx"):
+    if name in ("plot", "dask", "onnx", "cvxpy"):
         return import_module(f"karush.{name}")
     raise AttributeError(f"module 'karush' has no attribute {name!r}")
