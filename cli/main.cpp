@@ -325,7 +325,7 @@ void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
       common, code);
   command.add_option("FILE", arguments.problem, "MPS or QPS, plain or compressed; - for stdin")
       ->required();
-  command.add_option("OUTPUT", arguments.output, "The file for values and multipliers [stdout]")
+  command.add_option("OUTPUT", arguments.output, "The file for the answer; CSV if .csv [stdout]")
       ->each(prepare_output);
   command.add_option("--tol", arguments.options.tol, "The absolute tolerance [1e-8]");
   command.add_option("--rtol", arguments.options.rtol, "The relative tolerance [1e-9]");
