@@ -210,6 +210,7 @@ AWKWARD = {
     "far start": problem(lambda a: a + 1 / a, [1e6], 2, lb=1e-9),
     "large offset": problem(lambda a: -np.exp(-(((a - 1.7e9) / 10) ** 2)), [1.7e9 + 7], -1),
     "flat floor": problem(lambda a, b: max(0, a - 1) ** 2 + max(0, 2 - b) ** 2, [3, 0], 0),
+    "dip beside 0": problem(lambda a: (np.exp(-1e9 * a) - 0.5) ** 2, [0], 0, lb=0),
     "unused variable": problem(lambda a, b: 5 + (a - 2) ** 2, [0, 0], 5),
     "square roots": problem(
         lambda a, b: -sqrt(a) - 10 * sqrt(b), [0, 0], -sqrt(101), g=lambda a, b: 1 - a - b, lb=0

@@ -101,6 +101,9 @@ Differences::Parabola Differences::lengthen(Eigen::Index j, Parabola parabola) c
   };
   for (int trials = 0; trials < 8 && unsized && !shows_size(); ++trials)
     parabola = fit(j, 1e3 * parabola.step);
+  // Or the step may have passed over the whole of a dip, to where f is as it was.
+  for (int trials = 1; trials < 8 && unsized && (parabola.changes == 0).all(); ++trials)
+    parabola = fit(j, kStepShare * std::pow(1e-3, trials));
   // Either f does not depend on the variable, or rounding hides it. The trial stays within the
   // variable's size, as the functions may be undefined further off.
   const double step = std::max({std::abs(x_[j]) / 4, start_sizes_[j] / 4, kStepShare});
