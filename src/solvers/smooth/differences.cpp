@@ -12,7 +12,6 @@ namespace {
 /// ∛ε. This share of a variable's size balances the rounding and truncation of a central
 /// difference.
 constexpr double kStepShare = 6e-6;
-constexpr double kRoundoff = kEpsilon<double>;
 
 /// The distance d at which |slope|·d + |curvature|·d²/2 reaches the change, or 0 if there is none.
 double length_of_change(double slope, double curvature, double change) {
@@ -133,7 +132,7 @@ Eigen::ArrayXd Differences::shorten(Eigen::Index j, Parabola coarse) {
   Eigen::ArrayXd steps(count);
   const auto record = [&](Eigen::Index k) {
     const double h = steps[k] = coarse.step;
-    const double rounding = coarse.changes[k] > 0 ? kRoundoff * terms_[k] / h : 0;
+    const double rounding = coarse.changes[k] > 0 ? kEpsilon<double> * terms_[k] / h : 0;
     slopes_(j, k) = coarse.slope[k];
     errors_(j, k) = 2 * rounding;
     // At the edge of a flat floor, as of max(x, 0)², the slope is all error.
@@ -147,10 +146,10 @@ Eigen::ArrayXd Differences::shorten(Eigen::Index j, Parabola coarse) {
 
   for (int level = 0; level < 16 && !open.empty(); ++level) {
     const double h = coarse.step;
-    if (h <= 64 * kRoundoff * std::abs(x_[j])) break;
+    if (h <= 64 * kEpsilon<double> * std::abs(x_[j])) break;
     Parabola fine = fit(j, h / 8);
     const auto is_decided = [&](Eigen::Index k) {
-      const double rounding = kRoundoff * terms_[k] / h;
+      const double rounding = kEpsilon<double> * terms_[k] / h;
       const double curvature = std::abs(fine.curvature[k]);
       const double slope_gap = std::abs(coarse.slope[k] - fine.slope[k]);
       const double curvature_gap = std::abs(coarse.curvature[k] - fine.curvature[k]) * h;

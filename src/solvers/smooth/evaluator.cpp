@@ -9,8 +9,8 @@ namespace {
 
 constexpr std::size_t kMaxVariables = 5000;
 
-Vector read_bounds(std::string_view name, const std::vector<double>& bounds, std::size_t n,
-                   double absent) {
+Vector smooth_bounds_of(std::string_view name, const std::vector<double>& bounds, std::size_t n,
+                        double absent) {
   require(bounds.empty() || bounds.size() == n, "{} has {} entries, and x has {}", name,
           bounds.size(), n);
   Vector read = Vector::Constant(n, absent);
@@ -24,8 +24,8 @@ Vector read_bounds(std::string_view name, const std::vector<double>& bounds, std
 
 Evaluator::Evaluator(const SmoothProblem& problem, std::span<const double> start)
     : problem_(problem),
-      lower_(read_bounds("lb", problem.lb, start.size(), -kInfinity)),
-      upper_(read_bounds("ub", problem.ub, start.size(), kInfinity)),
+      lower_(smooth_bounds_of("lb", problem.lb, start.size(), -kInfinity)),
+      upper_(smooth_bounds_of("ub", problem.ub, start.size(), kInfinity)),
       differences_([this](const Vector& x) { return stack(user_values(x)); }, lower_, upper_) {
   require(static_cast<bool>(problem.values), "the problem has no functions");
   require(!start.empty() && start.size() <= kMaxVariables,

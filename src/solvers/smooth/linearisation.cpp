@@ -51,7 +51,8 @@ Vector fit_multipliers(const Linearisation& at, const std::vector<Eigen::Index>&
 
 /// Sets to 0 each multiplier that is within the tolerance of every slope of f that it adds to. As
 /// the only term of another variable's ∂L/∂x, such noise would never count as 0.
-Vector without_noise(const Linearisation& at, Vector v, const SmoothTolerances& tolerances) {
+Vector without_tiny_multipliers(const Linearisation& at, Vector v,
+                                const SmoothTolerances& tolerances) {
   const Eigen::ArrayXd allowed = stationarity_tolerances(at, Vector::Zero(v.size()), tolerances);
   for (Eigen::Index i = 0; i < v.size(); ++i) {
     if ((allowed == 0 || (v[i] * at.normals.col(i)).array().abs() <= allowed).all()) v[i] = 0;
@@ -121,7 +122,8 @@ Vector best_multipliers(const Linearisation& at, const SmoothTolerances& toleran
   Vector plain = fit_multipliers(at, active, ones, pool);
   const SmoothCheck check = certify(at, plain, tolerances);
   if (check.excess <= 1) return plain;
-  if (Vector v = without_noise(at, plain, tolerances); certify(at, v, tolerances).excess <= 1)
+  if (Vector v = without_tiny_multipliers(at, plain, tolerances);
+      certify(at, v, tolerances).excess <= 1)
     return v;
 
   // Least squares neglects a variable whose terms are small, unless each has its own weight.
