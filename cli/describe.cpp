@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/require.h"
+#include "svm/formulations/formulation.h"
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
 
@@ -13,19 +14,12 @@ void describe_options(Report& report, const Model& model) {
   const SvmOptions& options = model.options();
   const Kernel& kernel = options.kernel;
   const Formulation formulation = options.formulation;
-  const bool by_nu = formulation == Formulation::nu_svc || formulation == Formulation::nu_svr ||
-                     formulation == Formulation::one_class;
+  const FormulationTraits& traits = traits_of(formulation);
   std::string shown(to_string(formulation));
-  if (is_hard_margin(options)) {
-    shown += ", hard margin";
-  } else if (!by_nu || is_regressor(options)) {
-    shown += text(", C = {:g}", options.C);
-  }
-  if (by_nu) {
-    shown += text(", nu = {:g}", options.nu);
-  } else if (is_regressor(options)) {
-    shown += text(", epsilon = {:g}", options.epsilon);
-  }
+  if (traits.has_C)
+    shown += is_hard_margin(options) ? ", hard margin" : text(", C = {:g}", options.C);
+  if (traits.has_nu) shown += text(", nu = {:g}", options.nu);
+  if (traits.has_epsilon) shown += text(", epsilon = {:g}", options.epsilon);
   const bool imported = data_of(model).libsvm.imported;
   if (imported) shown = text("{}, from a LIBSVM file", to_string(formulation));
   report.add("formulation", to_string(formulation), "formulation", shown);
@@ -40,9 +34,9 @@ Json describe_machines(const Model& model) {
   Json machines = Json::array();
   for (const Machine& machine : model.machines()) {
     Json& json = machines.emplace_back();
-    for (const auto& [key, place] : {std::pair("positive_class", machine.positive_class),
+    for (const auto& [key, index] : {std::pair("positive_class", machine.positive_class),
                                      std::pair("negative_class", machine.negative_class)}) {
-      if (place >= 0) json[key] = label_json(model, model.classes()[place]);
+      if (index >= 0) json[key] = label_json(model, model.classes()[index]);
     }
     json["support_vectors"] = machine.support.size();
     json["bias"] = machine.bias;

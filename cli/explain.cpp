@@ -70,12 +70,12 @@ void describe_pairs(Report& report, const Model& model, std::size_t most) {
   }
 }
 
-/// Sorts rows by where they stand towards the margin, and keeps the most doubtful.
-class RowCensus {
+/// Counts the rows outside, on and inside the margin, and keeps those that fall shortest of it.
+class MarginTally {
  public:
-  RowCensus(const Model& model, std::size_t most) : model_(model), most_(most) {}
+  MarginTally(const Model& model, std::size_t most) : model_(model), most_(most) {}
 
-  void add(std::size_t place, double label, std::span<const double> values) {
+  void add(std::size_t number, double label, std::span<const double> values) {
     const bool classifies = is_classifier(model_.options());
     const bool known =
         classifies ? std::ranges::binary_search(model_.classes(), label) && std::isfinite(label)
@@ -85,7 +85,7 @@ class RowCensus {
       return;
     }
     const Row row{.clearance = clearance(label, values),
-                  .place = place,
+                  .number = number,
                   .label = label,
                   .prediction = label_by_votes(data_of(model_), values)};
     const double tol = model_.options().tol;
@@ -114,7 +114,7 @@ class RowCensus {
     Json list = Json::array();
     if (!doubtful_.empty()) report.add_line("most doubtful", "");
     for (const Row& row : doubtful_) {
-      Json& entry = list.emplace_back(Json{{unit, row.place}, {"clearance", row.clearance}});
+      Json& entry = list.emplace_back(Json{{unit, row.number}, {"clearance", row.clearance}});
       std::string shown = text("decision value {:.4g}", row.clearance);
       if (classifies || regresses) {
         entry["label"] = label_json(model_, row.label);
@@ -125,7 +125,7 @@ class RowCensus {
                     : text("is {:.6g}, predicted {:.6g}", in_units(model_, row.label),
                            in_units(model_, row.prediction));
       }
-      report.add_line(text("  {} {}", unit, row.place), shown);
+      report.add_line(text("  {} {}", unit, row.number), shown);
     }
     report.add("most_doubtful", list);
   }
@@ -138,7 +138,7 @@ class RowCensus {
 
   struct Row {
     double clearance;
-    std::size_t place;
+    std::size_t number;
     double label;
     double prediction;
   };
@@ -172,14 +172,14 @@ ExitCode run(const ExplainArguments& arguments, const CommonArguments& common) {
     describe_weights(report, model, arguments.top);
   if (!arguments.data.empty()) {
     const auto source = RowSource::open(arguments.data, model, arguments.table);
-    RowCensus census(model, arguments.top);
+    MarginTally tally(model, arguments.top);
     source->for_each_batch(model, [&](const Batch& batch) {
       const DecisionValues values(model, batch, source->name(), common.control());
       for (std::size_t i = 0; i < batch.labels.size(); ++i) {
-        census.add(batch.places[i], batch.labels[i], values[i]);
+        tally.add(batch.row_numbers[i], batch.labels[i], values[i]);
       }
     });
-    census.write(report, source->is_table() ? "line" : "row");
+    tally.write(report, source->is_table() ? "line" : "row");
   }
   report.print(std::cout, common);
   return ExitCode::success;

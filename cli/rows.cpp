@@ -27,12 +27,13 @@ class LibsvmSource : public RowSource {
 
   Batch read(std::size_t most_numbers, std::size_t most_rows) override {
     LibsvmData data = reader_.read(most_numbers, most_rows);
-    std::vector<std::size_t> places(data.labels.size());
-    std::iota(places.begin(), places.end(), rows_ + 1);
-    rows_ += places.size();
+    std::vector<std::size_t> row_numbers(data.labels.size());
+    std::iota(row_numbers.begin(), row_numbers.end(), rows_ + 1);
+    rows_ += row_numbers.size();
     if (watching_first_index_) watch_first_index(data.rows);
     if (!has_labels_) std::ranges::fill(data.labels, kNaN);
-    return {.rows = std::move(data.rows), .labels = std::move(data.labels), .places = places};
+    return {
+        .rows = std::move(data.rows), .labels = std::move(data.labels), .row_numbers = row_numbers};
   }
 
   [[nodiscard]] const std::string& name() const override { return input_.name(); }
@@ -115,7 +116,7 @@ class TableSource : public RowSource {
     for (const std::size_t j : columns_) encoder_.add(cells[j], file_.reader());
     const double label = target_ ? read_label(*target_) : kNaN;
     batch.labels.push_back(label);
-    batch.places.push_back(file_.line());
+    batch.row_numbers.push_back(file_.line());
     if (weight_)
       batch.weights.push_back(needs_labels_ && std::isnan(label) ? 0 : read_weight(*weight_));
     if (id_) batch.ids.emplace_back(cells[*id_]);
@@ -175,7 +176,7 @@ class TableSource : public RowSource {
 DecisionValues::DecisionValues(const Model& model, const Batch& batch, const std::string& name,
                                const Control& control)
     : width_(model.machines().size()) {
-  const std::size_t first = batch.places[0];
+  const std::size_t first = batch.row_numbers[0];
   values_ = blaming(first > 2 ? text("{}, counting from {}", name, first) : name,
                     [&] { return model.decision_values(batch.rows.view(), control); });
 }
@@ -209,7 +210,7 @@ TrainingRows read_as_trained(const std::string& path, const Model& model,
     const double label = batch.labels[row];
     if (needs_labels && std::isnan(label)) continue;
     require(!needs_labels || std::isfinite(label), "{}, line {}: the model has no such class", path,
-            batch.places[row]);
+            batch.row_numbers[row]);
     labelled.push_back(row);
     if (needs_labels) result.labels.push_back(label);
     if (!weight.empty()) result.weights.push_back(batch.weights[row]);

@@ -36,7 +36,7 @@ struct Batch {
   /// As `LabelCoder` gives them.
   std::vector<double> labels{};
   /// The line of each of a table's rows, and the number of each of a LIBSVM file's, from 1.
-  std::vector<std::size_t> places{};
+  std::vector<std::size_t> row_numbers{};
   /// Empty unless the table has the model's column of weights, or of IDs.
   std::vector<double> weights{};
   std::vector<std::string> ids{};
