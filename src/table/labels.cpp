@@ -9,7 +9,7 @@ namespace karush {
 LabelCoder::LabelCoder(const Annotations& annotations, std::vector<double> classes)
     : annotations_(annotations),
       classes_(std::move(classes)),
-      names_(annotations.class_names, annotations.table.folding,
+      names_(annotations.class_names, annotations.table,
              annotations.table.match_case || annotations.table.columns.empty()) {}
 
 double LabelCoder::code(std::string_view content, CellReader& reader) const {

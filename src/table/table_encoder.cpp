@@ -42,9 +42,8 @@ std::vector<std::size_t> find_columns(const TableLayout& layout, const Header& h
 TableEncoder::TableEncoder(const TableLayout& layout)
     : layout_(layout), starts_(feature_starts(layout)) {
   for (const TableColumn& column : layout.columns) {
-    states_.push_back(
-        {.categories = Vocabulary(column.categories, layout.folding, layout.match_case),
-         .empty_category = find_empty_category(column, layout.version)});
+    states_.push_back({.categories = Vocabulary(column.categories, layout, layout.match_case),
+                       .empty_category = find_empty_category(column, layout.version)});
   }
   rows_.columns = starts_.back();
 }

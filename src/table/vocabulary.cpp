@@ -51,12 +51,14 @@ std::string category_key(std::string_view content, const CharacterMap& folding, 
   return fold(content, folding, match_case);
 }
 
-Vocabulary::Vocabulary(const std::vector<std::string>& names, const CharacterMap& folding,
+Vocabulary::Vocabulary(const std::vector<std::string>& names, const TableLayout& layout,
                        bool match_case)
-    : folding_(&folding), match_case_(match_case) {
+    : folding_(&layout.folding), match_case_(match_case) {
   for (Index k = 0; k < names.size(); ++k) {
-    by_key_.emplace(category_key(names[k], folding, match_case), k);
-    const double value = value_of_name(names[k]).value_or(kNaN);
+    by_key_.emplace(category_key(names[k], layout.folding, match_case), k);
+    // Version 1 named each number by its shortest form, so its other names are words.
+    const double value =
+        (layout.version > 1 ? value_of_name(names[k]) : parse_finite(names[k])).value_or(kNaN);
     if (!std::isnan(value) && !by_value_.emplace(value, k).second) by_value_[value] = kNoIndex;
   }
 }

@@ -19,10 +19,10 @@ bool is_numeric_code(std::string_view content);
 /// sign and a fraction of one or two zeros, as programs write 1 as +1, 1.0 and 1.00.
 std::string category_key(std::string_view content, const CharacterMap& folding, bool match_case);
 
-/// Finds cells among categories or class names. `folding` must outlive it.
+/// Finds cells among categories or class names. The layout must outlive it.
 class Vocabulary {
  public:
-  Vocabulary(const std::vector<std::string>& names, const CharacterMap& folding, bool match_case);
+  Vocabulary(const std::vector<std::string>& names, const TableLayout& layout, bool match_case);
 
   /// The index of the name with the trimmed cell's key, or else of the only name with its numeric
   /// value, since spreadsheets and pandas turn 007 into 7. `kNoIndex` if there is neither.

@@ -8,6 +8,7 @@
 #include "karush/karush.h"
 #include "table/cell_reader.h"
 #include "table/features.h"
+#include "table/table_encoder.h"
 #include "table/typed_table.h"
 
 namespace karush {
@@ -76,6 +77,15 @@ TEST(TypedTable, LearnsFromTheGivenRowsAlone) {
   EXPECT_EQ(held_out.rows.indices, (std::vector<std::int32_t>{0, 2}));
   EXPECT_NEAR(held_out.rows.values[0], 996 / std::sqrt(6), 1e-10);
   EXPECT_NEAR(held_out.labels[0], 980 / std::sqrt(200.0 / 3), 1e-10);
+}
+
+TEST(TableEncoder, KeepsTheRulesOfVersionOne) {
+  const TableLayout layout{.columns = {{.categories = {"", "$ (3)", "$ -", "-3", "É"}}}};
+  TableEncoder encoder(layout);
+  CellReader reader({});
+  for (const char* cell : {"NA", "$ (3)", "$ -", "(3.0)", "É", "0", "None", "é"})
+    encoder.add(cell, reader);
+  EXPECT_EQ(encoder.take_rows().offsets, (std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 5, 5, 5}));
 }
 
 TEST(Features, OneColumnIsPermuted) {
