@@ -89,7 +89,11 @@ char find_separator(const std::vector<std::string>& lines, char usual,
   const bool one_column = expected.size() == 1 && std::ranges::any_of(lines, [&](const auto& line) {
                             return expected.contains(line);
                           });
-  return !one_column && regular_records(' ') > 2 * most + 1 ? ' ' : best;
+  // Single spaces can leave a cell empty. Either may fit the header alone by chance, hence the + 1.
+  const std::size_t aligned = regular_records(kSpaces);
+  const std::size_t single = regular_records(' ');
+  if (one_column || std::max(aligned, single) <= 2 * most + 1) return best;
+  return single > aligned + 1 ? ' ' : kSpaces;
 }
 
 std::size_t find_header(std::span<const Record> records, const ExpectedNames& expected) {

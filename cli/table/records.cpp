@@ -9,6 +9,7 @@ bool RecordSplitter::add(std::string_view line, std::size_t number) {
     text_ += '\n';
     require(text_.size() <= kMaxLineBytes, "the quote on line {} is never closed", first_line_);
   } else {
+    if (aligned_) line = trimmed(line);
     first_line_ = number;
     malformed_ = false;
     if (line.find('"') == std::string_view::npos) {
@@ -50,10 +51,11 @@ void RecordSplitter::split_unquoted(std::string_view line) {
   }
 }
 
-/// Removes all before the next separator, and returns it trimmed.
+/// Removes all before the next separator, or the last of a run, and returns it trimmed.
 std::string_view RecordSplitter::take_unquoted(std::string_view& rest) const {
   const std::string_view cell = rest.substr(0, rest.find(separator_));
   rest.remove_prefix(cell.size());
+  while (aligned_ && rest.starts_with("  ")) rest.remove_prefix(1);
   return trimmed(cell);
 }
 

@@ -9,11 +9,15 @@
 
 namespace karush::cli {
 
+/// As a separator, it stands for any run of spaces, as in a table whose columns are aligned.
+inline constexpr char kSpaces = '\v';
+
 /// Splits lines into records of cells, as RFC 4180 says. A quoted cell may span lines. A quote
 /// that does not start its cell is text, such as the inch mark in 5" nail.
 class RecordSplitter {
  public:
-  explicit RecordSplitter(char separator) : separator_(separator) {}
+  explicit RecordSplitter(char separator)
+      : separator_(separator == kSpaces ? ' ' : separator), aligned_(separator == kSpaces) {}
 
   /// Returns whether the line completes a record.
   bool add(std::string_view line, std::size_t number);
@@ -33,6 +37,7 @@ class RecordSplitter {
   bool take_quoted(std::string_view& rest);
 
   char separator_;
+  bool aligned_;
   bool open_ = false;
   bool malformed_ = false;
   std::size_t first_line_ = 0;

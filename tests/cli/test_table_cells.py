@@ -73,6 +73,14 @@ def test_row_names_are_not_a_feature(model_of, values, iris, save):
     assert_allclose(values(save(iris)), values(clean))
 
 
+def test_columns_may_be_aligned_or_one_space_apart(model_of, iris):
+    iris["a"] *= 2
+    iris.loc[iris.index % 9 == 0, "b"] = np.nan
+    clean = model_of(iris.to_csv(index=False))
+    for written in iris.to_string(), iris.to_string(index=False), iris.to_csv(sep=" "):
+        assert model_of(written) == clean
+
+
 def test_one_column_is_not_split(train, predict):
     train("city,y\nNew York,a\nLos Angeles,b\n", "--categorical", "city")
     assert predict("city\nNew York\nLos Angeles\n").stdout == "y\na\nb\n"
