@@ -37,9 +37,9 @@ std::vector<double> parse_rho(std::string_view words) {
 }
 
 /// The lines up to "SV".
-class Header {
+class LibsvmHeader {
  public:
-  explicit Header(LineReader& lines) {
+  explicit LibsvmHeader(LineReader& lines) {
     while (const std::optional<std::string_view> line = lines.next()) {
       std::string_view rest = *line;
       const std::string key = lower_case(take_word(rest));
@@ -137,7 +137,7 @@ Body read_body(LineReader& lines, std::size_t count, std::size_t width,
 }
 
 /// Sorts the classes. Returns the support vectors' lines in that order.
-std::vector<Index> sort_classes(ModelData& model, const Header& header, std::size_t total) {
+std::vector<Index> sort_classes(ModelData& model, const LibsvmHeader& header, std::size_t total) {
   const std::vector<double> labels = model.classes;
   const std::size_t classes = labels.size();
   std::ranges::sort(model.classes);
@@ -164,7 +164,7 @@ void add_term(Machine& machine, Index vector, double coefficient) {
   machine.coefficients.push_back(coefficient);
 }
 
-void fill_classifier(ModelData& model, const Header& header, const Body& body,
+void fill_classifier(ModelData& model, const LibsvmHeader& header, const Body& body,
                      std::span<const Index> line_of) {
   const std::size_t classes = model.classes.size();
   const std::vector<Index> starts = model.support_starts();
@@ -186,7 +186,7 @@ void fill_classifier(ModelData& model, const Header& header, const Body& body,
   });
 }
 
-void fill_single_machine(ModelData& model, const Header& header, const Body& body) {
+void fill_single_machine(ModelData& model, const LibsvmHeader& header, const Body& body) {
   Machine& machine = model.machines[0];
   for (Index i = 0; i < body.coefficients.size(); ++i) add_term(machine, i, body.coefficients[i]);
   machine.bias = -header.numbers("rho", 1)[0];
@@ -215,7 +215,7 @@ void keep_serial_numbers(ModelData& model) {
 }
 
 /// Everything that the header alone gives.
-ModelData start_model(const Header& header) {
+ModelData start_model(const LibsvmHeader& header) {
   ModelData model;
   model.options = header.options();
   model.libsvm.imported = true;
@@ -235,7 +235,7 @@ ModelData start_model(const Header& header) {
   return model;
 }
 
-Model finish_model(ModelData model, const Header& header, const Body& body) {
+Model finish_model(ModelData model, const LibsvmHeader& header, const Body& body) {
   model.support_rows = all_indices(body.vectors.rows.rows());
   std::vector<Index> line_of = model.support_rows;
   if (model.classes.empty()) {
@@ -263,7 +263,7 @@ bool is_libsvm_model(std::string_view start) {
 Model read_libsvm_model(std::istream& stream, const std::string& name,
                         std::optional<int> first_index) {
   LineReader lines(stream, name);
-  const Header header(lines);
+  const LibsvmHeader header(lines);
   ModelData model = blaming(name, [&] { return start_model(header); });
   if (model.options.kernel.type == KernelType::precomputed) first_index = 0;
   const std::size_t total = blaming(name, [&] { return header.whole("total_sv", kMaxRows); });
