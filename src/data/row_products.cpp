@@ -1,26 +1,13 @@
 #include "data/row_products.h"
 
+#include <Eigen/Core>
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <cmath>
 #include <utility>
 
 namespace karush {
 namespace {
-
-/// Σ term(k) for k < size, in several running sums, as one sum's additions wait for each other.
-template <std::size_t kSums>
-double interleaved_sum(std::size_t size, const auto& term) {
-  std::array<double, kSums> sums{};
-  std::size_t k = 0;
-  for (; k + kSums <= size; k += kSums) {
-    for (std::size_t s = 0; s < kSums; ++s) sums[s] += term(k + s);
-  }
-  double sum = 0;
-  for (; k < size; ++k) sum += term(k);
-  return sum + std::accumulate(sums.begin(), sums.end(), 0.0);
-}
 
 /// Beyond the first 4 kB, the processor's own prefetcher keeps up.
 template <class T>
@@ -37,10 +24,21 @@ struct DenseRowView {
   std::size_t size;
 
   double dot(const double* v) const {
-    return interleaved_sum<8>(size, [&](std::size_t j) { return values[j] * v[j]; });
+    // Several running sums, as one sum's additions wait for each other.
+    using Run = Eigen::Array<double, 8, 1>;
+    Run sums = Run::Zero();
+    std::size_t j = 0;
+    for (; j + 8 <= size; j += 8) {
+      sums += Eigen::Array<Value, 8, 1>::Map(values + j).template cast<double>() * Run::Map(v + j);
+    }
+    double sum = 0;
+    for (; j < size; ++j) sum += values[j] * v[j];
+    return sum + sums.sum();
   }
   void add(double factor, double* out) const {
-    for (std::size_t j = 0; j < size; ++j) out[j] += factor * values[j];
+    const auto width = static_cast<Eigen::Index>(size);
+    Eigen::ArrayXd::Map(out, width) +=
+        factor * Eigen::ArrayX<Value>::Map(values, width).template cast<double>();
   }
   void prefetch() const { prefetch_array(values, size); }
 };
@@ -52,7 +50,13 @@ struct SparseRowView {
   std::size_t size;
 
   double dot(const double* v) const {
-    return interleaved_sum<2>(size, [&](std::size_t e) { return values[e] * v[columns[e]]; });
+    double even = 0;
+    double odd = size % 2 == 1 ? values[size - 1] * v[columns[size - 1]] : 0;
+    for (std::size_t e = 0; e + 1 < size; e += 2) {
+      even += values[e] * v[columns[e]];
+      odd += values[e + 1] * v[columns[e + 1]];
+    }
+    return even + odd;
   }
   void add(double factor, double* out) const {
     for (std::size_t e = 0; e < size; ++e) out[columns[e]] += factor * values[e];

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <optional>
 #include <utility>
+
+#include "data/used_columns.h"
 
 namespace karush {
 
@@ -18,47 +21,64 @@ CoordinateDescent::CoordinateDescent(const RowProducts& data, std::vector<Coordi
       active_(all_indices(coordinates.size())) {}
 
 std::size_t CoordinateDescent::sweep(const std::function<void(Index, double)>& observe) {
-  // Conjugate gradients run when several sweeps have hardly shrunk the gain of a sweep.
-  constexpr std::size_t kSweepsBetween = 4;
-  constexpr double kSlowReduction = 0.15;
-  std::size_t visits = active_.size() + 1;
-  if (gains_.size() > kSweepsBetween &&
-      gains_.back() > kSlowReduction * gains_.end()[-1 - std::ptrdiff_t{kSweepsBetween}]) {
-    gains_.clear();
-    std::vector<Index> free;
-    std::ranges::copy_if(active_, std::back_inserter(free), [&](Index k) {
-      const Coordinate& c = coordinates[k];
-      return c.z != 0 && c.z > c.lower && c.z < c.upper;
-    });
-    // Each product also clears a vector as long as v.
-    if (20 * data_.row_entries() * static_cast<double>(free.size()) > v.size()) {
-      visits += free.size() * conjugate_gradients(free);
-    }
-  }
-
+  const std::size_t visits = active_.size() + 1 + accelerate();
   shuffle_alike(active_, random_);
-  std::size_t kept = 0;
-  double& gain = gains_.emplace_back();
+  std::vector<double> distances(active_.size());
+  double gain = 0;
+  double squared_violations = 0;
+  double moved = 0;
   for (std::size_t i = 0; i < active_.size(); ++i) {
     if (i + 4 < active_.size()) __builtin_prefetch(&coordinates[active_[i + 4]]);
     if (i + 1 < active_.size()) data_.prefetch(coordinates[active_[i + 1]].row);
-    const Index k = active_[i];
-    Coordinate& c = coordinates[k];
+    Coordinate& c = coordinates[active_[i]];
     const double slope = error(c);
-    observe(k, slope);
-    const double second = curvature(c);
-    const double pull = slope + second * c.z;
-    const double excess = pull - std::clamp(pull, -threshold_, threshold_);
+    observe(active_[i], slope);
+    const double pull = slope + curvature(c) * c.z;
+    const double second = std::max(curvature(c) + c.softness, std::numeric_limits<double>::min());
     const double best =
-        std::clamp(excess / std::max(second + c.softness, std::numeric_limits<double>::min()),
-                   c.lower, c.upper);
-    if (best == c.z) continue;
-    gain += (second + c.softness) * (best - c.z) * (best - c.z);
+        std::clamp((pull - std::clamp(pull, -threshold_, threshold_)) / second, c.lower, c.upper);
+    if (best == c.z) {
+      distances[i] = std::abs(std::abs(slope - c.softness * c.z) - threshold_);
+      continue;
+    }
+    const double violation = second * (best - c.z);
+    gain += violation * (best - c.z);
+    squared_violations += violation * violation;
+    ++moved;
     move_to(c, best);
-    active_[kept++] = k;
+  }
+  gains_.push_back(gain);
+  shrink(distances, std::sqrt(squared_violations / std::max(moved, 1.0)));
+  return visits;
+}
+
+void CoordinateDescent::shrink(std::span<const double> distances, double usual_violation) {
+  // Among dense rows every move changes every slope, so coordinates that are near to moving stay.
+  // Sparse rows interact too little to repay those visits.
+  const double band = data_.matrix().is_dense() ? 3 * usual_violation : 0;
+  if (all_active()) least_band_ = band / 10;
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < active_.size(); ++i) {
+    if (distances[i] <= std::max(band, least_band_)) active_[kept++] = active_[i];
   }
   active_.resize(kept);
-  return visits;
+}
+
+std::size_t CoordinateDescent::accelerate() {
+  constexpr std::size_t kSweeps = 5;
+  constexpr double kSlowReduction = 0.3;
+  if (gains_.size() < kSweeps ||
+      gains_.back() <= kSlowReduction * gains_[gains_.size() - kSweeps]) {
+    return 0;
+  }
+  gains_.clear();
+  std::vector<Index> free;
+  std::ranges::copy_if(active_, std::back_inserter(free), [&](Index k) {
+    const Coordinate& c = coordinates[k];
+    return c.z != 0 && c.z > c.lower && c.z < c.upper && data_.squared_norm(c.row) > 0;
+  });
+  // More rows than columns are dependent, and the sweeps have yet to bring some to a bound.
+  return free.empty() || std::ssize(free) > v.size() ? 0 : free.size() * conjugate_gradients(free);
 }
 
 double CoordinateDescent::error(const Coordinate& coordinate) const {
@@ -95,12 +115,23 @@ int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
   const ArrayXd slopes =
       gather([&](const Coordinate& c) { return error(c); }) - softness * z - threshold_ * z.sign();
   int products = 0;
-  Eigen::VectorXd combination(v.size());
+  // A compact copy of sparse rows and of the columns they use stays in a nearer cache.
+  SparseMatrix copy;
+  std::optional<RowProducts> compact;
+  if (!data_.matrix().is_dense()) {
+    copy = copy_rows(data_.matrix(), rows);
+    const std::vector<Index> used = used_columns(copy.view());
+    copy = narrowed(std::move(copy), used);
+    compact.emplace(copy.view(), pool_);
+    rows = all_indices(rows.size());
+  }
+  const RowProducts& data = compact ? *compact : data_;
+  Eigen::VectorXd combination(data.matrix().columns());
   const auto multiply = [&](const ArrayXd& direction) -> ArrayXd {
     ++products;
     ArrayXd product(direction.size());
-    data_.add_rows(rows, direction.data(), combination.setZero().data());
-    data_.multiply(rows, combination.data(), product.data(), pool_);
+    data.add_rows(rows, direction.data(), combination.setZero().data());
+    data.multiply(rows, combination.data(), product.data(), pool_);
     return product + softness * direction + coupling_ * (intercepts * direction).sum() * intercepts;
   };
 

@@ -35,7 +35,7 @@ class CoordinateDescent {
   CoordinateDescent(const RowProducts& data, std::vector<Coordinate> start, double threshold,
                     double coupling, ThreadPool& pool);
 
-  /// Moves each active coordinate to its best value, and shrinks those that stay where they are.
+  /// Moves each active coordinate to its best value, and shrinks those that are far from moving.
   /// Before each move it calls `observe(k, error)`, with error = target − a·v − intercept · bias.
   /// Returns the work done, in visits to rows.
   std::size_t sweep(const std::function<void(Index, double)>& observe);
@@ -53,6 +53,12 @@ class CoordinateDescent {
   [[nodiscard]] double curvature(const Coordinate& coordinate) const;
   void move_to(Coordinate& coordinate, double z);
 
+  /// `distances` says how far each active coordinate's slope is from one that would move it.
+  void shrink(std::span<const double> distances, double usual_violation);
+
+  /// Runs conjugate gradients if the last few sweeps converged slowly. Returns the visits to rows.
+  std::size_t accelerate();
+
   /// Returns the number of products with the Hessian.
   int conjugate_gradients(std::span<const Index> free);
 
@@ -61,6 +67,8 @@ class CoordinateDescent {
   double coupling_;
   ThreadPool& pool_;
   std::vector<Index> active_;
+  /// Coordinates within this distance of moving stay active until all are activated again.
+  double least_band_ = 0;
   std::minstd_rand random_;
   /// What each sweep has gained since conjugate gradients last ran.
   std::vector<double> gains_;

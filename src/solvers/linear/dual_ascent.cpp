@@ -58,10 +58,10 @@ DualAscent::DualAscent(const LinearProblem& problem, const LinearPoint& start, T
 
 double DualAscent::advance(double aim) {
   /// All rows become active again when the gap has fallen to this share of their last one.
-  constexpr double kReduction = 0.03;
+  constexpr double kReduction = 0.02;
   /// Near the end, the few active rows are solved well beyond the aim. That is cheap, and likely to
   /// pass the certificate, which looks at all the rows in any case.
-  constexpr double kPolish = 0.03;
+  constexpr double kPolish = 0.015;
   for (std::size_t visits = 0; visits < problem_.size();) {
     const bool whole = descent_.all_active();
     const double bias_before = descent_.bias;
@@ -83,7 +83,7 @@ double DualAscent::advance(double aim) {
       objective_ = descent_.v.squaredNorm() / 2 + losses;
       gap_ = gap;
     }
-    const bool nearly = gap_ <= 10 * aim * objective_;
+    const bool nearly = gap_ <= 30 * aim * objective_;
     if (gap > (nearly ? kPolish * aim * objective_ : kReduction * gap_)) continue;
     descent_.activate_all();
     if (nearly) return gap / objective_;
