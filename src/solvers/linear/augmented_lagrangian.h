@@ -41,6 +41,7 @@ class AugmentedLagrangian {
  private:
   struct Response {
     double pull;
+    /// Whether the error is within the band, where the smoothed loss has curvature.
     bool curves;
   };
 

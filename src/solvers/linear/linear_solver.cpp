@@ -166,7 +166,7 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
     return solve_by(method, stopping_rule);
   }
   if (const int passes = DualAscent::passes_for(problem); passes > 0) {
-    if (resumes) {  // The ascent makes its w from β alone, which may be a step back.
+    if (resumes) {  // The ascent rebuilds w from β, which may be worse than the given w.
       if (pool.monitor().stopped()) return stopping_rule.give_up(point, pool.monitor().reason());
       if (auto solution = stopping_rule.accept(point)) return std::move(*solution);
     }

@@ -29,8 +29,7 @@ class ActivePairs {
         w_(VectorXd::Zero(points.rows())) {}
 
   WidestMargin solve(std::int64_t max_steps, Monitor& monitor) {
-    // In exact arithmetic ‖w‖ rises with each pair. Rounding shows as a run of pairs that it does
-    // not.
+    // In exact arithmetic ‖w‖ rises with each pair, so a run of pairs without a rise is rounding.
     constexpr int kPairsToStall = 20;
     double longest = 0;
     for (int idle = 0; idle < kPairsToStall; ++idle, ++steps_) {
@@ -45,7 +44,7 @@ class ActivePairs {
       if (monitor.stopped()) return result(monitor.reason());
       if (steps_ >= max_steps) return result(Status::iteration_limit);
       if (!enforce(pair)) return result(Status::infeasible);
-      settle();
+      recompute_solution();
       if (!w_.allFinite()) break;
       if (w_.norm() > std::exchange(longest, std::max(longest, w_.norm()))) idle = 0;
     }
@@ -122,16 +121,16 @@ class ActivePairs {
   }
 
   /// Solves for w and the multipliers afresh, with one refinement, so that no rounding builds up.
-  void settle() {
-    const auto lift = [&](const VectorXd& shortfalls) -> VectorXd {
+  void recompute_solution() {
+    const auto solve_transposed = [&](const VectorXd& shortfalls) -> VectorXd {
       const auto upper = triangle_.topLeftCorner(count(), count());
       return upper.transpose().triangularView<Eigen::Lower>().solve(shortfalls);
     };
-    VectorXd parts = lift(VectorXd::Constant(count(), 2));
+    VectorXd parts = solve_transposed(VectorXd::Constant(count(), 2));
     w_ = basis_.leftCols(count()) * parts;
     VectorXd shortfalls(count());
     for (Eigen::Index k = 0; k < count(); ++k) shortfalls[k] = 2 - normal_of(pairs_[k]).dot(w_);
-    const VectorXd correction = lift(shortfalls);
+    const VectorXd correction = solve_transposed(shortfalls);
     w_ += basis_.leftCols(count()) * correction;
     const VectorXd multipliers = triangle().solve(parts + correction);
     for (Eigen::Index k = 0; k < count(); ++k) pairs_[k].multiplier = std::max(0.0, multipliers[k]);
@@ -182,7 +181,7 @@ WidestMargin find_widest_margin(MatrixXd points, Eigen::Index positives, std::in
   for (auto point : points.colwise()) point = point(order).eval().cwiseQuotient(scales);
 
   // Separability does not depend on the coordinates' scales, so it is decided where they are all
-  // alike, and rounding can be told from substance.
+  // alike, and a dependence can be told from rounding.
   WidestMargin result = ActivePairs(points, positives, 1e-13).solve(max_steps, monitor);
   if (result.status == Status::infeasible && means_coincide(points, positives, result.alpha)) {
     return result;

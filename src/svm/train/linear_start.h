@@ -7,7 +7,7 @@
 namespace karush {
 
 /// Whether this is a soft margin or an ε-SVR with a linear kernel, on tall rows. Two-variable steps
-/// crawl there as C grows, and Newton steps on w do not.
+/// converge ever more slowly there as C grows, and Newton steps on w do not.
 bool suits_linear_start(const TrainingSet& set, const SvmOptions& options);
 
 /// A point next to the task's optimum, from the linear solver.
