@@ -11,6 +11,7 @@
 #include "svm/formulations/options.h"
 #include "svm/train/hard_margin.h"
 #include "svm/train/linear_features.h"
+#include "svm/train/low_rank_start.h"
 #include "svm/train/solve_task.h"
 
 namespace karush {
@@ -88,7 +89,7 @@ Solution solve_linear_kernel(const Task& task, const Gram& gram, const SvmOption
     return solve_widest_margin(task, features, max_steps, pool);
   }
 
-  const bool has_fallback = !is_hard_margin(options) && d <= kMaxLowRank;
+  const bool has_fallback = has_finite_bounds(task.dual) && d <= kMaxLowRank;
   SvmOptions limited = options;
   if (has_fallback) {
     limited.max_iter =

@@ -55,15 +55,21 @@ std::optional<KernelFactor> factorise_kernel(const Gram& gram, std::span<const I
 
 }  // namespace
 
+bool has_finite_bounds(const Dual& dual) {
+  return std::ranges::all_of(dual.variables, [](const Variable& variable) {
+    return std::isfinite(variable.upper - variable.lower);
+  });
+}
+
 std::optional<LowRankStart> find_low_rank_start(const Task& task, const Gram& gram,
                                                 const SvmOptions& options, std::int64_t budget,
                                                 ThreadPool& pool) {
   if (options.max_iter >= 0 && options.max_iter <= budget) return std::nullopt;
+  if (!has_finite_bounds(task.dual)) return std::nullopt;
   Dual dual = task.dual;
   ColumnTable numbers(dual.variables.size());
   std::vector<Index> rows;
   for (Variable& variable : dual.variables) {
-    if (!std::isfinite(variable.upper - variable.lower)) return std::nullopt;
     const Index number = numbers.add(variable.row);
     rows.resize(numbers.size(), variable.row);
     variable.row = number;

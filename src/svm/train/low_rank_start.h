@@ -6,6 +6,9 @@
 
 namespace karush {
 
+/// The interior-point method requires this.
+bool has_finite_bounds(const Dual& dual);
+
 struct LowRankStart {
   std::vector<double> beta;
   std::int64_t steps = 0;
