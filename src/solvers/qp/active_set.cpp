@@ -8,7 +8,7 @@
 
 namespace karush {
 
-ActiveSet::ActiveSet(KktSystem& system, QpPoint start, ThreadPool& pool)
+ActiveSetMethod::ActiveSetMethod(KktSystem& system, QpPoint start, ThreadPool& pool)
     : system_(system),
       problem_(system.problem()),
       pool_(pool),
@@ -18,7 +18,7 @@ ActiveSet::ActiveSet(KktSystem& system, QpPoint start, ThreadPool& pool)
   active_.head(problem_.equalities) = true;
 }
 
-void ActiveSet::change_set() {
+void ActiveSetMethod::change_set() {
   for (const int i : wrong_rows_) {
     active_[i] = !active_[i];
     // A violated bound takes its variable from any other bound.
@@ -26,7 +26,7 @@ void ActiveSet::change_set() {
   }
 }
 
-void ActiveSet::fix_variables() {
+void ActiveSetMethod::fix_variables() {
   const Eigen::Index n = problem_.variables();
   diagonal_.head(n).setZero();
   diagonal_.tail(problem_.rows()) = active_.select(0, Vector::Constant(problem_.rows(), kInfinity));
@@ -49,7 +49,7 @@ void ActiveSet::fix_variables() {
   }
 }
 
-double ActiveSet::update_residuals() {
+double ActiveSetMethod::update_residuals() {
   for (const BoundRow& bound : active_bounds_) point_.v[bound.row] = 0;
   residuals_ = negative_residuals(problem_, point_);
   for (const auto [row, column, value] : active_bounds_) point_.v[row] = residuals_[column] / value;
@@ -57,11 +57,11 @@ double ActiveSet::update_residuals() {
   return largest(right_);
 }
 
-double ActiveSet::wrongness(Eigen::Index row) const {
+double ActiveSetMethod::wrongness(Eigen::Index row) const {
   return active_[row] ? -point_.v[row] : -residuals_[problem_.variables() + row];
 }
 
-void ActiveSet::find_wrong_rows() {
+void ActiveSetMethod::find_wrong_rows() {
   constexpr double kRounding = 1e-13;
   wrong_rows_.clear();
   error_ = 0;
@@ -72,7 +72,7 @@ void ActiveSet::find_wrong_rows() {
   }
 }
 
-bool ActiveSet::step(double regularisation) {
+bool ActiveSetMethod::step(double regularisation) {
   change_set();
   fix_variables();
   if (!system_.factorise(diagonal_, regularisation, pool_)) return false;
@@ -98,7 +98,7 @@ bool ActiveSet::step(double regularisation) {
   return true;
 }
 
-QpPoint ActiveSet::point() const {
+QpPoint ActiveSetMethod::point() const {
   QpPoint point = point_;
   point.v.tail(problem_.inequalities()) = point.v.tail(problem_.inequalities()).cwiseMax(0);
   return point;

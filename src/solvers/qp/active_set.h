@@ -11,10 +11,10 @@ namespace karush {
 /// with the active rows as equalities and the rest left out. Then violated rows join the set, and
 /// rows with negative multipliers leave it. From a good guess a few steps end at the optimum, with
 /// each variable exactly on its active bound. From a bad one it may cycle.
-class ActiveSet {
+class ActiveSetMethod {
  public:
   /// The first set has the equalities, and the rows whose multiplier is not 0.
-  ActiveSet(KktSystem& system, QpPoint start, ThreadPool& pool);
+  ActiveSetMethod(KktSystem& system, QpPoint start, ThreadPool& pool);
 
   /// False if the system could not be factorised.
   [[nodiscard]] bool step(double regularisation);

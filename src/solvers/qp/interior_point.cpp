@@ -39,7 +39,7 @@ void InteriorPoint::start() {
   Vector diagonal = Vector::Zero(n + problem_.rows());
   diagonal.segment(n, problem_.equalities).setConstant(1e-4);
   // A far-off bound would drag the point half-way to itself.
-  const double kFar = 1e4;
+  constexpr double kFar = 1e4;
   diagonal.tail(m) = (problem_.d.tail(m) / kFar).cwiseMax(1).cwiseAbs2();
   if (system_.factorise(diagonal, regularisation_, pool_)) {
     const Vector solution =
@@ -120,12 +120,10 @@ std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {
   if (!system_.factorise(diagonal, regularisation_, pool_)) return {};
   accuracy_ = accuracy_needed();
   Vector excess = slack_.cwiseProduct(z());
-  const double goal = accuracy_.goal;
-  accuracy_.goal *= m == 0 ? 1 : 1;
   Direction d = direction(excess);
-  accuracy_.goal = goal;
   if (!(system_.error() < kWorstSolveError)) return {};
   if (m == 0) return d;
+  // Factors that were accurate for one right-hand side need no check on the others.
   if (system_.was_accurate()) accuracy_.goal = kInfinity;
 
   const double mu = mean_complementarity();
@@ -138,7 +136,7 @@ std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {
   d = direction(excess);
 
   // Each corrector pulls the outlying products of a longer step back towards the target.
-  const int correctors = std::clamp(std::ilogb(system_.factorisation_cost()), int(1), 4);
+  const int correctors = std::clamp(std::ilogb(system_.factorisation_cost()), 1, 4);
   for (int k = 0; k < correctors && std::min(d.primal_length, d.dual_length) < 0.9; ++k) {
     const Vector products = products_after(d, 0.3);
     excess +=

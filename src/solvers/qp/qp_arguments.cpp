@@ -1,6 +1,7 @@
 #include "solvers/qp/qp_arguments.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/require.h"
 #include "data/row_reader.h"
@@ -27,8 +28,8 @@ Vector read_vector(std::string_view name, std::span<const double> values, double
   return vector;
 }
 
-Vector read_bounds(std::string_view name, std::span<const double> values, double side,
-                   Eigen::Index variables) {
+Vector read_qp_bounds(std::string_view name, std::span<const double> values, double side,
+                      Eigen::Index variables) {
   if (values.empty()) return Vector::Constant(variables, side * kInfinity);
   require(std::ssize(values) == variables, "{} has {} entries, and q has {}", name, values.size(),
           variables);
@@ -55,8 +56,8 @@ QpVectors read_vectors(const Qp& qp) {
   QpVectors vectors{.q = read_vector("q", qp.q, 0),
                     .h = read_vector("h", qp.h, 1),
                     .b = read_vector("b", qp.b, 0),
-                    .lb = read_bounds("lb", qp.lb, -1, std::ssize(qp.q)),
-                    .ub = read_bounds("ub", qp.ub, 1, std::ssize(qp.q))};
+                    .lb = read_qp_bounds("lb", qp.lb, -1, std::ssize(qp.q)),
+                    .ub = read_qp_bounds("ub", qp.ub, 1, std::ssize(qp.q))};
   check_bounds_order(vectors);
   return vectors;
 }

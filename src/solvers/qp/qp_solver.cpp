@@ -1,6 +1,7 @@
 #include "solvers/qp/qp_solver.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "certify/qp_certificate.h"
@@ -15,6 +16,24 @@ namespace {
 /// Steps without progress after which a ray is looked for, and after which the search ends.
 constexpr int kStepsToSuspect = 12;
 constexpr int kStepsToGiveUp = 30;
+
+/// The interior point's distance from the optimum at which its active set is first tried, and the
+/// factor by which that must fall before the next try. A stalled search tries from further off.
+constexpr double kFirstPolish = 1e-7;
+constexpr double kGainBetweenPolishes = 30;
+constexpr double kStalledPolish = 1e-4;
+/// If the active set is not yet clear at an optimal point, a few more steps usually make it so.
+constexpr int kMostFailedPolishes = 3;
+constexpr int kMostRestarts = 2;
+
+/// How long the active-set method may go on.
+struct ActiveSetLimits {
+  int steps;
+  /// Steps in a row that do not lower the number of rows that change sides.
+  int patience;
+  /// Whether the steps count as iterations.
+  bool counted;
+};
 
 /// Tells when a figure has fallen to half of what it was the last time.
 class Halving {
@@ -43,28 +62,27 @@ class QpSearch {
 
   /// Active-set steps from an earlier answer. True if they reach the optimum.
   bool resume(const QpPoint& start) {
-    ActiveSet method(workspace_.system(), scale(start, workspace_.units()), pool_);
-    return finish(method, 1e-10, 20, true);
+    ActiveSetMethod method(workspace_.system(), scale(start, workspace_.units()), pool_);
+    return finish(method, 1e-10, {.steps = 20, .patience = 4, .counted = true});
   }
 
   /// Interior-point steps, until `patience` of them in a row have not halved the distance.
   void iterate(InteriorPoint& method, int patience) {
     Halving relative;
     Halving absolute;
-    double polish_below = std::max(1e-7, options_.tol / 10);
+    const double near = std::max(kFirstPolish, options_.tol);
+    double polish_below = std::max(kFirstPolish, options_.tol / 10);
     for (int idle = 0; idle < patience && !limit() && method.step(); ++idle) {
       ++steps_;
       const double distance = method.distance();
       pool_.monitor().record(1, distance, options_.tol);
       if (relative.is_reached_by(distance)) idle = 0;
       if (absolute.is_reached_by(method.absolute_distance())) idle = 0;
-      if (distance < std::max(1e-7, options_.tol)) offer(method.point());
-      if (distance < polish_below || is_optimal() || (idle % 4 == 3 && distance < 1e-4)) {
-        polish_below = std::min(polish_below, distance / 30);
+      if (distance < near) offer(method.point());
+      if (distance < polish_below || is_optimal() || (idle % 4 == 3 && distance < kStalledPolish)) {
+        polish_below = std::min(polish_below, distance / kGainBetweenPolishes);
         if (polish(method)) return;
-        // If the active set is not yet clear at an optimal point, a few more steps usually make it
-        // so.
-        if (is_optimal() && ++failed_polishes_ == 3) return;
+        if (is_optimal() && ++failed_polishes_ == kMostFailedPolishes) return;
       }
     }
     offer(method.point());
@@ -82,9 +100,8 @@ class QpSearch {
 
   [[nodiscard]] bool is_over() { return is_optimal() || limit(); }
   [[nodiscard]] std::int64_t steps() const { return steps_; }
-  [[nodiscard]] const QpPoint& best() const { return best_; }
 
-  /// For the certificate's floors.
+  /// The units that the certificate uses. A restart rescales the workspace, and leaves these.
   void set_units(const QpUnits& units) { units_ = units; }
 
   QpOutcome outcome() {
@@ -102,7 +119,7 @@ class QpSearch {
   QpCheck offer(const QpPoint& scaled, bool exact = false) {
     QpPoint point = unscale(scaled, workspace_.units());
     move_within_bounds(problem_, bounds_, point.x);
-    const QpCheck check = check_point(problem_, units_, point, options_);
+    QpCheck check = check_point(problem_, units_, point, options_);
     const auto rank = [](const QpCheck& c) {
       return std::pair(std::max(c.absolute_excess, 1.0), c.excess);
     };
@@ -121,11 +138,11 @@ class QpSearch {
     return (clean.x != scaled.x || clean.v != scaled.v) && offer(scaled, true).excess <= 1;
   }
 
-  bool finish(ActiveSet& method, double regularisation, int most_steps, bool counted) {
+  bool finish(ActiveSetMethod& method, double regularisation, ActiveSetLimits limits) {
     int fewest_changes = std::numeric_limits<int>::max();
-    for (int step = 0, idle = 0; step < most_steps && idle < (counted ? 4 : 1); ++step, ++idle) {
-      if (counted ? limit().has_value() : pool_.monitor().stopped()) break;
-      steps_ += counted ? 1 : 0;
+    for (int step = 0, idle = 0; step < limits.steps && idle < limits.patience; ++step, ++idle) {
+      if (limits.counted ? limit().has_value() : pool_.monitor().stopped()) break;
+      steps_ += limits.counted ? 1 : 0;
       if (!method.step(regularisation)) break;
       if (method.error() < 1e-7 && offer_exact(method.point())) return true;
       if (method.changes() == 0) break;
@@ -138,8 +155,9 @@ class QpSearch {
   /// Active-set steps from the interior point's guess.
   bool polish(const InteriorPoint& interior) {
     const QpPoint guess = interior.guess_active_set();
-    ActiveSet method(workspace_.system(), guess, pool_);
-    return finish(method, std::max(1e-9, interior.least_regularisation()), 3, false) ||
+    ActiveSetMethod method(workspace_.system(), guess, pool_);
+    return finish(method, std::max(1e-9, interior.least_regularisation()),
+                  {.steps = 3, .patience = 1, .counted = false}) ||
            offer_trimmed(guess);
   }
 
@@ -210,6 +228,7 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
   QpSearch search(problem, *this, options, pool);
   if (start && search.resume(*start)) return search.outcome();
 
+  // The old units suited the old vectors.
   if (reused) load(problem, equilibrate(problem));
   search.set_units(units_);
   InteriorPoint method(system_, pool);
@@ -221,12 +240,12 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
   }
   search.iterate(method, kStepsToGiveUp);
   QpPoint last = unscale(method.point(), units_);
-  for (int restart = 0; restart < 2 && !search.is_over(); ++restart) {
+  for (int restart = 0; restart < kMostRestarts && !search.is_over(); ++restart) {
     load(problem, equilibrate_near(problem, units_, last));
     InteriorPoint again(system_, pool);
     search.iterate(again, kStepsToSuspect);
     last = unscale(again.point(), units_);
-    forget_matrices();
+    forget_matrices();  // The next solve needs the data's own units.
   }
   return search.outcome();
 }

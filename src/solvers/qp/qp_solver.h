@@ -34,6 +34,7 @@ class QpWorkspace {
   /// Must be called if the next problem differs from the last in more than q and d.
   void forget_matrices() { has_matrices_ = false; }
 
+  /// Scales the problem, and hands it to the linear system.
   void load(const QpProblem& problem, QpUnits units);
   [[nodiscard]] const QpUnits& units() const { return units_; }
   [[nodiscard]] KktSystem& system() { return system_; }

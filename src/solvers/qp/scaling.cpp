@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <iterator>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "base/numbers.h"
@@ -21,9 +24,9 @@ double nearest_power_of_two(double value) {
   return std::isnan(value) ? 1 : std::bit_cast<double>(bits >> 52 << 52);
 }
 
-/// Calls `visit(row, column, value)` for each entry, with a value that may be changed.
+/// Calls `visit(outer index, inner index, value)` for each entry, with a value that may be changed.
 template <class Matrix, class Visit>
-void for_each_entry(Matrix& matrix, const Visit& visit) {
+void for_each_stored_entry(Matrix& matrix, const Visit& visit) {
   for (int outer = 0; outer < matrix.outerSize(); ++outer) {
     for (int k = matrix.outerIndexPtr()[outer]; k < matrix.outerIndexPtr()[outer + 1]; ++k) {
       visit(outer, matrix.innerIndexPtr()[k], matrix.valuePtr()[k]);
@@ -47,9 +50,10 @@ class LogarithmicFit {
         diagonal_(Vector::Constant(last_ + 1, 1e-9)),
         coupling_(Vector::Zero(n_)),
         right_(Vector::Zero(last_ + 1)) {
-    const double kVectorWeight = 0.3;
-    const double kBoundWeight = 0.03;
-    for_each_entry(problem.M, [&](int i, int j, double value) {
+    constexpr double kVectorWeight = 0.3;
+    constexpr double kCurvatureWeight = 0.25;
+    constexpr double kBoundWeight = 0.03;
+    for_each_stored_entry(problem.M, [&](int i, int j, double value) {
       if (!problem.is_bound(i)) {
         add(j, 1, -rough_log2(value));
         add(n_ + i, 1, rough_log2(value));
@@ -64,7 +68,7 @@ class LogarithmicFit {
     }
     for (Eigen::Index j = 0; j < n_; ++j) {
       add_cost(j, kVectorWeight, 1, problem.q[j]);
-      add_cost(j, 0.25, 2, problem.P.coeff(j, j));
+      add_cost(j, kCurvatureWeight, 2, problem.P.coeff(j, j));
     }
   }
 
@@ -138,7 +142,7 @@ void balance_largest_entries(const QpProblem& problem, QpUnits& units) {
     Vector columns = problem.P.diagonal().cwiseProduct(units.x.cwiseAbs2()) / units.objective;
     Vector rows = Vector::Zero(problem.rows());
     const Vector inverses = units.rows.cwiseInverse();
-    for_each_entry(problem.M, [&](int i, int j, double value) {
+    for_each_stored_entry(problem.M, [&](int i, int j, double value) {
       if (problem.is_bound(i)) return;
       raise(columns[j], value * units.x[j] * inverses[i]);
       raise(rows[i], value * units.x[j] * inverses[i]);
@@ -181,7 +185,7 @@ double typical_variable(const QpProblem& problem, const QpUnits& units) {
 }
 
 void fit_bounds(const QpProblem& problem, QpUnits& units) {
-  for_each_entry(problem.M, [&](int i, int j, double value) {
+  for_each_stored_entry(problem.M, [&](int i, int j, double value) {
     if (problem.is_bound(i)) units.rows[i] = std::abs(value) * units.x[j];
   });
 }
@@ -221,12 +225,13 @@ QpUnits equilibrate_near(const QpProblem& problem, const QpUnits& units, const Q
   const double size = largest(point.x.cwiseQuotient(units.x));
   const Vector least = units.x * (size > 0 && size < 1 ? size : 1);
   QpUnits near{.x = least.cwiseMax(point.x.cwiseAbs()), .rows = Vector::Zero(problem.rows())};
-  for_each_entry(problem.M, [&](int i, int j, double value) {
+  for_each_stored_entry(problem.M, [&](int i, int j, double value) {
     near.rows[i] = std::max(near.rows[i], std::abs(value) * near.x[j]);
   });
   near.rows = (near.rows.array() > 0).select(near.rows, units.rows);
   const double terms = std::max(largest(point.v.cwiseProduct(near.rows)),
                                 largest(point.x.cwiseProduct(problem.P * point.x)));
+  // The largest terms are those of a few rows, and typical ones are smaller.
   near.objective = terms > 0 ? terms * 1e-3 : units.objective;
   return round_units(problem, std::move(near));
 }
@@ -235,9 +240,10 @@ QpProblem scale(const QpProblem& problem, const QpUnits& units) {
   QpProblem scaled = problem;
   const Vector x_over_objective = units.x / units.objective;
   const Vector inverses = units.rows.cwiseInverse();
-  for_each_entry(scaled.P,
-                 [&](int i, int j, double& value) { value *= x_over_objective[i] * units.x[j]; });
-  for_each_entry(scaled.M, [&](int i, int j, double& value) { value *= inverses[i] * units.x[j]; });
+  for_each_stored_entry(
+      scaled.P, [&](int i, int j, double& value) { value *= x_over_objective[i] * units.x[j]; });
+  for_each_stored_entry(scaled.M,
+                        [&](int i, int j, double& value) { value *= inverses[i] * units.x[j]; });
   scale_vectors(problem, units, scaled);
   return scaled;
 }

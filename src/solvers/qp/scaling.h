@@ -13,6 +13,7 @@ QpUnits equilibrate(const QpProblem& problem);
 /// factors that the data do not show, as along the path of an unstable system.
 QpUnits equilibrate_near(const QpProblem& problem, const QpUnits& units, const QpPoint& point);
 
+/// The problem, or a point, in those units.
 QpProblem scale(const QpProblem& problem, const QpUnits& units);
 
 /// Writes q and d alone.

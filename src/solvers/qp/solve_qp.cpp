@@ -1,5 +1,6 @@
 // From the public form of a QP to the solver's, and back.
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -13,12 +14,12 @@ namespace karush {
 namespace {
 
 /// Where one of the solver's rows comes from.
-struct RowSource {
+struct QpRowSource {
   enum class Kind : std::uint8_t { equality, fixed, inequality, lower, upper };
   Kind kind;
   int index;
 
-  bool operator==(const RowSource&) const = default;
+  bool operator==(const QpRowSource&) const = default;
 
   [[nodiscard]] double sign() const { return kind == Kind::lower ? -1 : 1; }
 
@@ -38,10 +39,10 @@ struct RowSource {
 };
 
 /// The equalities first. An infinite limit has no row.
-std::vector<RowSource> list_rows(const QpVectors& vectors) {
-  using enum RowSource::Kind;
+std::vector<QpRowSource> list_rows(const QpVectors& vectors) {
+  using enum QpRowSource::Kind;
   const auto& [q, h, b, lb, ub] = vectors;
-  std::vector<RowSource> rows;
+  std::vector<QpRowSource> rows;
   rows.reserve(b.size() + h.size() + 2 * q.size());
   for (int i = 0; i < b.size(); ++i) rows.push_back({equality, i});
   for (int j = 0; j < q.size(); ++j) {
@@ -89,7 +90,7 @@ class QpSolver::State {
   }
 
   QpSolution solve(ThreadPool& pool) {
-    std::vector<RowSource> sources = list_rows(vectors_);
+    std::vector<QpRowSource> sources = list_rows(vectors_);
     if (sources != sources_) build_rows(sources);
     problem_.q = vectors_.q;
     for (std::size_t i = 0; i < sources.size(); ++i) problem_.d[i] = sources[i].limit(vectors_);
@@ -108,7 +109,7 @@ class QpSolver::State {
       sources[i].multiplier(solution) += sources[i].sign() * outcome.point.v[i];
     }
     for (const int i : outcome.active) {
-      if (sources[i].kind == RowSource::Kind::inequality)
+      if (sources[i].kind == QpRowSource::Kind::inequality)
         solution.active.push_back(sources[i].index);
     }
     if (solution.certificate.status == Status::optimal) last_ = solution;
@@ -124,14 +125,14 @@ class QpSolver::State {
     return convex || !pool.monitor().stopped() ? std::optional(convex) : std::nullopt;
   }
 
-  void build_rows(const std::vector<RowSource>& sources) {
+  void build_rows(const std::vector<QpRowSource>& sources) {
     sources_.reset();
     workspace_.forget_matrices();
     RowBuilder rows;
-    for (const RowSource& source : sources) {
-      if (source.kind == RowSource::Kind::equality) {
+    for (const QpRowSource& source : sources) {
+      if (source.kind == QpRowSource::Kind::equality) {
         rows.add_line(A_, source.index);
-      } else if (source.kind == RowSource::Kind::inequality) {
+      } else if (source.kind == QpRowSource::Kind::inequality) {
         rows.add_line(G_, source.index);
       } else {
         rows.add(source.index, source.sign());
@@ -140,11 +141,11 @@ class QpSolver::State {
     }
     problem_.M = rows.matrix(variables());
     problem_.d = rows.limits();
-    problem_.equalities = std::ranges::count_if(sources, &RowSource::is_equality);
+    problem_.equalities = std::ranges::count_if(sources, &QpRowSource::is_equality);
     sources_ = sources;
   }
 
-  [[nodiscard]] std::optional<QpPoint> last_optimum(const std::vector<RowSource>& sources) const {
+  [[nodiscard]] std::optional<QpPoint> last_optimum(const std::vector<QpRowSource>& sources) const {
     if (!last_) return {};
     QpPoint point{.x = Vector::Map(last_->x.data(), variables()), .v = Vector(sources.size())};
     for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -161,7 +162,7 @@ class QpSolver::State {
   std::optional<bool> convex_;
   QpProblem problem_;
   /// Those of the problem's rows. Empty while its M is out of date.
-  std::optional<std::vector<RowSource>> sources_;
+  std::optional<std::vector<QpRowSource>> sources_;
   QpWorkspace workspace_;
   std::optional<QpSolution> last_;
 };

@@ -9,6 +9,7 @@
 namespace karush {
 namespace {
 
+constexpr std::size_t kMostRefinements = 12;
 /// Refinement leaves this share of ρ, so that even a singular system has one solution.
 constexpr double kRhoLeft = 1e-6;
 
@@ -120,7 +121,7 @@ Vector KktSystem::solve(const Vector& right, const Accuracy& accuracy) {
   was_accurate_ = residual.norm() <= accuracy.goal / 10;
   std::vector<Vector> directions;
   std::vector<Vector> images;
-  for (double left = residual.norm(); images.size() < 12 && left > accuracy.goal;
+  for (double left = residual.norm(); images.size() < kMostRefinements && left > accuracy.goal;
        left = residual.norm()) {
     Vector direction = residual;
     weigh(direction, 1 / accuracy.upper_weight, 1 / accuracy.lower_weight);

@@ -43,7 +43,7 @@ class KktSystem {
   /// How far the factors were from solving their own matrix in the last solve, relative to 1.
   [[nodiscard]] double error() const { return error_; }
 
-  /// Whether the last solve met its goal without refinement.
+  /// Whether the last solve was well within its goal before refinement.
   [[nodiscard]] bool was_accurate() const { return was_accurate_; }
 
   /// The cost of a factorisation, in solves.

@@ -3,6 +3,7 @@
 #include <Eigen/OrderingMethods>
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "base/require.h"
 #include "simd/ldlt.h"

@@ -1,6 +1,7 @@
 #include "solvers/qp/kkt/supernodal_back_end.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace karush {
 namespace {
