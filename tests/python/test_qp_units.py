@@ -95,9 +95,14 @@ def unstable_plant(growth, steps):
     )
     limit = np.r_[np.full(steps, np.inf), np.ones(steps)]
     path = (growth ** np.arange(1, steps + 1) + 1) / (growth - 1)
-    return dict(
-        P=2 * sp.eye(2 * steps, format="csc"), q=np.zeros(2 * steps), A=A, b=b, lb=-limit, ub=limit
-    ), path @ path + steps
+    return {
+        "P": 2 * sp.eye(2 * steps, format="csc"),
+        "q": np.zeros(2 * steps),
+        "A": A,
+        "b": b,
+        "lb": -limit,
+        "ub": limit,
+    }, path @ path + steps
 
 
 @pytest.mark.parametrize(("growth", "steps"), [(2, 30), (1.5, 60), (1.2, 150)])
@@ -150,7 +155,7 @@ def test_the_objectives_unit_does_not_change_a_portfolio(unit):
             + r.normal(size=(400, 200)) * 0.2
         ).T
     )
-    rest = dict(q=np.zeros(200), A=np.ones((1, 200)), b=[1], lb=0)
+    rest = {"q": np.zeros(200), "A": np.ones((1, 200)), "b": [1], "lb": 0}
     plain, scaled = karush.solve_qp(P, **rest), karush.solve_qp(P * unit, **rest)
     assert scaled.status == "optimal"
     assert scaled.x == pytest.approx(plain.x, abs=1e-6)
