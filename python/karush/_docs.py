@@ -35,7 +35,7 @@ tol : float, default=1e-4
 fit_intercept : bool, default=True
     Whether there is an intercept. It is never penalised.
 max_iter : int, default=1000
-    The most Newton steps, or passes over wide sparse rows, for each binary problem. -1 is no limit.
+    The most Newton steps, or passes over wide rows, for each binary problem. -1 is 100,000.
 dual, intercept_scaling
     For compatibility: one deterministic method solves both primal and dual, and
     `intercept_scaling` must be 1.""",

@@ -216,3 +216,12 @@ def test_a_model_in_place_of_the_data_is_named(karush_command, data):
         ("explain", "model", "model"),
     ):
         assert "model is a model" in karush_command(*swapped, code=2).stderr
+
+
+def test_the_l1_penalty_leaves_a_useless_column_out(karush_command):
+    rows = write("rows", np.array([[-1, 0.1], [1, 0.2]]), [-1, 1])
+    linear = ("train", "--formulation", "linear_svc", "--l1-penalty")
+    karush_command(*linear, "--squared-loss", rows, "model")
+    assert_allclose(karush.load("model").coef_, [[0.75, 0]])
+    assert "optimal" in karush_command("verify", rows, "model").stdout
+    assert "squared hinge" in karush_command(*linear, rows, "model", code=2).stderr
