@@ -35,6 +35,8 @@ Model assemble_model(const SvmOptions& options, const Vector<double>& classes,
   model.support_counts = vector_of(support_counts);
   model.w = vector_of(w);
   model.labels_by_votes = labels_by_votes;
+  // A decision value of exactly 0 goes to the later class in this order, as in scikit-learn.
+  if (traits.is_linear && model.classes.size() == 2) model.libsvm.class_order = {1, 0};
   model.machines = blank_machines(model.classes.size(), options);
   for (std::size_t m = 0; m < model.machines.size(); ++m) {
     const auto& [support, coefficients, bias, slope, offset] = machines.at(m);

@@ -96,6 +96,20 @@ def _export_kernel_model(ours: Any, theirs: Any, sparse: bool, probability: bool
     _copy_attributes(ours, theirs, ("class_weight_", "offset_"))
 
 
+def _export_linear_model(ours: Any, theirs: Any) -> None:
+    """Without an intercept, sparse rows often have a decision value of exactly 0.
+
+    scikit-learn gives those the first of two classes. Where this model gives them the second, a
+    tiny intercept does the same there.
+    """
+    theirs.coef_ = ours.coef_.copy()
+    model = ours._fitted.model
+    if len(model.classes()) == 2 and theirs.intercept_[0] == 0:
+        label = model.predict(sp.csr_matrix((1, model.columns)), ours._resources())[0]
+        if label == model.classes()[1]:
+            theirs.intercept_[0] = np.finfo(np.float32).tiny
+
+
 def to_sklearn(ours: "BaseSVM", *, sparse: bool, probability: bool) -> Any:
     """`sparse` is the form of the support vectors, and `probability` whether sigmoids go too."""
     options = ours._fitted.model.options
@@ -118,7 +132,7 @@ def to_sklearn(ours: "BaseSVM", *, sparse: bool, probability: bool) -> Any:
             setattr(theirs, name, copy.copy(value))
     _copy_attributes(ours, theirs, (*_COPIED, "intercept_", "n_iter_"))
     if is_linear:
-        _copy_attributes(ours, theirs, ("coef_",))
+        _export_linear_model(ours, theirs)
     else:
         _export_kernel_model(ours, theirs, sparse, probability)
     return theirs

@@ -15,6 +15,7 @@ import karush
 
 rng = np.random.default_rng(0)
 X, NEW = rng.normal(1, size=(2, 80, 4)) * (rng.random((2, 80, 4)) < 0.8)
+NEW[0] = 0  # Exactly on the boundary of a linear model without an intercept.
 VALUES = X[:, 0] - X[:, 1] + 0.2 * rng.normal(size=80)
 TARGETS = {
     "two": VALUES > 0,
@@ -42,6 +43,8 @@ CASES = [
     ("SVC", "many", {"class_weight": "balanced", "break_ties": True}),
     ("SVR", "values", {"epsilon": 100}),
     ("LinearSVC", "two", {}),
+    ("LinearSVC", "two", {"fit_intercept": False}),
+    ("LinearSVC", "two", {"penalty": "l1", "C": 0.1}),
     ("LinearSVC", "many", {"fit_intercept": False, "class_weight": "balanced"}),
     ("LinearSVR", "values", {"loss": "squared_epsilon_insensitive"}),
 ]

@@ -36,6 +36,7 @@ CLASSIFIERS = [
     karush.SVC(break_ties=True, gamma=3, C=100),
     karush.SVC(class_weight="balanced"),
     karush.LinearSVC(),
+    karush.LinearSVC(penalty="l1"),
     karush.LinearSVCCV(Cs=[1, 10], cv=2),
     karush.SVCCV(Cs=[1, 10], gammas=[0.1], cv=2),
 ]
