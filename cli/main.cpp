@@ -133,7 +133,7 @@ void add_data_and_model(CLI::App& command, DataArguments& arguments, CommonArgum
 
 /// What `tune` chooses for itself.
 void add_cost_options(CLI::App& command, SvmOptions& options) {
-  CLI::Option* cost = command.add_option("-c,-C,--cost", options.C, "C, the price of slack [1]");
+  CLI::Option* cost = command.add_option("-c,-C,--cost", options.C, "C, the penalty on slack [1]");
   command
       .add_flag_callback(
           "--hard-margin", [&] { options.C = kHardMargin; },
@@ -176,7 +176,7 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
                   "LABEL=WEIGHT, or balanced; may be repeated")
       ->allow_extra_args(false);
   command.add_flag("--probability", options.probability, "Also fit class probabilities");
-  command.add_option("--seed", options.seed, "Deals the rows into folds [0]");
+  command.add_option("--seed", options.seed, "The seed of the random split into folds [0]");
   command.add_option(
       "--tol", options.tol,
       "The largest KKT violation that is optimal [0.001], or for linear_svc and linear_svr the "

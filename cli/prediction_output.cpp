@@ -49,12 +49,12 @@ void SpooledArray::extend(const Json& elements) {
 void SpooledArray::print(std::ostream& stream) {
   stream << '[';
   if (file_) {
-    std::rewind(file_.get());
+    const bool at_start = std::fseek(file_.get(), 0, SEEK_SET) == 0;
     std::array<char, 1 << 16> chunk{};
     while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), file_.get())) {
       stream << std::string_view(chunk.data(), size);
     }
-    if (std::ferror(file_.get()) != 0)
+    if (!at_start || std::ferror(file_.get()) != 0)
       throw FileError("cannot read the predictions' temporary file");
   }
   stream << text_ << ']';
