@@ -75,6 +75,20 @@ def test_clusters_far_apart(offset, classes):
     assert_alike(karush.SVCCV(Cs=[10], gammas=[1], cv=3).fit(X, y), theirs, 0.011)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_wide_rows_share_their_kernel_values(classes):
+    X, y = make_classification(600, 150, n_informative=6, n_classes=classes, random_state=0)
+    X[1], y[1] = X[0], y[0]
+    grid = {"C": [0.3, 3, 30], "gamma": [0.002]}
+    how = {"cv": 3, "scoring": "roc_auc" if classes == 2 else "accuracy"}
+    one, three = (
+        karush.SVCCV(Cs=grid["C"], gammas=[0.002], n_jobs=n, **how).fit(X, y) for n in (1, 3)
+    )
+    assert_alike(one, three, 0)
+    theirs = GridSearchCV(karush.SVC(), grid, **how).fit(X, y)
+    assert_allclose(*(s.cv_results_["mean_test_score"] for s in (one, theirs)), atol=0.006)
+
+
 @pytest.mark.parametrize("unit", [1e-2, 1, 1e4])
 def test_epsilon_is_searched_in_any_unit(unit, tmp_path):
     X, y = make_regression(300, 3, noise=5, random_state=0)

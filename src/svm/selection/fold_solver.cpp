@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernel/gram/tabulated_gram.h"
 #include "svm/selection/folds.h"
 #include "svm/train/solve_task.h"
 
@@ -44,11 +45,14 @@ double measure_float32_error(const Gram& gram, std::span<const Index> points, Th
 }  // namespace
 
 FoldSolver::FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options,
-                       ThreadPool& pool)
+                       ThreadPool& pool, std::size_t solves)
     : gram_(gram),
       pool_(pool),
       points_(distinct_points_of(whole)),
-      cache_(gram.with_cache(points_, limits_of(options).bytes_beside_tile())),
+      // A solve needs about a third of the values, some of them several times.
+      table_(make_tabulated_gram(gram, points_, static_cast<double>(solves) / 3,
+                                 limits_of(options).bytes_beside_tile(), pool)),
+      cache_(table_ ? nullptr : gram.with_cache(points_, limits_of(options).bytes_beside_tile())),
       float32_error_(measure_float32_error(this->gram(), points_, pool)) {}
 
 void FoldSolver::for_each(std::size_t folds, const std::function<void(std::size_t)>& work) const {
@@ -81,7 +85,12 @@ Pass FoldSolver::precision_for(const Task& task, std::span<const double> beta,
 
 Solution FoldSolver::solve(const Task& task, const SvmOptions& options, DualPoint start) const {
   if (precision_for(task, start.beta, options.tol) == Pass::float32) {
-    Solution solution = solve_task(task, gram(), options, start, pool_, Pass::float32);
+    // Each row of a tile costs a pass over a line of the table, so working sets of some hundreds
+    // are faster than the largest. The solver sizes its tile by the memory that it may use.
+    constexpr double kTileMegabytes = 5;
+    SvmOptions limited = options;
+    if (table_) limited.cache_size = std::min(options.cache_size, kTileMegabytes);
+    Solution solution = solve_task(task, gram(), limited, start, pool_, Pass::float32);
     const double tolerance = dual_tolerance(task, solution.biases, options);
     const bool precise = solution.ending != Status::precision_limit &&
                          precision_for(task, solution.point.beta, tolerance) == Pass::float32;

@@ -15,10 +15,14 @@ namespace karush {
 /// reconstructed in float32 wherever its rounding stays within half the tolerance.
 class FoldSolver {
  public:
-  /// `whole` has all the rows. The Gram matrix and the pool must outlive this.
-  FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options, ThreadPool& pool);
+  /// `whole` has all the rows. `solves` is how many tasks will be solved from far away, for which
+  /// it may pay to compute every kernel value first. The Gram matrix and the pool must outlive
+  /// this.
+  FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options, ThreadPool& pool,
+             std::size_t solves = 0);
 
-  /// Runs `work(fold)` for each fold: side by side, unless they share a cache.
+  /// Runs `work(fold)` for each fold: side by side, unless they share a cache that fills as they
+  /// go.
   void for_each(std::size_t folds, const std::function<void(std::size_t)>& work) const;
 
   /// Whether the call was stopped, so that solutions and values may be unfinished.
@@ -32,7 +36,10 @@ class FoldSolver {
                                                     std::span<const Index> points) const;
 
  private:
-  [[nodiscard]] const Gram& gram() const { return cache_ ? *cache_ : gram_; }
+  [[nodiscard]] const Gram& gram() const {
+    if (table_) return *table_;
+    return cache_ ? *cache_ : gram_;
+  }
   /// An empty `beta` stands for every variable at its bound.
   [[nodiscard]] Pass precision_for(const Task& task, std::span<const double> beta,
                                    double tolerance) const;
@@ -40,6 +47,8 @@ class FoldSolver {
   const Gram& gram_;
   ThreadPool& pool_;
   std::vector<Index> points_;
+  /// At most one of these is set.
+  std::unique_ptr<Gram> table_;
   std::unique_ptr<Gram> cache_;
   /// The measured error of one kernel value in a float32 pass.
   double float32_error_;

@@ -17,6 +17,18 @@
 namespace karush {
 namespace {
 
+/// The share of the support vectors whose multipliers are at their bound.
+double bounded_share(const Dual& dual, std::span<const double> beta) {
+  double support = 0;
+  double bounded = 0;
+  for (std::size_t i = 0; i < beta.size(); ++i) {
+    if (beta[i] == 0) continue;
+    ++support;
+    bounded += beta[i] == dual.variables[i].lower || beta[i] == dual.variables[i].upper ? 1 : 0;
+  }
+  return bounded / std::max(support, 1.0);
+}
+
 /// One split's models, for all the steps of a path.
 class SplitPath {
  public:
@@ -40,12 +52,17 @@ class SplitPath {
     // A score moves little with the last digits of a solution.
     const double loosest = std::max(path_[0].tol, std::min(50 * path_[0].tol, 0.05));
     DualPoint start;
+    double bounded = 0;
     for (std::size_t step = 0; step < path_.size(); ++step) {
       Machine& machine = models_[step].machines[m];
       const SvmOptions& options = path_[step];
       const Task task = make_task(machine, part_.set(), space_.points.point_of, options);
-      if (step > 0 && options.C < path_[step - 1].C) start = {};
-      if (!start.beta.empty()) follow_cost(start, task.dual, options.C / path_[step - 1].C);
+      if (step > 0 && options.C < path_[step - 1].C) {
+        start = {};
+      } else if (bounded > 0.7) {
+        // Multipliers at their bound tend to grow with C, and free ones to stay as they are.
+        follow_cost(start, task.dual, options.C / path_[step - 1].C);
+      }
       SvmOptions rough = options;
       rough.tol = loosest;
       Solution solution = solver.solve(task, rough, std::move(start));
@@ -62,6 +79,7 @@ class SplitPath {
       if (machines() == 1)
         values_[step] = solver.decision_values(task, solution, rough, test_points());
       start = std::move(solution.point);
+      bounded = bounded_share(task.dual, start.beta);
       monitor.finish_problem();
     }
   }
@@ -143,7 +161,7 @@ std::vector<std::vector<Predictions>> follow_kernel_path(const TrainingSet& set,
   for_each_fold(machines.size(), pair_rows, pool, [&](std::size_t m, std::size_t /*threads*/) {
     if (is_one_sided(machines[m], set)) return;
     const FoldSolver solver(make_task(machines[m], set, space.points.point_of, path[0]),
-                            *space.gram, path[0], pool);
+                            *space.gram, path[0], pool, splits.size() * path.size());
     solver.for_each(paths.size(),
                     [&](std::size_t s) { paths[s].solve(m, solver, pool.monitor()); });
   });
