@@ -99,7 +99,7 @@ void CoordinateDescent::move_to(Coordinate& coordinate, double z) {
 
 int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
   using Eigen::ArrayXd;
-  constexpr int kMostSteps = 40;
+  constexpr int kFewestProducts = 30;
   constexpr double kReduction = 1e-3;
   const auto gather = [&](const auto& value_of) -> ArrayXd {
     return ArrayXd::NullaryExpr(std::ssize(free), [&](Eigen::Index i) {
@@ -139,27 +139,36 @@ int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
   ArrayXd residual = slopes;
   ArrayXd direction = residual / diagonal;
   double size = (residual * direction).sum();
-  for (const double goal = kReduction * size; size > goal && products < kMostSteps;) {
+  for (const double goal = kReduction * size; size > goal && products < most_products_;) {
     const ArrayXd product = multiply(direction);
     const double length = size / (direction * product).sum();
-    if (!(length > 0 && std::isfinite(length))) break;
+    pool_.monitor().poll();
+    if (!(length > 0 && std::isfinite(length)) || pool_.monitor().stopped()) break;
     step += length * direction;
     residual -= length * product;
     const double next_size = (residual.square() / diagonal).sum();
     direction = residual / diagonal + next_size / std::exchange(size, next_size) * direction;
   }
 
+  const bool cut_short = products == most_products_;
+
   // The quadratic holds up to the bounds and, with a threshold, up to 0. The step is projected on
   // that box and shortened until it gains, as it must once it is wholly inside.
   const ArrayXd lower = (z * threshold_ > 0).select(0, gather(&Coordinate::lower));
   const ArrayXd upper = (z * threshold_ < 0).select(0, gather(&Coordinate::upper));
   const double inside = ((step > 0).select(upper - z, z - lower) / step.abs()).minCoeff();
+  double taken = 0;
   for (const double length : {1.0, 0.5, 0.2, 0.05, std::min(inside * (1 + 1e-9), 0.05)}) {
     const ArrayXd next = (z + length * step).max(lower).min(upper);
     if (!(((next - z) * (slopes - multiply(next - z) / 2)).sum() > 0)) continue;
     for (Eigen::Index i = 0; i < z.size(); ++i) move_to(coordinates[free[i]], next[i]);
+    taken = length;
     break;
   }
+  // A restart loses what the steps have learnt of the small eigenvalues, so runs grow longer while
+  // their whole steps are taken. A long run is wasted while the free set is still changing.
+  most_products_ =
+      taken < 1 ? kFewestProducts : std::min(most_products_ * (cut_short ? 3 : 2) / 2, 1000);
   return products;
 }
 

@@ -69,6 +69,8 @@ class CoordinateDescent {
   std::vector<Index> active_;
   /// Coordinates within this distance of moving stay active until all are activated again.
   double least_band_ = 0;
+  /// The limit on one run of conjugate gradients.
+  int most_products_ = 30;
   std::minstd_rand random_;
   /// What each sweep has gained since conjugate gradients last ran.
   std::vector<double> gains_;
