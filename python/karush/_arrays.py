@@ -20,6 +20,8 @@ def _floats(name: str, values: Any) -> Floats:
 
 def as_vector(name: str, values: ArrayLike | None) -> Floats:
     """None is empty, and a single row or column is a vector."""
+    if type(values) is np.ndarray and values.ndim == 1 and values.dtype == np.float64:
+        return values.ravel()  # The checks below take a noticeable part of a small re-solve.
     array = _floats(name, () if values is None else values)
     if array.size not in (0, *array.shape):
         raise ValueError(f"{name} must be a vector, and has shape {array.shape}")

@@ -79,11 +79,12 @@ bool ActiveSetMethod::step(double regularisation) {
 
   // Proximal steps stay near the last point where the active set leaves x or v open.
   double residual = update_residuals();
+  // Refining a solve pays only once a plain one has shown the factors to be inaccurate.
+  bool plain = true;
   for (int step = 0; step < 10; ++step) {
     const double x = 1 + largest(point_.x);
     const double v = 1 + largest(point_.v);
-    // The first step needs no refinement to show a wrong set.
-    const double goal = step == 0 ? kInfinity : 1e-3 * residual * std::min(x, v);
+    const double goal = plain ? kInfinity : 1e-3 * residual * std::min(x, v);
     const Vector change =
         system_.solve(right_, {.upper_weight = x, .lower_weight = v, .goal = goal});
     point_.x += change.head(problem_.variables());
@@ -91,9 +92,12 @@ bool ActiveSetMethod::step(double regularisation) {
     const double before = std::exchange(residual, update_residuals());
     find_wrong_rows();
     if (!std::isfinite(residual)) return false;
-    if (residual <= 2 * kEpsilon<double> * std::min(1.0, largest(point_.x))) break;
+    const double rounding = kEpsilon<double> * std::min(1.0, largest(point_.x));
+    if (residual <= (plain && step > 0 ? 100 : 2) * rounding) break;
+    // The set is clearly wrong, and more digits would not change that.
     if (error_ > 1e-5 && residual < 1e-4 * error_) break;
     if (step > 0 && !(residual < before / 2)) break;
+    plain = step == 0 && residual < 1e-7 * before;
   }
   return true;
 }
