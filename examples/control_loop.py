@@ -27,6 +27,7 @@ for step in range(101):
     b[:2] = -plant @ state
     plan = solver.solve(b=b)
     assert plan.status == "optimal"
+    assert plan.x is not None
     force = plan.x[2 * HORIZON]
     if step % 10 == 0:
         at, speed = state

@@ -21,6 +21,7 @@ frontier = []
 for appetite in np.geomspace(0.01, 3, 40):
     result = solver.solve(q=-appetite * returns)
     assert result.status == "optimal"
+    assert result.x is not None
     frontier.append((np.sqrt(result.x @ covariance @ result.x), returns @ result.x))
 
 plt.scatter(np.sqrt(covariance.diagonal()), returns, s=8, color="grey", label="single assets")

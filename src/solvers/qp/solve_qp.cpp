@@ -11,7 +11,6 @@
 #include "solvers/qp/row_builder.h"
 
 namespace karush {
-namespace {
 
 /// Where one of the solver's rows comes from.
 struct QpRowSource {
@@ -37,6 +36,8 @@ struct QpRowSource {
 
   [[nodiscard]] bool is_equality() const { return kind <= Kind::fixed; }
 };
+
+namespace {
 
 /// The equalities first. An infinite limit has no row.
 std::vector<QpRowSource> list_rows(const QpVectors& vectors) {
