@@ -11,7 +11,6 @@
 #include "svm/scores/curves.h"
 
 namespace karush {
-namespace {
 
 /// Weighted sums over a regression's rows. Those about the means follow West's (1979) updates,
 /// which lose nothing to a large offset.
@@ -85,8 +84,6 @@ struct RowSample {
     return sum / std::accumulate(weights.begin(), weights.end(), 0.0);
   }
 };
-
-}  // namespace
 
 struct Evaluation::State {
   std::vector<double> classes;
