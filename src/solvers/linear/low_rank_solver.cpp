@@ -36,6 +36,7 @@ std::int64_t solve_low_rank(
     const auto [w, values] = method.polish();
     const DualPoint split = merged.split({.beta = values, .outputs = values});
     std::vector<double> beta;
+    beta.reserve(dual.variables.size());
     auto next = split.beta.begin();
     for (const Variable& variable : dual.variables)
       beta.push_back(is_fixed(variable) ? 0 : *next++);
