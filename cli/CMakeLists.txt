@@ -3,6 +3,7 @@ find_package(LibArchive REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(utf8cpp REQUIRED)
 find_library(KARUSH_UNICODE_LIBRARY utf8proc REQUIRED)
+find_path(KARUSH_MUSTACHE_DIR kainjow/mustache.hpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(karush_cli ${sources})
@@ -13,6 +14,13 @@ target_link_libraries(karush_cli PRIVATE
   karush karush_internals CLI11::CLI11 LibArchive::LibArchive ZLIB::ZLIB utf8cpp
   ${KARUSH_UNICODE_LIBRARY})
 install(TARGETS karush_cli)
+
+# The report's template is compiled in, as a raw string.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS html/page.mustache)
+file(READ html/page.mustache page)
+file(CONFIGURE OUTPUT page.mustache.inc CONTENT "R\"page(@page@)page\"" @ONLY)
+set_source_files_properties(html/page.cpp PROPERTIES
+  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR};${KARUSH_MUSTACHE_DIR}")
 
 if(KARUSH_LIBSVM_LINKS)
   foreach(tool svm-train svm-predict svm-scale)

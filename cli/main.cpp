@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "commands.h"
+#include "html/command.h"
 #include "input.h"
 #include "libsvm/tools.h"
 #include "progress.h"
@@ -23,6 +24,7 @@ namespace {
 constexpr const char* kFooter = R"(Examples:
   karush train housing.csv model.karush --target price
   karush predict new-houses.csv model.karush prices.csv
+  karush report held-out.csv model.karush report.html
   karush explain model.karush housing.csv
   karush train --cost 32 --gamma 0.01 train.svm model.karush
   karush solve problem.mps
@@ -280,6 +282,18 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
     add_table_format(command, arguments.table);
     add_id(command, arguments.table,
            "The column to copy to the predictions; '' for none [the model's]");
+  }
+  {
+    auto [command, arguments] = add_command<ReportArguments>(
+        app, "report", "Write a page that shows how good a model is", R"(
+  karush report held-out.csv model.karush report.html)",
+        common, code);
+    add_data_and_model(command, arguments, common, kModelHelp);
+    command.add_option("OUTPUT", arguments.output, "The HTML file to write")
+        ->required()
+        ->each(prepare_output);
+    add_table_format(command, arguments.table);
+    add_id(command, arguments.table, "The column that names the rows; '' for none [the model's]");
   }
   {
     auto [command, arguments] = add_command<VerifyArguments>(

@@ -1,0 +1,158 @@
+#include "html/sections.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "certify/conditions.h"
+#include "html/wording.h"
+#include "scoreboard.h"
+#include "svm/model/model_data.h"
+#include "table/labels.h"
+
+namespace karush::cli::html {
+namespace {
+
+constexpr std::size_t kColumnsBesideWrongRows = 3;
+
+/// The truth, the prediction, and the error or the probability if there is one.
+std::vector<Cell> outcome_cells(const Model& model, const Findings& findings, const WrongRow& row) {
+  if (model.classes().empty()) {
+    const double mae = in_units(model, Metric::mae, findings.evaluation.score(Metric::mae).value);
+    const double actual = in_units(model, row.truth);
+    const double predicted = in_units(model, row.prediction);
+    return {{amount_text(actual, mae)},
+            {amount_text(predicted, mae)},
+            {amount_text(std::abs(actual - predicted), mae)}};
+  }
+  std::vector cells{words(label_name(model, row.truth)), words(label_name(model, row.prediction))};
+  if (model.options().probability) cells.push_back({percent_text(row.probability)});
+  return cells;
+}
+
+std::string certificate_meaning(const Certificate& certificate) {
+  if (certificate.status != Status::optimal || !certificate.checked) {
+    return text(
+        "No. Training ended with the status “{}”, before it could prove that no better fit exists. "
+        "The scores above still describe this model, but a finished fit may differ.",
+        to_string(certificate.status));
+  }
+  if (!certificate.convex) {
+    return "In part. A check after training found the fit settled, within the tolerance. With this "
+           "kernel, that does not rule out a better fit elsewhere.";
+  }
+  return "Yes. A separate check after training proved that, within the tolerance, no model with "
+         "these settings fits the training rows better. That shows that the calculation is right. "
+         "Whether the model is useful is what the scores above show.";
+}
+
+}  // namespace
+
+Section importance_section(const Model& model, const Findings& findings) {
+  Section section{.title = "Which columns matter"};
+  if (findings.ranking.empty()) {
+    section.paragraphs.push_back(
+        text("This is not measured for a precomputed kernel, or for more than {} columns.",
+             with_commas(kMostColumnsShuffled)));
+    return section;
+  }
+  const Importance& importance = findings.importance;
+  const Metric metric = importance.metric;
+  section.paragraphs.emplace_back(
+      "Each column in turn was shuffled among the rows, which makes it useless. The longer the "
+      "bar, "
+      "the worse the model then did, and so the more it relies on that column.");
+  section.table.push_back(
+      {words("Column"),
+       {metric == Metric::mae ? "Rise in average error" : text("Fall in {}", title_of(metric))},
+       {}});
+  const double largest = importance.losses[findings.ranking[0]];
+  for (const Index j : findings.ranking) {
+    const double loss = importance.losses[j];
+    section.table.push_back({words(shortened(findings.column_names[j])),
+                             {has_units(metric) ? amount_text(in_units(model, metric, loss),
+                                                              in_units(model, metric, largest))
+                                                : score_digits(loss)},
+                             {.bar = loss > 0 ? loss / largest : 0}});
+  }
+  section.notes.push_back(text(
+      "This is permutation importance, from {} of {}{}. Figures near or below 0 are chance. "
+      "Columns "
+      "that say the same thing can share or hide each other's importance, and relying on a column "
+      "does not make it a cause.",
+      counted(importance.repeats, "shuffle"),
+      importance.rows < findings.evaluation.rows() ? "a random sample of " : "",
+      rows_text(importance.rows)));
+  return section;
+}
+
+Section wrong_rows_section(const Model& model, const Findings& findings) {
+  Section section{.title = "The rows it gets most wrong"};
+  if (findings.wrong_rows.empty()) {
+    section.paragraphs.emplace_back("It gets every row right.");
+    return section;
+  }
+  const bool regression = model.classes().empty();
+  const std::span columns =
+      std::span(findings.ranking)
+          .first(findings.is_table ? std::min(findings.ranking.size(), kColumnsBesideWrongRows)
+                                   : 0);
+  section.paragraphs.push_back(
+      text("These are {}. Look for slips in the data, or for something that the columns miss.{}",
+           regression ? "its largest errors" : "the mistakes of which it was surest",
+           columns.empty() ? "" : " The columns that matter most are shown beside them."));
+  std::vector<Cell> header{{findings.is_table ? "Line" : "Row"}};
+  if (!findings.id_column.empty()) header.push_back(words(shortened(findings.id_column)));
+  if (regression) {
+    header.insert(header.end(), {{"Actual"}, {"Predicted"}, {"Off by"}});
+  } else {
+    header.insert(header.end(), {words("Really"), words("Model says")});
+    if (model.options().probability) header.push_back({"How sure"});
+  }
+  for (const Index j : columns) header.push_back({shortened(findings.column_names[j])});
+  section.table.push_back(header);
+  for (const WrongRow& row : findings.wrong_rows) {
+    std::vector<Cell> cells{{text("{}", row.line)}};
+    if (!findings.id_column.empty()) cells.push_back(words(shortened(row.id)));
+    for (Cell& cell : outcome_cells(model, findings, row)) cells.push_back(std::move(cell));
+    for (const Index j : columns) cells.push_back({shortened(row.cells[j])});
+    section.table.push_back(std::move(cells));
+  }
+  return section;
+}
+
+Section certificate_section(const Model& model) {
+  Section section{.title = "Did training find the best fit?"};
+  const Certificate certificate = model.certificate();
+  if (data_of(model).libsvm.imported ||
+      (!certificate.checked && certificate.status == Status::not_optimal)) {
+    section.paragraphs.emplace_back(
+        "That is not known. This model was trained by another program, and has no certificate.");
+    return section;
+  }
+  section.paragraphs.push_back(certificate_meaning(certificate));
+  if (!certificate.checked) return section;
+  section.table.push_back({words("The certificate, for specialists"), {}});
+  const auto add = [&](const std::string& name, std::string_view value) {
+    section.table.push_back({words(name), {std::string(value)}});
+  };
+  add("status", to_string(certificate.status));
+  add("formulation", to_string(model.options().formulation));
+  add("kernel", to_string(model.options().kernel.type));
+  add("tolerance", text("{:g}", model.options().tol));
+  add("KKT violation", text("{:.2g}", certificate.kkt_violation));
+  for (const auto& [name, member] : kKktConditions) {
+    std::string title(name);
+    std::ranges::replace(title, '_', ' ');
+    add(title, text("{:.2g}", certificate.residuals.*member));
+  }
+  add("primal objective", text("{:.10g}", certificate.primal_objective));
+  add("dual objective", text("{:.10g}", certificate.dual_objective));
+  add("duality gap", text("{:.2g}", certificate.duality_gap));
+  section.notes.emplace_back(
+      "These figures were saved with the model. karush verify recomputes them from the training "
+      "data.");
+  return section;
+}
+
+}  // namespace karush::cli::html
