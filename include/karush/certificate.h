@@ -38,8 +38,8 @@ struct Certificate {
   /// False unless the problem is known to be convex. `optimal` then claims a stationary point and
   /// no more, and the duality gap bounds nothing.
   bool convex = true;
-  /// For an SVM, LIBSVM's measure: how far the rows' demands on the bias contradict each other.
-  /// Otherwise the largest of the five residuals.
+  /// For an SVM, LIBSVM's m(α) − M(α), or the bias's distance outside the bounds m and M if that is
+  /// more. Otherwise the largest of the five residuals.
   double kkt_violation = 0;
   double primal_objective = 0;
   double dual_objective = 0;

@@ -27,14 +27,13 @@ enum class Action : std::uint8_t {
 /// Where a kernel SVM's kernel values are computed.
 enum class Device : std::uint8_t {
   cpu,
-  cuda,  ///< the current NVIDIA GPU; a call throws `Error` if there is none, or no CUDA in the
-         ///< build
+  cuda,  ///< the current NVIDIA GPU; without one, or without CUDA, a call throws `Error`
 };
 
 /// The enumerator of that name. Throws `InputError` for any other.
 Device parse_device(std::string_view name);
 
-/// What a call may spend. The thread count never changes a result.
+/// A call's threads, time limit, callback and device. The thread count never changes a result.
 struct Control {
   /// 0 takes every core that the affinity mask, the container's quota and OMP_NUM_THREADS allow.
   int threads = 0;

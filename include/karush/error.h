@@ -13,7 +13,7 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An argument or a file's content cannot be used. The message names the place and the cause.
+/// An argument or a file's content cannot be used. The message says where and why.
 class InputError : public Error {
  public:
   using Error::Error;

@@ -36,7 +36,7 @@ LibsvmData read_libsvm(std::istream& stream, const std::string& name,
                        const LibsvmOptions& options = {});
 LibsvmData read_libsvm(const std::filesystem::path& path, const LibsvmOptions& options = {});
 
-/// `Model::load`, told the index of the training file's first column. A LIBSVM model does not say,
+/// `Model::load`, given the index of the training file's first column. A LIBSVM model does not say,
 /// and `Model::load` takes 1 unless a support vector has an index 0.
 Model load_model(const std::filesystem::path& path, int first_index);
 

@@ -24,11 +24,10 @@ struct Sigmoid {
 
 /// One decision function: Σ coefficients[i] · K(support vector support[i], x) + bias.
 struct Machine {
-  /// Places in `Model::classes()`, of the classes that positive and negative values speak for.
-  /// −1 where there is no such class.
+  /// Indices in `Model::classes()` of the classes that positive and negative values predict, or −1.
   std::int32_t positive_class = -1;
   std::int32_t negative_class = -1;
-  /// Places in `Model::support_vectors()`.
+  /// Indices in `Model::support_vectors()`.
   std::vector<std::uint32_t> support{};
   /// yα for classification: the multiplier α is the absolute value, and never 0.
   std::vector<double> coefficients{};
@@ -60,8 +59,8 @@ struct ModelData;
 /// A trained SVM. Copies share their data, and any number of threads may predict at once.
 ///
 /// Rows to predict must have `columns()` columns if they are dense. Sparse rows may have more or
-/// fewer, and what is absent on either side counts as zero. Predictions are float64, and a row's
-/// do not depend on the rows beside it. Stopping one through its `Control` throws `Error`.
+/// fewer, and what is absent on either side counts as zero. Predictions are float64, and each
+/// depends on its own row alone. Stopping a call through its `Control` throws `Error`.
 class Model {
  public:
   /// For `train` and `load`. `ModelData` is not public.
@@ -95,8 +94,8 @@ class Model {
   /// For each row in turn, the value of each machine.
   [[nodiscard]] std::vector<double> decision_values(const MatrixView& rows,
                                                     const Control& control = {}) const;
-  /// For each row in turn, each class's votes, plus less than ⅓ by how firm they were.
-  /// One against the rest, the decision values.
+  /// For each row in turn, each class's votes plus s / (3|s| + 3), where s sums its decision
+  /// values. For `linear_svc` with many classes, the decision values.
   [[nodiscard]] std::vector<double> class_scores(const MatrixView& rows,
                                                  const Control& control = {}) const;
   /// For each row in turn, each class's probability. Requires `SvmOptions::probability`.

@@ -46,15 +46,14 @@ struct SvmOptions {
   std::map<double, double> class_weight{};
   /// Also multiplies each class's weight so that all classes weigh the same.
   bool balance_classes = false;
-  /// Also fits a classifier's probabilities, on folds that `seed` deals.
+  /// Also fits a classifier's probabilities, on folds that are drawn with `seed`.
   bool probability = false;
   std::uint64_t seed = 0;
   /// The largest KKT violation that counts as optimal. For `linear_svc` and `linear_svr`, the
   /// largest duality gap, relative to the objective.
   double tol = 1e-3;
-  /// The most steps for each machine: of two variables or, for the linear formulations, Newton
-  /// steps and passes over wide rows.
-  /// If negative, a kernel SVM still gives up after 10⁶ steps and 20,000 more for each variable.
+  /// The most two-variable steps for each machine, or a linear formulation's Newton steps and
+  /// passes. If negative, a kernel SVM still stops after 10⁶ steps plus 20,000 for each variable.
   std::int64_t max_iter = -1;
   /// The most megabytes of stored kernel values for each pair of classes being solved.
   double cache_size = 200;

@@ -78,8 +78,7 @@ struct QpUpdate {
 };
 
 /// Solves a sequence of QPs of one shape. Each solve starts from the active set of the last
-/// optimum, and keeps the ordering while the matrices keep their pattern. It serves one thread at a
-/// time.
+/// optimum, and keeps the ordering while the matrices keep their pattern. It is not thread-safe.
 class QpSolver {
  public:
   /// Copies the problem, and throws as `solve_qp` does.

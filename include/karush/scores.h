@@ -42,7 +42,7 @@ std::vector<Metric> metrics_for(const SvmOptions& options);
 /// The one of `metrics_for(options)` with this name. Throws an `InputError` that lists them.
 Metric parse_metric(std::string_view name, const SvmOptions& options);
 
-/// What a model says of some rows, one row after another.
+/// A model's predictions for some rows, one row after another.
 struct Predictions {
   /// As from `Model::predict`.
   std::vector<double> labels{};

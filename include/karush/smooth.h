@@ -51,7 +51,7 @@ KktReport check_kkt(const Values& values, const Gradients& gradients,
 
 struct SmoothProblem {
   std::function<Values(std::span<const double> x)> values;
-  /// If unset, or where it leaves one of its three parts empty, differences of the values stand in.
+  /// If unset, or where it leaves one of its three parts empty, finite differences are used.
   std::function<Gradients(std::span<const double> x)> gradients{};
   /// Empty, or a bound for each variable. The functions are never evaluated outside them.
   /// One of 1e20 or more is no bound.
@@ -69,8 +69,7 @@ struct Minimum {
   std::vector<double> x;
   /// The bounds' multipliers: negative at a lower bound, and positive at an upper one.
   std::vector<double> z_box;
-  /// Its status is `not_optimal` if the method stalled, as it does at an infeasible point that is
-  /// less so than its neighbours.
+  /// Its status is `not_optimal` if the method stalled, as at a local minimum of the infeasibility.
   KktReport report;
 };
 

@@ -20,8 +20,8 @@ Model train(const Dataset& data, const SvmOptions& options = {}, const Control& 
 Model retrain(const Model& start, const Dataset& data, const SvmOptions& options = {},
               const Control& control = {});
 
-/// Recomputes the model's certificate from the data and its multipliers alone. The status is
-/// `optimal` or `not_optimal`, by the model's own tolerance.
+/// Recomputes the certificate from the data and the model alone. By the model's own tolerance, the
+/// status is `optimal`, `not_optimal`, or `precision_limit` where rounding could decide.
 ///
 /// Throws `InputError` if the model's classes or support vectors are not the data's.
 Certificate verify(const Model& model, const Dataset& data, const Control& control = {});

@@ -25,7 +25,7 @@ struct Split {
 std::vector<Split> make_splits(const Dataset& data, const SvmOptions& options, std::size_t folds,
                                std::span<const std::uint32_t> groups = {});
 
-/// All of a dataset's rows, filled in and scaled as one split's training rows suggest.
+/// All of a dataset's rows, imputed and scaled by the statistics of one split's training rows.
 struct Preprocessed {
   SparseMatrix rows;
   /// A regression is trained on (label − centre) / scale, and scored on the labels themselves.
@@ -33,7 +33,7 @@ struct Preprocessed {
   double scale = 1;
 };
 
-/// Empty, or a function that keeps what is learnt before training from seeing the test rows.
+/// Empty, or preprocessing that is fitted anew for each split, so that test rows cannot leak in.
 using Preprocessor = std::function<Preprocessed(const Split&)>;
 
 struct CrossValidation {
@@ -55,15 +55,15 @@ struct Grid {
   /// If empty: 1/16, 1/4, 1, 4 and 16 times the γ that `train` would take. Linear and precomputed
   /// kernels have no γ, and must leave it empty.
   std::vector<double> gammas{};
-  /// If empty: `folds` stratified folds, dealt by `SvmOptions::seed`.
+  /// If empty: `folds` stratified folds, drawn with `SvmOptions::seed`.
   std::vector<Split> splits{};
   std::size_t folds = 5;
   /// For a regression. If empty: `SvmOptions::epsilon` alone.
   std::vector<double> epsilons{};
   /// The first chooses the best point, and all are recorded. If empty: accuracy, or R².
   std::vector<Metric> metrics{};
-  /// If set, it takes the place of `metrics`, and higher is better. It runs on the calling thread,
-  /// with a point's options, a split without its test rows of weight 0, and their predictions.
+  /// If set, it replaces `metrics`, and higher is better. It runs on the calling thread, with a
+  /// point's options, a split without its test rows of weight 0, and their predictions.
   std::function<double(const SvmOptions&, const Split&, const Predictions&)> scorer{};
   Preprocessor preprocess{};
 };

@@ -8,7 +8,7 @@
 namespace karush {
 namespace {
 
-/// A sum of mixed entries, which the processor can work on side by side.
+/// Sums the entries' hashes, which the processor can then compute in parallel.
 std::uint64_t hash_row(const SparseRow& row) {
   constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   std::uint64_t sum = 0;

@@ -13,7 +13,7 @@ namespace karush {
 struct DistinctRows {
   /// The first row that holds each distinct point, in rising order.
   std::vector<Index> first;
-  /// For each row of the matrix, its place in `first`, or `kNoIndex` if its weight is 0.
+  /// For each row of the matrix, its index in `first`, or `kNoIndex` if its weight is 0.
   std::vector<Index> point_of;
 };
 

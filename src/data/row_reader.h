@@ -20,7 +20,7 @@ struct SparseRow {
 };
 
 /// Gives the rows of any container in one form, so that only their values can matter afterwards.
-/// One reader serves one thread.
+/// Each thread needs its own reader.
 class RowReader {
  public:
   explicit RowReader(const MatrixView& matrix) : matrix_(matrix) {}
@@ -49,7 +49,7 @@ void append_row(SparseMatrix& matrix, const SparseRow& row);
 
 SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows);
 
-/// The same for many rows: they are read twice, so that the copy is made in its place.
+/// The same in parallel. The rows are read twice: for their sizes, and to copy them.
 SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool);
 
 }  // namespace karush

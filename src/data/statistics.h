@@ -8,7 +8,7 @@
 
 namespace karush {
 
-/// Means and squared deviations pool without cancellation (Chan, Golub and LeVeque, 1979).
+/// Means and squared deviations are merged without cancellation (Chan, Golub and LeVeque, 1979).
 struct Moments {
   double count = 0;
   double mean = 0;

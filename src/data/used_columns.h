@@ -13,7 +13,7 @@ namespace karush {
 /// The columns in which some row is not zero, in rising order.
 std::vector<Index> used_columns(const MatrixView& matrix);
 
-/// The rows with each column numbered by its place among `columns`, which must hold all they use.
+/// The rows with each column numbered by its index in `columns`, which must hold all they use.
 SparseMatrix narrowed(SparseMatrix rows, std::span<const Index> columns);
 
 }  // namespace karush

@@ -41,8 +41,8 @@ struct Variable {
 ///     subject to lowerᵢ ≤ βᵢ ≤ upperᵢ, and Σ βᵢ = sums[g] over each group g.
 ///
 /// With f = Σ βⱼ K(rowⱼ, ·), the slope along βᵢ is the residual targetᵢ − f(rowᵢ) − diagonalᵢ βᵢ:
-/// the bias that this row asks for. At the optimum each group has a bias that is at least the
-/// residual of every variable that can rise, and at most that of every variable that can fall.
+/// LIBSVM's −yᵢ∇ᵢf. At the optimum each group has a bias that is at least the residual of every
+/// variable that can rise (I_up), and at most that of every variable that can fall (I_low).
 struct Dual {
   std::vector<Variable> variables;
   std::size_t groups = 1;
@@ -55,7 +55,7 @@ struct Dual {
   }
 };
 
-/// Puts on its bound each β that is within the given share of it, as scaling leaves them.
+/// Puts on its bound each β that is within this relative distance of it, as after scaling.
 inline void snap_to_bounds(const Dual& dual, std::vector<double>& beta, double share = 1e-10) {
   for (std::size_t i = 0; i < beta.size(); ++i) {
     const double bound = beta[i] > 0 ? dual.variables[i].upper : dual.variables[i].lower;

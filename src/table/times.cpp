@@ -81,7 +81,7 @@ struct DateFields {
   std::string marks;
 };
 
-/// From 1, or 0 unless the word is three or more of a name's first letters.
+/// The index from 1 of the name that starts with the word (of three letters or more), or else 0.
 int find_calendar_name(std::string_view word, std::span<const std::string_view> names) {
   const auto found = std::ranges::find_if(names, [&](auto name) { return name.starts_with(word); });
   return word.size() < 3 || found == names.end() ? 0 : static_cast<int>(found - names.begin()) + 1;
@@ -110,8 +110,8 @@ DateFields split_date(std::string_view rest) {
   return fields;
 }
 
-/// The days since 1970-01-01, given which field is which. NaN if there is no such date. A field
-/// past the last stands for the first day of the month.
+/// The days since 1970-01-01, given which field is which. NaN if there is no such date. A `day`
+/// index past the last field means the 1st.
 double days_of(const DateFields& fields, std::size_t year, std::size_t month, std::size_t day) {
   const auto is_short = [&](std::size_t i) {
     return fields.shape[i] == '1' || fields.shape[i] == '2';

@@ -7,7 +7,7 @@
 namespace karush::cluster {
 namespace {
 
-/// A reconstruction's terms travel in pieces, so that no worker holds many rows of the others'.
+/// A reconstruction's terms are sent in batches, so that no shard holds many of the others' rows.
 constexpr std::size_t kTermsPerMessage = 4096;
 
 template <class T>

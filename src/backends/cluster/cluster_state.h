@@ -33,7 +33,7 @@ struct SupportVariable {
   RowCopy row;
 };
 
-/// All that the driver knows of a dual, by variable. It is enough to go on from with new shards.
+/// The driver's whole record of a dual, by variable. A solve can resume from it on new shards.
 using Support = std::map<Index, SupportVariable>;
 
 /// The state of one machine's dual on the shards, whose variables are numbered one shard after
@@ -69,7 +69,7 @@ class ClusterState : public DualState {
   std::vector<Certificate> certify_others(const Subproblem& subproblem, const Solution& solution);
 
  private:
-  /// For each shard, its own numbers for its share of these rising variables.
+  /// For each shard, the local indices of its variables among these, which must be sorted.
   [[nodiscard]] std::vector<std::vector<Index>> split(std::span<const Index> variables) const;
   void fetch(std::span<const Index> variables);
   void assign(std::span<const Index> variables, std::span<const double> beta);
@@ -81,7 +81,7 @@ class ClusterState : public DualState {
   double work_per_value_;
   Support& support_;
   ThreadPool& pool_;
-  /// Each shard's first variable, and then the number of them all.
+  /// The index of each shard's first variable, and then the total count.
   std::vector<Index> starts_{0};
   Reconstruction reconstruction_;
   /// The last variables fetched, and their Gram matrix.

@@ -32,8 +32,8 @@ class Driver {
   Driver(const Transport& transport, ThreadPool& pool) : transport_(transport), pool_(pool) {}
 
   Model train(SvmOptions options) {
-    // One empty row for each class of each shard, with the weight of them all, stands in for the
-    // rows wherever only classes and weights matter.
+    // Only classes and weights matter here, so one empty row with their total weight replaces the
+    // rows of each class of each shard.
     const Survey whole = survey(is_classifier(options));
     const SparseMatrix stand_ins = empty_rows(whole.labels.size(), whole.columns);
     const TrainingSet summary({stand_ins.view(), whole.labels, whole.weights}, options);
@@ -55,7 +55,7 @@ class Driver {
   }
 
  private:
-  /// Runs the action until it ends without losing a shard. The transport says when to give up.
+  /// Repeats the action until no shard is lost. The transport gives up by throwing.
   template <class Action>
   auto retry(const Action& action) {
     for (;;) {
@@ -129,7 +129,7 @@ class Driver {
     model_.machines[m].certificate = combine(parts);
   }
 
-  /// Gathers the support vectors as from a training set of them alone, and restores their numbers.
+  /// Runs `gather_support_vectors` on the support rows alone, then restores their row numbers.
   void gather() {
     SparseMatrix rows = empty_rows(0, model_.columns);
     std::vector<double> labels;
@@ -156,7 +156,7 @@ class Driver {
   ModelData model_;
   /// `Task::unit` for all the rows.
   double unit_ = 1;
-  /// Those of the finished machines, by their number.
+  /// The finished machines' support vectors, by training row.
   std::map<Index, RowCopy> support_rows_;
 };
 

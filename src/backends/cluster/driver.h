@@ -5,9 +5,9 @@
 
 namespace karush::cluster {
 
-/// Like `karush::train`, on rows that stay with the shards. A lost shard costs a new deal and a
-/// reconstruction of the gradient. Throws `InputError` for any formulation but `svc` and `svr`.
-/// Requires a callback that never abandons the call.
+/// Like `karush::train`, on rows that stay with the shards. If one is lost, the rows are
+/// partitioned again and the gradient is reconstructed. Throws `InputError` unless the formulation
+/// is `svc` or `svr`. The callback must never return `Action::abandon`.
 Model train(const Transport& transport, const SvmOptions& options, const Control& control);
 
 }  // namespace karush::cluster

@@ -10,18 +10,18 @@
 
 namespace karush::cluster {
 
-/// Whoever moves the messages. Shards hold consecutive runs of the rows, in order.
+/// Carries the driver's messages. Shards hold consecutive runs of the rows, in order.
 struct Transport {
-  /// Deals the rows into new shards, and returns their number.
+  /// Partitions the rows into new shards, and returns their number.
   std::function<std::size_t()> deal;
   /// Gives each shard its request, and returns the replies: none at all if a shard was lost.
   std::function<std::vector<std::string>(const std::vector<std::string>&)> exchange;
 };
 
-/// The rows must be dealt again.
+/// A shard was lost, so the rows must be partitioned again.
 class ShardLost : public std::exception {};
 
-/// The driver's end of one deal. Commands wait for the next exchange, so most cost no round trip.
+/// The driver's connection to one set of shards. `tell` only queues a command, to save round trips.
 class Link {
  public:
   explicit Link(const Transport& transport) : transport_(transport), requests_(transport.deal()) {}
@@ -38,7 +38,7 @@ class Link {
     for (ByteWriter& request : requests_) put(request, command, arguments...);
   }
 
-  /// Sends what has been told, and returns the replies. Throws `ShardLost`.
+  /// Sends the queued commands, and returns the replies. Throws `ShardLost`.
   std::vector<std::string> exchange() {
     std::vector<std::string> requests;
     requests.reserve(shards());
@@ -48,7 +48,7 @@ class Link {
     return replies;
   }
 
-  /// An exchange in which each shard has one answer to give.
+  /// An exchange in which each shard returns one `Answer`.
   template <class Answer>
   std::vector<Answer> collect() {
     std::vector<Answer> answers;

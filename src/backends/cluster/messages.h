@@ -1,7 +1,7 @@
 #pragma once
 
-// What the driver and the shards say to each other. A request is a run of commands, each followed
-// by its arguments, and the reply is the run of their answers. Both ends are the same build.
+// Messages between the driver and the shards. A request is a sequence of commands, each followed by
+// its arguments, and the reply is their answers in order. Both ends are the same build.
 
 #include <cstdint>
 #include <tuple>
@@ -22,7 +22,7 @@ enum class Command : std::uint8_t {
   begin,       ///< (positive class, negative class) → the number of variables, which are all 0
   assign,      ///< (variables, β)
   subtract,    ///< (pass, `RowTerms`)
-  count,       ///< (from_zero, `RowTerms`)
+  count,       ///< (from_zero, `RowTerms`), for `LocalState::add_to_outputs`
   reactivate,  ///< ()
   scan,        ///< (count) → `Proposal`
   shrink,      ///< (`Cutoffs`)
@@ -45,8 +45,7 @@ struct Setting {
 struct Survey {
   std::size_t columns = 0;
   Moments moments;
-  /// Each distinct label, and the weight of its rows. A regression has its two extreme labels
-  /// alone.
+  /// Each distinct label, and the weight of its rows. For a regression, only the two extremes.
   std::vector<double> labels;
   std::vector<double> weights;
 

@@ -39,7 +39,7 @@ Shard::Prepared::Prepared(const Dataset& data, ByteReader& arguments, ThreadPool
       set(read_classes(data, arguments)),
       space(set, options, pool, /*portable=*/true) {}
 
-// Equal rows are not merged, so a variable keeps its number however the rows are dealt.
+// Equal rows are not merged, so a variable keeps its number under any partition of the rows.
 Shard::MachineState::MachineState(const Machine& machine, const Prepared& prepared,
                                   ThreadPool& pool)
     : task(make_task(machine, prepared.set, prepared.space.points.point_of, prepared.options)),
@@ -137,7 +137,7 @@ VariableData Shard::fetch(const std::vector<Index>& variables) {
   return fetched;
 }
 
-/// The others are all 0, so they meet the equality by themselves.
+/// Certifies the variables that the driver does not hold. They are all 0, so their sum is feasible.
 Certificate Shard::certify_others(ByteReader& arguments) {
   const auto left_out = get<std::vector<Index>>(arguments);
   Solution solution;

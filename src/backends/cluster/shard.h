@@ -11,7 +11,7 @@
 
 namespace karush::cluster {
 
-/// A run of the training rows, with their share of the dual. It does what the driver asks.
+/// Consecutive training rows and their variables of the dual. It executes the driver's commands.
 class Shard {
  public:
   /// The data must outlive the shard, and have finite labels and weights that are not negative.

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the rest of the library sees of the GPU. Each function throws `Error` if the device fails
-// or runs out of memory, and so does everything that they make.
+// The interface to the GPU. These functions, and the objects that they make, throw `Error` if the
+// device fails or runs out of memory.
 
 #include <memory>
 #include <span>

@@ -24,7 +24,7 @@ inline std::size_t count_free(const Active* active, std::size_t size) {
                           [] KARUSH_ON_DEVICE(const Active& a) { return a.is_free(); });
 }
 
-/// Copies the group's up or low to `movers`, worst first, and returns their number.
+/// Copies the group's up or low set to `movers`, worst first, and returns its size.
 inline std::size_t rank_movers(const Active* active, std::size_t size, std::size_t group,
                                bool rising, Active* movers, double* keys) {
   const auto can_move = [=] KARUSH_ON_DEVICE(const Active& a) {
@@ -39,8 +39,7 @@ inline std::size_t rank_movers(const Active* active, std::size_t size, std::size
   return count;
 }
 
-/// Not in position, as `remove_if` has a data race before CCCL 2.6 (NVIDIA/cccl, pull request
-/// 1782).
+/// Copies, as the in-place `remove_if` has a data race before CCCL 2.6 (NVIDIA/cccl PR 1782).
 inline std::size_t copy_survivors(const Active* active, std::size_t size, Cutoffs cutoffs,
                                   Active* survivors) {
   const auto survives = [=] KARUSH_ON_DEVICE(const Active& a) { return a.survives(cutoffs); };

@@ -36,7 +36,7 @@ auto translating_errors(const Action& action) {
   }
 }
 
-/// Rows on the device, and all that is needed to compute with them, for one thread at a time.
+/// Rows on the device, with the scratch memory to compute with them. One thread uses it at a time.
 class Store {
  public:
   explicit Store(const EncodedRows<double>& rows)
@@ -80,7 +80,7 @@ class Store {
   }
 
   /// Sums on the device, valid until the next call: for each target in turn, the value of each
-  /// function whose coefficients are given, member by member. Unfinished once `give_up` says so.
+  /// function whose coefficients are given, member by member. Unfinished if `give_up` returns true.
   template <class Real>
   const double* sums(const DeviceRows& left, const Index* targets, std::size_t count,
                      std::span<const Index> members, std::span<const double> coefficients,

@@ -27,7 +27,7 @@ Fields split_at_blanks(std::string_view line) {
   return fields;
 }
 
-/// The fields that are not blank. Empty if anything stands between them, or the last runs over.
+/// The fixed format's non-blank fields. Empty if text lies between fields, or overruns the last.
 Fields split_at_columns(std::string_view line) {
   constexpr std::array<std::pair<std::size_t, std::size_t>, 6> kFields{
       {{1, 3}, {4, 12}, {14, 22}, {24, 36}, {39, 47}, {49, 61}}};
@@ -103,8 +103,7 @@ class MpsParser {
              parse_mps_number(words[n - 1]));
   }
 
-  /// A word that starts with $ starts a comment, unless it is a name, or stands where a new name
-  /// can.
+  /// A word that starts with $ starts a comment, unless it is a declared name or could declare one.
   [[nodiscard]] std::string_view without_dollar_comment(std::string_view line) const {
     if (line.find('$') == std::string_view::npos) return line;
     const std::size_t new_name = section_ == "ROWS" || section_ == "BOUNDS" ? 1 : 0;

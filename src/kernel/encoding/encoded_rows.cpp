@@ -249,7 +249,7 @@ template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, ThreadPool&
 
 EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, EncodingOptions options, ThreadPool& pool) {
-  // A sample chooses the encoding, and all the rows then show whether it will do.
+  // The encoding is chosen from a sample, and then checked on all the rows.
   Encoding encoding = choose_encoding(matrix, rows, kernel, options);
   {
     EncodedRows<double> encoded(std::make_shared<Encoding>(encoding), matrix, rows, pool);

@@ -18,15 +18,14 @@ struct EncodedRow {
   simd::Entries<Real> common;
   /// Its `slots` are the matrix's own column numbers.
   simd::Entries<Real> rare;
-  /// The part of ‖x‖² that a kernel of distances adds to the products: none of the common columns'
-  /// in the `differences` layout.
+  /// ‖x‖², for ‖x‖² + ‖z‖² − 2x·z. In the `differences` layout, over the rare columns only.
   double squared_norm;
-  /// Only if the encoding is quantised: what its integers are multiples of, and ‖x − x̃‖.
+  /// Only if the encoding is quantised: x̃ = step · integers, and error = ‖x − x̃‖.
   float step;
   float error;
 };
 
-/// Which ‖x‖² a quantised row x̃ has.
+/// Whether a quantised row x̃ stores ‖x‖² or ‖x̃‖² as its `squared_norm`.
 enum class QuantisedNorm : std::uint8_t { original, quantised };
 
 /// A copy of some rows of a matrix, in an encoding.
@@ -48,8 +47,7 @@ class EncodedRows {
 
   [[nodiscard]] const std::shared_ptr<const Encoding>& encoding() const { return encoding_; }
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
-  /// False if the encoding has integers and some row is not made of them. The rows are then
-  /// useless.
+  /// False if an integer encoding cannot represent some row. The rows must not be used then.
   [[nodiscard]] bool fit() const { return std::ranges::all_of(pieces_, &Piece::fits); }
   const EncodedRow<Real>& operator[](std::size_t row) const { return rows_[row]; }
 

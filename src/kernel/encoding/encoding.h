@@ -23,7 +23,7 @@ enum class Layout : std::uint8_t {
   differences,
   /// Dense 16-bit integers, for values that are all small multiples of one step, such as pixels.
   shorts,
-  /// Sparse, for values that are all zero or one step, such as one-hot categories. Products count.
+  /// Sparse, for values that are all zero or one step, such as one-hot codes. x·z is a count.
   flags,
 };
 
@@ -73,8 +73,7 @@ struct Encoding {
 /// The nearest integer, for a value well within 2⁵¹.
 inline double nearest_integer(double value) { return (value + 0x1.8p52) - 0x1.8p52; }
 
-/// Whether the value is a 16-bit integer, but for the rounding of having been scaled there and
-/// back.
+/// Whether the value is a 16-bit integer, to within the rounding of its scaling.
 inline bool is_short(double value) {
   const double size = std::abs(value);
   return (size <= 32767) &

@@ -35,7 +35,7 @@ InvertedIndex<Real>::InvertedIndex(const EncodedRows<Real>& rows, std::span<cons
 
 template <class Real>
 void InvertedIndex<Real>::add_products(const simd::Entries<Real>& row, Real* out) const {
-  // A table, as compilers make a branch of any other way to ignore a bucket's other columns.
+  // Zeroes a bucket's other columns. Without a table, compilers emit a branch.
   static constexpr std::array<Real, 2> kTruth{0, 1};
   // Finding many buckets first lets their cache misses overlap.
   constexpr std::size_t kRun = 32;

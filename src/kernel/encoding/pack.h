@@ -12,8 +12,8 @@
 
 namespace karush {
 
-/// Rows z laid out so that a row x meets all of them at once: their common columns in panels,
-/// and their rare ones in an inverted index.
+/// Rows z (the members), laid out to multiply a row x by all of them at once: common columns in
+/// dense panels, and rare ones in an inverted index.
 template <class Real>
 class Pack {
  public:
@@ -21,8 +21,7 @@ class Pack {
   /// The most rows x in one call. Their values with one panel stay in the first-level cache.
   static constexpr std::size_t kBatchRows = 48;
 
-  /// The most members of one of `in_parts`, if the rows are quantised. It bounds the length of a
-  /// float32 sum.
+  /// The most quantised rows in a pack from `in_parts`. It bounds the length of a float32 sum.
   static constexpr std::size_t kQuantisedPartRows = 256;
 
   Pack() = default;

@@ -128,8 +128,7 @@ struct PrecomputedKernel : LinearKernel {
   static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return false; }
 };
 
-/// Calls `visit` with the type's definition. A number past the last enumerator gives an empty
-/// result.
+/// Calls `visit` with the type's definition. An invalid `type` gives an empty result.
 template <class Visit>
 constexpr auto visit_kernel(KernelType type, const Visit& visit) {
   switch (type) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the kernels' definitions say of a kernel that is chosen at run time.
+// Looks up `definitions.h` for a kernel that is chosen at run time.
 
 #include "karush/kernel.h"
 #include "kernel/functions/definitions.h"

@@ -11,7 +11,7 @@
 namespace karush {
 namespace {
 
-/// In `Encoding::work`. Cheaper values are computed again sooner than fresh memory is paged in.
+/// In `Encoding::work`. Below it, recomputing a value is faster than paging in memory for it.
 constexpr double kLeastWork = 192;
 /// The most lines that are computed together.
 constexpr std::size_t kSliceLines = 1024;
@@ -53,7 +53,7 @@ class CachingGram : public Gram {
     }
     gram_.add_sums(pass, others, targets, sums, pool);
     const std::vector<Index> positions = positions_of(targets);
-    // A few lines at a time keep several streams from memory going.
+    // A few lines at a time overlap their reads from memory.
     while (kept.size() % 4 != 0) kept.emplace_back(kept.back().first, 0);
     pool.run_ranges(targets.size(), 1024, [&](std::size_t begin, std::size_t end) {
       for (auto four = kept.begin(); four != kept.end(); four += 4) {
@@ -119,7 +119,7 @@ class CachingGram : public Gram {
     pool.run_ranges(fresh.size(), 32, complete_by_symmetry);
   }
 
-  /// Gives lines to those of the rows that lack one, as far as there is room.
+  /// Computes and stores the missing lines of these rows, as far as there is room.
   void admit(std::span<const Index> rows, Pass pass, ThreadPool& pool) const {
     std::vector<Index> newcomers;
     for (const Index row : rows) {
@@ -165,7 +165,7 @@ class CachingGram : public Gram {
     pool.run_ranges(
         rows_.size(), 4 * Pack<double>::kBatchRows, [&](std::size_t begin, std::size_t end) {
           if (should_give_up(pass, pool.monitor())) return;
-          // The matrix is symmetric, so a row that has a line already knows its values.
+          // The matrix is symmetric, so these values can be copied from the rows that have a line.
           std::vector<Index> known;
           std::vector<Index> unknown;
           for (Index position = begin; position < end; ++position)
@@ -209,7 +209,7 @@ class CachingGram : public Gram {
 std::unique_ptr<Gram> make_caching_gram(const ComputedGram& gram, std::vector<Index> rows,
                                         double bytes) {
   const Encoding& encoding = *gram.exact().encoding();
-  // A few lines among many rows would not repay the slower tiles.
+  // A few lines among many rows would save less than the slower tiles cost.
   const auto size = static_cast<double>(rows.size());
   if (bytes < sizeof(double) * size * size / 64) return nullptr;
   if (encoding.kernel.type == KernelType::linear || encoding.work < kLeastWork) return nullptr;

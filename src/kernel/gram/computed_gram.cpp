@@ -15,7 +15,7 @@ namespace {
 
 /// Fewer rows than this cost next to nothing in float64.
 constexpr std::size_t kFewestFloat32Rows = 256;
-/// Cheaper values are computed twice sooner than they are copied across the diagonal.
+/// Below this cost, computing a value twice is faster than copying it across the diagonal.
 constexpr double kLeastMirroredWork = 24;
 
 /// Whether the products and the kernel values are far from both ends of float32's range.

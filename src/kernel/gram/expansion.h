@@ -11,7 +11,7 @@
 
 namespace karush {
 
-/// Functions fⱼ(x) = Σᵢ cᵢⱼ K(zᵢ, x) that share their rows z. No kernel value outlives the cache.
+/// Functions fⱼ(x) = Σᵢ cᵢⱼ K(zᵢ, x) that share their rows z. Kernel values are never stored.
 template <class Real>
 class Expansion {
  public:
@@ -26,8 +26,8 @@ class Expansion {
     Real* sums = nullptr;
   };
 
-  /// sums[t * functions + j] += fⱼ(rows[targets[t]]), on the calling thread. A target's sums do
-  /// not depend on the others. Leaves them unfinished once `give_up` says so.
+  /// sums[t * functions + j] += fⱼ(rows[targets[t]]), on the calling thread. A target's sums do not
+  /// depend on the others. Leaves them unfinished if `give_up` returns true.
   void add_to(const EncodedRows<Real>& rows, std::span<const Index> targets, std::span<double> sums,
               const std::function<bool()>& give_up, TransposedSums transposed = {}) const;
 

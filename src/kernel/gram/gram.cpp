@@ -12,7 +12,7 @@ bool should_give_up(Pass pass, Monitor& monitor) {
 }
 
 EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use) {
-  // Moving the origin adds a constant to a balanced linear sum, and the bias takes that up.
+  // Moving the origin adds a constant to a balanced linear sum, which the bias absorbs.
   if (kernel.type == KernelType::linear) return {.centre = use.balanced && !use.portable};
   return {.centre = takes_distances(kernel), .integers = !use.portable};
 }

@@ -48,7 +48,7 @@ double StoredGram::value(Index first, Index second) const {
   return std::visit([&](auto values) -> double { return values[position]; }, values_);
 }
 
-/// Without symmetry there is no objective for the steps to lower, and they could go round for ever.
+/// Without symmetry there is no objective for the steps to lower, and they could cycle for ever.
 void StoredGram::require_symmetry() const {
   constexpr double kRounding = 1e-4;
   const auto size = static_cast<Index>(rows_.size());

@@ -24,8 +24,7 @@ std::vector<double> mutual_sums(const EncodedRows<double>& encoded, Pass pass, c
     const auto sums = std::span(all_sums).subspan(first);
     const std::size_t count = std::min(kBandTerms, rows.size());
     const Expansion<double> band(encoded, rows.first(count), coefficients.first(count), 1, pool);
-    // Each range has transposed sums of its own, so that the threads cannot change the order of a
-    // sum.
+    // Each range has its own transposed sums, so threads cannot change the order of a sum.
     assign_zeros(transposed, divide_up(rows.size(), kRangeRows) * kBandTerms);
     pool.run_ranges(rows.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       band.add_to(encoded, rows.subspan(begin, end - begin), sums.subspan(begin, end - begin),
@@ -67,7 +66,7 @@ template void add_term_sums(const EncodedRows<double>&, const EncodedRows<double
 
 void add_own_term_sums(const EncodedRows<double>& rows, Pass pass, const Terms& terms,
                        std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
-  // Too few terms, or too small a share of the targets, would not repay the bookkeeping.
+  // With few terms, or few beside the targets, symmetry saves less than its bookkeeping costs.
   if (terms.rows.size() <= std::max(kBandTerms, targets.size() / 4)) {
     return add_term_sums(rows, rows, pass, terms, targets, sums, pool);
   }

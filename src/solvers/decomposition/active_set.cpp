@@ -22,10 +22,10 @@ struct Side {
   [[nodiscard]] double score(double residual) const { return rising ? residual : -residual; }
 };
 
-/// A score that somewhat more than `count` of the side reach, judging by a sample.
+/// Estimates from a sample a score that about 1.5 · `count` of the side's variables reach.
 double guess_threshold(std::span<const Active> active, Side side, std::size_t count) {
   constexpr std::size_t kRank = 24;
-  // An odd stride meets both of a regression's two variables for each row.
+  // An odd stride samples both of a regression's two variables for each row.
   const std::size_t stride = (3 * count / (2 * kRank)) | 1;
   std::vector<double> sample(active.size() / stride + 1);
   std::size_t size = 0;
@@ -72,7 +72,7 @@ std::vector<Candidate> worst_of(std::span<const Active> active, Side side, std::
   return list;
 }
 
-/// Whether a sample shows enough variables to remove to repay compacting the array.
+/// Whether a sample shows enough removable variables to be worth compacting the array.
 bool worth_shrinking(std::span<const Active> active, const Cutoffs& cutoffs) {
   constexpr std::size_t kSample = 128;
   if (active.size() < 32 * kSample) return true;

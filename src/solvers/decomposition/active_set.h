@@ -12,7 +12,7 @@
 
 namespace karush {
 
-/// An active variable: one that shrinking has not removed. Its residual is the working one.
+/// An active variable: one that shrinking has not removed. Each round updates its residual.
 struct Active {
   double residual;
   Index variable;
@@ -56,7 +56,7 @@ class ActiveSet {
   virtual void subtract(Pass pass, const Terms& terms, KnownSums known) = 0;
 };
 
-/// An empty set beside the Gram matrix's rows. The arguments must outlive it.
+/// An empty set, on the Gram matrix's device. The arguments must outlive it.
 std::shared_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool);
 
 }  // namespace karush

@@ -51,7 +51,7 @@ class ShrinkingCholesky {
   bool succeeded_ = false;
 };
 
-/// The step that levels the residuals within each group and keeps its sum. Column g of `members`
+/// The step that equalises the residuals within each group and keeps its sum. Column g of `members`
 /// marks the variables of group g that are still free.
 VectorXd newton_direction(const ShrinkingCholesky& factor, const MatrixXd& members,
                           const VectorXd& residuals) {

@@ -42,8 +42,7 @@ struct Proposal {
     return std::max({0.0, groups[0].violation(), groups[1].violation()});
   }
 
-  /// Takes in the proposal of later variables, whose own numbers count from `first`, and keeps
-  /// `count` of each kind.
+  /// Merges in another shard's proposal, adding `first` to its indices. Each list keeps `count`.
   void merge(Proposal later, Index first, std::size_t count);
 
   /// Drops the candidates that shrinking may remove, and returns the cutoffs that say which.

@@ -7,8 +7,8 @@
 namespace karush {
 namespace {
 
-/// Each term has an error of ε·sᵢ·sⱼ·βⱼ, and these add up like a random walk. The partial sums, and
-/// so their errors, may grow to Σ sᵢ·sⱼ·|βⱼ|. Both matter most at the support vectors.
+/// With s = `magnitude`, each term's error is ε·sᵢ·sⱼ·βⱼ, and these add like a random walk. The
+/// partial sums add up to ε·Σ sᵢ·sⱼ·|βⱼ| more. Both matter most at the support vectors.
 double rounding_of(std::span<const Reconstruction::Entry> entries) {
   double largest = 0;
   double largest_target = 0;

@@ -9,10 +9,10 @@
 namespace karush {
 namespace {
 
-/// The most of a working set that comes from the last one. Without any, rounds would zigzag.
+/// The share of a working set kept for the last one's free variables. At 0, rounds would zigzag.
 constexpr double kKeptShare = 0.5;
-/// The very worst violators tend to be alike, so that a few steps satisfy them all. Newcomers are
-/// therefore drawn evenly from those within this share of the violation from the worst.
+/// The very worst violators tend to be alike, so that a few steps satisfy them all. New variables
+/// are therefore drawn evenly from those within this share of the violation from the worst.
 constexpr double kReach = 0.35;
 /// The most candidates that are proposed for each member of the set.
 constexpr std::size_t kMostChoice = 8;
@@ -30,7 +30,7 @@ const Proposal& Selector::propose() {
   return proposal_;
 }
 
-/// Room for the free variables, and for more newcomers the more a pass over the others costs.
+/// The free variables, plus about 3√active new ones, as a round costs more with more active.
 std::size_t Selector::size() const {
   const auto newcomers = static_cast<std::size_t>(3 * std::sqrt(proposal_.active));
   const std::size_t wanted = proposal_.free + std::clamp<std::size_t>(newcomers, 128, 1024);
@@ -66,7 +66,7 @@ std::vector<Index> Selector::choose() const {
   const auto most_kept = static_cast<std::size_t>(kKeptShare * static_cast<double>(room));
   for (std::size_t i = 0; i < std::min(kept_.size(), most_kept); ++i) take(kept_[i]);
 
-  // The lists take turns, and each spreads its draws over its candidates within reach.
+  // The lists take turns, and each spreads its draws over its candidates within `kReach`.
   const auto candidates = lists();
   const std::size_t draws = divide_up(room - chosen.size(), candidates.size());
   std::vector<std::size_t> ranges(candidates.size());

@@ -9,8 +9,7 @@
 namespace karush {
 namespace {
 
-/// A tile is solved until this share of the violation is left. More would be undone by later
-/// rounds.
+/// A tile is solved to this share of the violation. Later rounds would undo more.
 constexpr double kRoundReduction = 0.25;
 /// Rounds aim a little below the tolerance, so that the reconstruction seldom finds it just missed.
 constexpr double kAim = 0.9;
@@ -19,8 +18,8 @@ constexpr double kTileAim = 0.7;
 constexpr int kRoundsToStall = 200;
 /// Bounds the outer loop whatever the rounds achieve. A fit needs a handful.
 constexpr int kMostReconstructions = 200;
-/// Over fewer steps on a tile, the equalities and the tile's own residuals gather only about as
-/// much rounding as a fresh sum would have.
+/// Over fewer steps on a tile, the equalities and the tile's own residuals accumulate only about as
+/// much rounding as a recomputed sum.
 constexpr std::int64_t kStepsToDrift = 10'000;
 /// A larger tile would not stay in the last-level cache.
 constexpr std::size_t kLargestWorkingSet = 2048;

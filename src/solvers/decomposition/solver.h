@@ -20,7 +20,7 @@ struct SolverLimits {
   bool shrinking = true;
 
   [[nodiscard]] std::size_t largest_working_set() const;
-  /// What the largest tile leaves of `cache_bytes`.
+  /// `cache_bytes` less the size of the largest tile.
   [[nodiscard]] double bytes_beside_tile() const;
 };
 

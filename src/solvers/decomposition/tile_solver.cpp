@@ -32,14 +32,14 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
   load(set, groups);
   const std::vector<double> before = set.beta;
   set.output_changes.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
-  // The residuals drift by rounding as they fall, and a new round renews them.
+  // Below about 1000ε, the tile's residuals are mostly rounding. The next round reloads them.
   const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
   const auto batch = static_cast<std::int64_t>(tile_.width);
   const double batch_nanoseconds =
       static_cast<double>(batch) * (80 + static_cast<double>(tile_.width * sizeof(Real)) / 10);
 
-  // Newton steps get as much time as the two-variable steps have had, so the wrong one of the two
-  // methods can only double the cost.
+  // Newton steps get as much time as the two-variable steps have had, so trying them at most
+  // doubles the cost.
   std::int64_t steps = 0;
   double newton_budget = 0;
   for (int batches = 0; batches * batch_nanoseconds < kMostNanoseconds && steps < max_steps;
@@ -142,7 +142,7 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
   return steps;
 }
 
-/// Moves the pair along β_riser + β_faller = constant. Returns the step over `unit_`.
+/// Moves the pair along β[up] + β[low] = constant. Returns the step over `unit_`.
 template <class Real>
 Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t up, std::size_t low) {
   const double both = 2.0 * half_diagonal_[up] + 2.0 * half_diagonal_[low];

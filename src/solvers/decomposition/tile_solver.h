@@ -38,10 +38,10 @@ class TileSolver {
   Buffer<Real> storage_;
   simd::Block<Real> tile_{};
   Buffer<Real> half_diagonal_;
-  /// Less each group's middle, and in units of `unit_`, so that float32 keeps their differences.
+  /// Centred within each group and divided by `unit_`, so that float32 keeps their differences.
   Buffer<Real> residuals_;
   double unit_ = 1;
-  /// One run of `tile_.width` for each group.
+  /// For each group, `tile_.width` values: 0 if the variable is in it and can move that way, or ∞.
   Buffer<Real> rise_barriers_;
   Buffer<Real> fall_barriers_;
 };

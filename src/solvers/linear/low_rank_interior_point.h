@@ -14,8 +14,8 @@ namespace karush {
 /// and group. The number of steps hardly depends on C or on the columns' units.
 class LowRankInteriorPoint {
  public:
-  /// Requires finite bounds, of which one is not 0. A variable's `row` is a row of `data`.
-  /// The arguments must outlive this.
+  /// Requires finite bounds with lower < upper. A variable's `row` is a row of `data`. The
+  /// arguments must outlive this.
   LowRankInteriorPoint(const Dual& dual, const RowProducts& data, ThreadPool& pool);
 
   /// False if float64 allows no further step.

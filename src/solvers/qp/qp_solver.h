@@ -46,14 +46,14 @@ class QpWorkspace {
   bool has_matrices_ = false;
 };
 
-/// The best point that the method finds, with no search for a ray. For a caller that judges the
-/// point for itself, and may so ask for more digits than there are.
+/// The best point that the method finds, with no search for a ray. For a caller that checks the
+/// point itself, and so may give a tolerance that float64 cannot reach.
 QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
 
 /// The same for a problem that is equilibrated already.
 QpPoint search_scaled_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
 
-/// With 0 for each entry of at most that size.
+/// The values, with 0 for each whose absolute value is at most `noise`.
 inline Vector without_noise(const Vector& values, double noise) {
   return (values.array().abs() > noise).select(values, 0);
 }

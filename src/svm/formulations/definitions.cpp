@@ -103,8 +103,8 @@ struct EpsilonSvr : FormulationDefinition {
   }
 };
 
-/// The same without ε. The α of each kind sum to Cν/2 of the whole weight, and the two multipliers
-/// are b + ε and b − ε.
+/// `EpsilonSvr` without ε. The α of each kind sum to Cν/2 of the whole weight, and the two
+/// multipliers are b + ε and b − ε.
 struct NuSvr : FormulationDefinition {
   using FormulationDefinition::FormulationDefinition;
 
@@ -131,7 +131,7 @@ struct NuSvr : FormulationDefinition {
   }
 
   /// When the tube has no width, a row's two variables may both be non-zero, and a coefficient
-  /// shows only their sum. Any such pairs that make up the equalities serve as well.
+  /// shows only their sum. Any such pairs that satisfy the equalities are equally good.
   double restore(std::vector<double>& beta, const Dual& dual) const override {
     double missing = dual.sums[0];
     for (std::size_t i = 0; i < beta.size(); i += 2) missing -= beta[i];

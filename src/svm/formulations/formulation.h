@@ -30,8 +30,8 @@ struct Levels {
   double epsilon = 0;
 };
 
-/// A formulation: its dual, and how a decision function and the dual's solution give each other.
-/// The defaults are those of a dual with one equality, whose multiplier is the bias.
+/// A formulation: its dual, and the conversions between its solution and a decision function. The
+/// defaults are those of a dual with one equality, whose multiplier is the bias.
 class FormulationDefinition {
  public:
   explicit FormulationDefinition(const FormulationTraits& its_traits) : traits(its_traits) {}
@@ -47,7 +47,7 @@ class FormulationDefinition {
   }
   [[nodiscard]] virtual PerGroup biases(const Levels& levels) const { return {levels.bias, 0}; }
 
-  /// May move the biases of a solution, by up to `leeway` beyond what its residuals ask for.
+  /// May move the biases of a solution, adding at most `leeway` to its violation.
   virtual void adjust(PerGroup& /*biases*/, const Dual& /*dual*/, const DualPoint& /*point*/,
                       double /*leeway*/) const {}
 

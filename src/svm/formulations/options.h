@@ -11,7 +11,7 @@ bool is_classifier(const SvmOptions& options);
 bool is_regressor(const SvmOptions& options);
 bool is_hard_margin(const SvmOptions& options);
 bool is_linear_formulation(const SvmOptions& options);
-/// Whether a model holds its support vectors' values, and not just their numbers.
+/// Whether a model holds its support vectors' values, and not just their row indices.
 bool keeps_rows(const SvmOptions& options);
 
 }  // namespace karush

@@ -19,8 +19,7 @@ struct TrainingSet {
   Dataset data;
   /// One for each row, as given or 1.
   std::vector<double> sample_weights;
-  /// These three are empty unless the formulation classifies. `class_of` has a index in `classes`
-  /// for each row.
+  /// These three are empty except in a classifier. `class_of` is each row's index in `classes`.
   std::vector<double> classes;
   std::vector<double> class_weights;
   std::vector<Index> class_of;

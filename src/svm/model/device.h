@@ -5,8 +5,7 @@
 
 namespace karush {
 
-/// Throws `InputError` if the device has nothing to offer such a model, and `Error` if it is
-/// absent.
+/// Throws `InputError` if such a model cannot run on the device, and `Error` if it is absent.
 void check_device(Device device, const SvmOptions& options);
 
 }  // namespace karush

@@ -51,7 +51,7 @@ struct ModelData {
     return libsvm.class_order.empty() ? all_indices(classes.size()) : libsvm.class_order;
   }
 
-  /// Where each class's support vectors start, and then their number.
+  /// The index of each class's first support vector, and then the total count.
   [[nodiscard]] std::vector<Index> support_starts() const {
     std::vector<Index> starts(support_counts.size() + 1);
     std::partial_sum(support_counts.begin(), support_counts.end(), starts.begin() + 1);
@@ -61,7 +61,7 @@ struct ModelData {
 
 const ModelData& data_of(const Model& model);
 
-/// Throws `InputError` unless each support vector is the row that has its number.
+/// Throws `InputError` unless each support vector equals the row at its index in `support_rows`.
 void require_trained_on(const ModelData& model, const MatrixView& rows);
 
 /// Throws `InputError` if they cannot belong to the model.

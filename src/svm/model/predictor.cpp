@@ -95,7 +95,7 @@ FunctionGroup group_of(const ModelData& model, Index begin, Index end,
   return group;
 }
 
-/// With many classes, each one's support vectors serve the machines that it takes part in.
+/// With many classes, a group is one class's support vectors and the machines with that class.
 std::vector<FunctionGroup> groups_of(const ModelData& model) {
   const std::vector<Index> starts = model.support_starts();
   if (model.machines.size() == 1) return {group_of(model, 0, starts.back(), {0})};
@@ -228,7 +228,7 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use)
 }
 
 void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
-  // Fewer rows would not repay quantising the support vectors.
+  // With fewer rows, quantising the support vectors costs more than it saves.
   constexpr std::size_t kFewestRows = 256;
   const Approximation approximate = rows.rows() < kFewestRows ? nullptr : approximation(pool);
   if (!approximate) return decide(rows, pool, use);

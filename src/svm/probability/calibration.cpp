@@ -63,8 +63,8 @@ std::optional<Task> without_fold(Task task, std::span<const Index> fold_of, std:
   return task;
 }
 
-/// With a handful of rows, leaving one out tilts the model against it, and the held-out values
-/// would turn the probabilities upside down.
+/// Keeps the slope positive. With very few rows, holding one out biases the model against it, and
+/// the held-out values alone would reverse the probabilities.
 Sigmoid fit_rising_sigmoid(std::span<const Observation> held_out,
                            std::span<const Observation> in_sample) {
   const Sigmoid sigmoid = fit_sigmoid(held_out);

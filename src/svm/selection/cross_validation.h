@@ -12,7 +12,7 @@ namespace karush {
 std::vector<Score> score_split(const TrainingSet& set, const Split& split,
                                const Predictions& predictions, std::span<const Metric> metrics);
 
-/// Takes [split][metric]. Gives each metric's mean over the splits on which it is defined.
+/// Each metric's mean of `scores[split][metric]`, over the splits on which it is defined.
 std::vector<Score> mean_scores(std::span<const std::vector<Score>> scores);
 
 }  // namespace karush

@@ -37,9 +37,9 @@ class TrainingPart {
   TrainingSet set_;
 };
 
-/// The loop of all cross-validation: runs `work(fold, threads)` for each of `count` problems, until
-/// the call is stopped. Problems of a few `rows` run side by side, with one thread each. So do
-/// larger ones, but those that would leave threads idle at the end take the whole pool in turn.
+/// Runs `work(fold, threads)` for each of `count` folds, until the call is stopped. Folds run in
+/// parallel, with one thread each. If there are many `rows` and few folds, the remainder that would
+/// leave threads idle runs in turn, each with the whole pool.
 void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
                    const std::function<void(std::size_t, std::size_t)>& work);
 

@@ -14,7 +14,7 @@ namespace {
 /// Beyond this many numbers, the support vectors are the smaller way to hold w.
 constexpr std::size_t kMostStoredWeights = std::size_t{1} << 23;
 
-/// ν-SVC divides by its margin. At the precision limit, one that is lost among the violations is 0.
+/// ν-SVC divides by its margin. At the precision limit, a margin near the violation counts as 0.
 void require_margin(const Levels& levels, const Solution& solution, const Certificate& certificate,
                     const SvmOptions& options) {
   if (levels.scale == 1 || certificate.status > Status::precision_limit) return;

@@ -1,6 +1,6 @@
 #pragma once
 
-// From the solutions of a model's tasks to the model, in the order of these functions.
+// Builds a model from its tasks' solutions. The functions are called in this order.
 
 #include "svm/formulations/training_set.h"
 #include "svm/model/model_data.h"

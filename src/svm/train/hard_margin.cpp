@@ -28,8 +28,8 @@ DualPoint to_hard_margin(DualPoint point) {
   return point;
 }
 
-/// Whether the difference of the two means is orthogonal to every row, to within rounding. That
-/// says far more than δ² ≈ 0, in which half of δ's digits are lost.
+/// Whether the difference of the two means is orthogonal to every row, to within rounding. That is
+/// far stricter than δ² ≈ 0, which loses half of δ's digits.
 bool means_coincide(const DualPoint& point) {
   return std::ranges::all_of(
       point.outputs, [&](double output) { return std::abs(output) <= 128 * point.rounding; });
@@ -56,7 +56,7 @@ Solution solve_hard_margin(const Task& task, const Gram& gram, const SvmOptions&
   // Such a kernel separates any distinct points, even if float64 cannot see it.
   const bool surely_separable =
       traits_of(options.kernel.type).is_strictly_definite && options.kernel.gamma != 0;
-  // A linear margin is a figure that people quote, and its last digits are cheap.
+  // Users read a linear kernel's margin directly, and more digits cost little.
   const double aim =
       options.kernel.type == KernelType::linear ? std::min(options.tol, 1e-9) : options.tol;
 
@@ -103,7 +103,7 @@ void refuse_inseparable(const Task& task, std::span<const double> witness, const
       used.size() == 2
           ? text("rows {} and {} (counting from 0) are one point with two labels", used[0], used[1])
           : text("their convex hulls meet, at a weighted mean of {} rows", used.size());
-  // A label here may be an interface's code for a word, so rows stand for the classes.
+  // A label here may be an interface's code for a word, so the message names a row of each class.
   const auto [first, second] = std::minmax(set.members[machine.positive_class].front(),
                                            set.members[machine.negative_class].front());
   const std::string classes =

@@ -50,7 +50,7 @@ Solution solve_widest_margin(const Task& task, const LinearFeatures& features,
   return solution;
 }
 
-/// The first point on offer that is optimal, or else the one with the least duality gap.
+/// The first polished iterate that is optimal, or else the one with the least duality gap.
 Solution solve_by_interior_point(const Task& task, const LinearFeatures& features,
                                  const SvmOptions& options, std::int64_t max_steps,
                                  ThreadPool& pool) {

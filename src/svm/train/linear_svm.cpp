@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kMostWeights = std::size_t{1} << 30;
 
-/// The columns that the rows use, if leaving out the others repays a copy. Otherwise none.
+/// The columns that the rows use, if dropping the others is worth a copy. Otherwise none.
 std::vector<Index> columns_to_keep(const MatrixView& rows) {
   if (rows.columns() < 100'000) return {};
   std::vector<Index> used = used_columns(rows);
@@ -70,7 +70,7 @@ class Problems {
   std::vector<double> costs_;
 };
 
-/// Machine m's weights for `columns`, which hold all of the model's, or are empty as those are.
+/// Machine m's weights for `columns`: a superset of `model.w_columns`, or empty if that is.
 Eigen::VectorXd w_of(const ModelData& model, std::size_t m, std::span<const Index> columns) {
   const auto stored = Eigen::VectorXd::Map(&model.w[m * model.w_width()], model.w_width());
   if (columns.empty()) return stored;
@@ -135,7 +135,7 @@ void train_linear(ModelData& model, const TrainingSet& set, const ModelData* ear
 Certificate verify_linear(const ModelData& model, const TrainingSet& set, ThreadPool& pool) {
   require(set.data.rows.columns() == model.columns, "the data has {} columns, and the model {}",
           set.data.rows.columns(), model.columns);
-  // Other rows than the training rows may use columns that w does not have.
+  // Rows that were not trained on may use columns that w does not have.
   std::vector<Index> columns;
   if (!model.w_columns.empty()) {
     std::ranges::set_union(model.w_columns, used_columns(set.data.rows),

@@ -13,7 +13,7 @@
 
 namespace karush {
 
-/// Where the solving of a task ended.
+/// The result of solving a task.
 struct Solution {
   DualPoint point;
   PerGroup biases{};
@@ -23,7 +23,7 @@ struct Solution {
   /// Empty, or the proof that a hard margin does not exist: a weight for each variable, such that
   /// each class's sum to 1 and their weighted means coincide.
   std::vector<double> witness{};
-  /// The function behind the outputs, if it is known better than β gives it.
+  /// A linear kernel's w, from which the outputs come. It can be more accurate than Σ βx.
   std::optional<LinearFunction> normal{};
 };
 
@@ -37,7 +37,7 @@ Terms terms_of(const Task& task, std::span<const double> beta);
 Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options);
 
 /// Whether the solution would be optimal if its rounding errors were `factor` times their estimate.
-/// A negative factor gives it the benefit of the doubt.
+/// A negative factor subtracts them from the violation.
 bool is_optimal_under(double factor, const Task& task, Solution solution,
                       const SvmOptions& options);
 

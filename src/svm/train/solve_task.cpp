@@ -90,7 +90,7 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
     solve.emplace(task.dual, gram, DualPoint{.beta = std::move(restart->beta)}, limits, pool,
                   precision);
     solution = run_until(4 * budget, *solve, task, options);
-    // From so near the optimum, only rounding can hold the steps back.
+    // The start was nearly optimal, so running out of steps is attributed to rounding.
     if (solution.steps == 4 * budget) solution.ending = Status::precision_limit;
     solution.steps += steps;
   }

@@ -11,8 +11,8 @@ inline constexpr int kMostTolerances = 300;
 
 SolverLimits limits_of(const SvmOptions& options);
 
-/// Solves a task from a point near `start`, which may lack its outputs, or be empty. The gradient
-/// is reconstructed by `precision`, and a certificate requires the default.
+/// Solves a task from a point near `start`, which may lack its outputs, or be empty. `precision` is
+/// that of the gradient's reconstructions; a certificate requires the default.
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
                     const DualPoint& start, ThreadPool& pool,
                     Pass precision = Pass::reconstruction);
@@ -20,7 +20,7 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
 /// The point at β, with outputs computed from zero.
 DualPoint evaluate(const Dual& dual, std::vector<double> beta, const Gram& gram, ThreadPool& pool);
 
-/// The method behind `solve_task` that serves any kernel.
+/// `solve_task`'s method for any kernel.
 Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOptions& options,
                                 const DualPoint& start, ThreadPool& pool, Pass precision);
 

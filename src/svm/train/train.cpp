@@ -24,7 +24,7 @@ bool can_start_from(const ModelData& earlier, const ModelData& model) {
          earlier.options.formulation == model.options.formulation;
 }
 
-/// Whether the machine was stopped on its way, and so is a better start than any fresh one.
+/// Whether the machine was stopped before its optimum, and so is the best point to resume from.
 bool was_stopped(const Machine& machine) {
   return machine.certificate.status != Status::optimal && machine.certificate.iterations > 0;
 }
