@@ -343,3 +343,53 @@ def test_check_kkt_is_not_misled_by_small_or_cancelling_terms():
     twice = {"h": [0, 0], "grad_h": [[1, 1], [1, 1]], "beta": [1e12, -1e12]}
     assert karush.check_kkt([1, 0], **twice).status == "not_optimal"
     assert karush.check_kkt([1, 1e-12], g=[0], grad_g=[[-1, 0]]).status == "optimal"
+
+
+def test_check_kkt_of_a_gradient_alone():
+    assert karush.check_kkt([3e-11, -1e-16]).status == "optimal"
+    assert karush.check_kkt([3e-11, -1e-16], f=1e-9).status == "not_optimal"
+    assert karush.check_kkt([1e-7], tol=1e-2).status == "optimal"
+
+
+def least_squares(columns, y, start, gradient):
+    A = np.column_stack([*columns, np.ones(len(y))])
+    return karush.minimize(
+        lambda v: np.sum((A @ v - y) ** 2),
+        np.resize(start, A.shape[1]),
+        grad_f=(lambda v: 2 * (A @ v - y) @ A) if gradient else None,
+    )
+
+
+@pytest.mark.parametrize("gradient", [False, True])
+@pytest.mark.parametrize("start", [[0, 0], [1, 1], [-3, 100]])
+@pytest.mark.parametrize("offset", [1e6, 1e7, 1e8, 1e9, 1.7e12])
+def test_a_line_far_from_0_reaches_its_minimum(offset, start, gradient):
+    result = least_squares([offset + np.arange(3)], [0, 2, 1], start, gradient)
+    # At the last offset, f itself is rounded in its fourth digit.
+    status, error = ("optimal", 1e-6) if offset < 1e12 else ("precision_limit", 1e-3)
+    assert (result.status, result.objective) == (status, pytest.approx(1.5, rel=error))
+
+
+@pytest.mark.parametrize("gradient", [False, True])
+@pytest.mark.parametrize("offset", [1e5, 1e8, 1e10, 1.7e12])
+def test_a_valley_of_several_directions_is_not_optimal_above_its_minimum(offset, gradient):
+    t = np.arange(30.0)
+    z, noise = np.random.default_rng(1).normal(size=(2, 30))
+    y = t + 0.1 * t**2 + 3 * z + noise
+    for raw, centred in [
+        ([offset + t, z], [t, z]),
+        ([offset + t, offset + z], [t, z]),
+        ([(sqrt(offset) + t) ** 2, sqrt(offset) + t], [t**2, t]),
+    ]:
+        least = np.linalg.lstsq(np.column_stack([*centred, np.ones(30)]), y)[1][0]
+        for start in 0, 1:
+            result = least_squares(raw, y, start, gradient)
+            assert result.status != "optimal" or result.objective == pytest.approx(least, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("rows", [3, 20])
+def test_a_level_valley_is_optimal(rows, seed):
+    random = np.random.default_rng(seed)
+    columns, y = random.normal(size=(4, rows)), random.normal(size=rows)
+    assert least_squares([*columns, columns[0] + columns[1]], y, 1, seed % 2).status == "optimal"

@@ -29,6 +29,8 @@ class Evaluator {
   [[nodiscard]] Vector sizes(const Vector& x) const;
   /// |∂²/∂xⱼ²|, with one row for each variable, and a column for f and for each constraint.
   [[nodiscard]] Eigen::MatrixXd curvatures() const;
+  /// For each variable, the distance over which f changes by its own size, or 0 if f does not.
+  [[nodiscard]] const Vector& objective_lengths() const { return differences_.objective_lengths(); }
 
   /// A slope or a constraint counts as 0 if moving each variable by the share `resolution` of its
   /// value could make it so. A bound is active only if its variable equals it.

@@ -73,6 +73,8 @@ SmoothTolerances tolerances_without_sizes(const Linearisation& at, double tol) {
                            .sizes = Vector::Ones(n)};
   const double objective = std::max(std::abs(at.f), largest(at.gradient));
   allowed.slopes.col(0).setConstant(tol * std::min(1.0, 1e-3 * objective));
+  // A gradient alone has nothing to be small beside, so f is taken to be of ordinary size too.
+  if (at.f == 0 && at.c.size() == 0) allowed.slopes.setConstant(1e-4 * tol);
   return allowed;
 }
 

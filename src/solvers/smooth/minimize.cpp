@@ -8,6 +8,7 @@
 #include "solvers/qp/qp_solver.h"
 #include "solvers/qp/row_builder.h"
 #include "solvers/smooth/evaluator.h"
+#include "solvers/smooth/valley.h"
 
 namespace karush {
 namespace {
@@ -23,6 +24,7 @@ constexpr int kQuietSteps = 2;
 constexpr int kMostInfeasibleSteps = 50;
 /// The cost of violating a scaled constraint, as a multiple of the scaled objective's slope.
 constexpr double kElasticPenalty = 100;
+constexpr int kMostRestartSteps = 100;
 
 class Sqp {
  public:
@@ -42,8 +44,64 @@ class Sqp {
   }
 
   Minimum run() {
+    Minimum minimum = iterate(options_.max_iter, {});
+    if (minimum.report.certificate.status != Status::optimal) return minimum;
+    const std::int64_t iterations = steps_;
+    minimum = search_valleys(endpoint(std::move(minimum)), options_.tol,
+                             std::bind_front(&Sqp::restart_from, this));
+    Certificate& certificate = minimum.report.certificate;
+    certificate.iterations = iterations;
+    if (pool_.monitor().stopped()) certificate.status = pool_.monitor().reason();
+    return minimum;
+  }
+
+ private:
+  /// Requires the measurements at the minimum's x, or within the tolerance of it.
+  [[nodiscard]] Endpoint endpoint(Minimum minimum) const {
+    // Rounding x moves each term by ε·|xⱼ|. In a sum of squares, that changes f by up to
+    // √(2·f·curvature) times as much, even where the gradient is 0.
+    const Vector moves = kEpsilon<double> * x_.cwiseAbs();
+    const double f = std::abs(at_.f);
+    const double root = lagrangian_curvatures().cwiseSqrt().dot(moves);
+    const double rounding = kEpsilon<double> * f + at_.gradient.cwiseAbs().dot(moves) +
+                            root * (std::sqrt(2 * f) + root);
+    return {.minimum = std::move(minimum),
+            .error = rounding + v_.cwiseAbs().dot(at_.c.cwiseAbs()),
+            .lengths = x_.cwiseAbs().cwiseMax(evaluator_.objective_lengths()),
+            .least_moves = 1e-4 * sizes_};
+  }
+
+  /// Iterates from another start, keeping the Hessian estimate.
+  std::optional<Endpoint> restart_from(const Vector& start, const Abandon& abandon) {
+    if (pool_.monitor().stopped()) return {};
+    const Vector last_x = std::exchange(x_, evaluator_.clip(start));
+    const Linearisation last = at_;
+    values_ = evaluator_.values(x_);
+    if (!stack(values_).allFinite()) {
+      x_ = last_x;
+      return {};
+    }
+    steps_ = idle_steps_ = quiet_steps_ = infeasible_steps_ = 0;
+    least_excess_ = kInfinity;
+    progressed_ = true;
+    start_f_ = 0;
+    calibrate();
+    // A long move shows a curvature that short steps cannot, and that damping would take many
+    // steps to reach.
+    const Vector s = x_ - last_x;
+    const Vector y = at_.gradient - last.gradient + (at_.normals - last.normals) * v_;
+    if (s.dot(y) > options_.tol * std::abs(last.f)) update_hessian(s, y);
+    least_violated_ = at_.c;
+    Minimum minimum = iterate(kMostRestartSteps, abandon);
+    const Certificate& certificate = minimum.report.certificate;
+    const bool feasible = certificate.status == Status::optimal || violation_of(at_.c) <= 1e-12;
+    if (!feasible || (abandon && abandon(x_))) return {};
+    return endpoint(std::move(minimum));
+  }
+
+  Minimum iterate(std::int64_t max_steps, const Abandon& abandon) {
     Monitor& monitor = pool_.monitor();
-    for (;;) {
+    while (!abandon || !abandon(x_)) {
       const QpPoint step = solve_subproblem(at_.c);
       if (step.v.allFinite()) v_ = step.v;
       const SmoothCheck check = certify(at_, v_, tolerances(kGoalShare));
@@ -54,7 +112,7 @@ class Sqp {
         idle_steps_ = 0;
       }
       const bool at_goal = check.excess <= 1 && check.certificate.kkt_violation <= options_.tol;
-      const bool at_limit = monitor.stopped() || steps_ >= options_.max_iter;
+      const bool at_limit = monitor.stopped() || steps_ >= max_steps;
       if (!at_goal || !is_negligible(step.x)) quiet_steps_ = 0;
       if (quiet_steps_ < kQuietSteps && !at_limit && advance(step)) continue;
       if (calibrated_at_ != steps_) {
@@ -67,9 +125,9 @@ class Sqp {
         return conclude(1, Status::not_optimal);
       }
     }
+    return {};
   }
 
- private:
   [[nodiscard]] SmoothTolerances tolerances(double share) const {
     return evaluator_.tolerances(x_, at_, options_.tol, share * options_.tol);
   }
@@ -101,13 +159,17 @@ class Sqp {
     penalty_ = 0;
   }
 
-  /// The measured diagonal, raised so that no variable's first step much exceeds its size.
-  void reset_hessian() {
+  /// The measured diagonal of the Lagrangian's Hessian, with each term taken as positive.
+  [[nodiscard]] Vector lagrangian_curvatures() const {
     Vector weights(1 + v_.size());
     weights << 1, v_.cwiseAbs();
+    return evaluator_.curvatures() * weights;
+  }
+
+  /// The measured diagonal, raised so that no variable's first step much exceeds its size.
+  void reset_hessian() {
     const Vector terms = at_.gradient.cwiseAbs() + at_.normals.cwiseAbs() * v_.cwiseAbs();
-    const Vector measured =
-        (evaluator_.curvatures() * weights).cwiseMax(terms.cwiseQuotient(sizes_));
+    const Vector measured = lagrangian_curvatures().cwiseMax(terms.cwiseQuotient(sizes_));
     const Vector typical = objective_unit_ * sizes_.cwiseAbs2().cwiseInverse();
     hessian_ =
         Vector((terms.array() > 0).select(measured, measured.cwiseMax(typical))).asDiagonal();
@@ -244,11 +306,18 @@ class Sqp {
       quiet_steps_ = 0;
       y = expected + 0.8 * curvature / (curvature - s.dot(y)) * (y - expected);
     }
-    hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
-    hessian_ = Eigen::MatrixXd(hessian_.selfadjointView<Eigen::Lower>());
     x_ = x;
     values_ = std::move(values);
     at_ = std::move(next);
+    update_hessian(s, y);
+  }
+
+  /// The BFGS update, for a step s that changed the Lagrangian's gradient by y.
+  void update_hessian(const Vector& s, const Vector& y) {
+    const Vector expected = hessian_ * s;
+    const double curvature = s.dot(expected);
+    hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
+    hessian_ = Eigen::MatrixXd(hessian_.selfadjointView<Eigen::Lower>());
     if (!hessian_.allFinite() || !(curvature > 0)) reset_hessian();
   }
 
@@ -289,7 +358,7 @@ class Sqp {
   Vector x_;
   Values values_;
   Linearisation at_;
-  /// |f| at the start.
+  /// |f| at the start, or 0 after a restart.
   double start_f_;
   /// The last subproblem's multipliers.
   Vector v_;
