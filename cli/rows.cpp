@@ -73,7 +73,7 @@ class TableSource : public RowSource {
         regression_(is_regressor(model.options())),
         needs_labels_(model.options().formulation != Formulation::one_class) {
     const Header& header = file_.header();
-    blaming(name(), [&] {
+    with_context(name(), [&] {
       target_ = options.target.empty() ? header.find(layout_.target.name)
                                        : header.at(options.target, "for --target");
       columns_ = find_columns(layout_, header);
@@ -177,8 +177,8 @@ DecisionValues::DecisionValues(const Model& model, const Batch& batch, const std
                                const Control& control)
     : width_(model.machines().size()) {
   const std::size_t first = batch.row_numbers[0];
-  values_ = blaming(first > 2 ? text("{}, counting from {}", name, first) : name,
-                    [&] { return model.decision_values(batch.rows.view(), control); });
+  values_ = with_context(first > 2 ? text("{}, counting from {}", name, first) : name,
+                         [&] { return model.decision_values(batch.rows.view(), control); });
 }
 
 std::unique_ptr<RowSource> RowSource::open(const std::string& path, const Model& model,

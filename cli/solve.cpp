@@ -105,7 +105,7 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
   Input input(arguments.problem);
   const MpsProblem problem = read_mps(input, input.name());
   for (const std::string& warning : problem.warnings) warn(warning);
-  const QpSolution solution = blaming(input.name(), [&] {
+  const QpSolution solution = with_context(input.name(), [&] {
     const ProgressBar bar(common);
     return solve_qp(problem.qp(), arguments.options, bar.control());
   });

@@ -95,7 +95,7 @@ void warn_of_unused_options(const SvmOptions& options) {
 /// People see the scores before the final fit starts, and programs get one JSON object.
 void score_on_folds(const TrainingRows& data, const TrainArguments& arguments, std::size_t folds,
                     const CommonArguments& common, Report& report) {
-  blaming(arguments.data, [&] {
+  with_context(arguments.data, [&] {
     const ProgressBar bar(common);
     report_cross_validation(report, data, folds, bar.control());
   });
@@ -124,7 +124,7 @@ Model train_on(const TrainingRows& data, const TrainArguments& arguments,
   const ProgressBar bar(common);
   const Dataset rows = data.dataset();
   try {
-    return blaming(arguments.data, [&] {
+    return with_context(arguments.data, [&] {
       if (arguments.start) return retrain(*arguments.start, rows, data.options, bar.control());
       if (!arguments.grid) return train(rows, data.options, bar.control());
       return tune_and_report(report, data, *arguments.grid, arguments.metric, bar.control());

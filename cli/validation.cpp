@@ -56,6 +56,11 @@ std::vector<Trial> in_users_units(std::vector<Trial> trials, const Annotations& 
   return trials;
 }
 
+std::string grid_cell(double score, Metric metric, bool is_best) {
+  const std::string number = has_units(metric) ? text("{:.6g}", score) : text("{:.4f}", score);
+  return text("{:<9} ", number + (is_best ? "*" : ""));
+}
+
 /// A line for each C and ε, with a column for each γ.
 void draw_grid(Report& report, std::span<const Trial> trials, const Trial& best, Metric metric) {
   const auto same_line = [](const Trial& a, const Trial& b) {
@@ -73,9 +78,7 @@ void draw_grid(Report& report, std::span<const Trial> trials, const Trial& best,
     const Trial& first = *trial;
     std::string line;
     for (; trial != trials.end() && same_line(*trial, first); ++trial) {
-      const double score = trial->mean_score;
-      line += text("{:<9} ", (has_units(metric) ? text("{:.6g}", score) : text("{:.4f}", score)) +
-                                 (&*trial == &best ? "*" : ""));
+      line += grid_cell(trial->mean_score, metric, &*trial == &best);
     }
     report.add_line(
         text("  C = {:g}{}", first.C, many_epsilons ? text(", epsilon = {:g}", first.epsilon) : ""),

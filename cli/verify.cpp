@@ -11,7 +11,7 @@ ExitCode run(const VerifyArguments& arguments, const CommonArguments& common) {
   const Model model = read_model(arguments.model);
   const TrainingRows data = read_as_trained(arguments.data, model, arguments.table);
   const Certificate certificate =
-      blaming(arguments.data, [&] { return verify(model, data.dataset(), common.control()); });
+      with_context(arguments.data, [&] { return verify(model, data.dataset(), common.control()); });
   Report report;
   report.add("tol", model.options().tol, "tolerance", text("{:g}", model.options().tol));
   report.add(certificate);

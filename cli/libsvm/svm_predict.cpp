@@ -38,7 +38,7 @@ void svm_predict(Flags flags) {
   // To LIBSVM, index 0 is a feature like any other.
   const Model model = read_libsvm_model(input, input.name(), 0);
   LibsvmPredictions predictions =
-      blaming(files[1], [&] { return LibsvmPredictions(model, probability); });
+      with_context(files[1], [&] { return LibsvmPredictions(model, probability); });
   const auto source = RowSource::open(files[0], model, {});
   AtomicFile file(files[2]);
   file.write(predictions.heading());

@@ -60,7 +60,7 @@ void svm_scale(Flags flags) {
   if (!restore_from.empty()) restore(restore_from, scaling);
   if (!save_to.empty()) write_file(save_to, format_scaling(scaling));
   const std::size_t printed =
-      blaming(path, [&] { return write_scaled_rows(std::cout, data, scaling); });
+      with_context(path, [&] { return write_scaled_rows(std::cout, data, scaling); });
   if (printed > data.rows.values.size() && scaling.to.low != 0) {
     warn(text("the {} non-zeros have become {}; -l 0 keeps data that is never negative sparse",
               data.rows.values.size(), printed));

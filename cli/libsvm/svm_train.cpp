@@ -115,12 +115,12 @@ void svm_train(Flags flags) {
   if (request.folds > 0) {
     const std::size_t folds = std::min(request.folds, data.labels.size());
     if (folds < request.folds) warn("there are more folds than rows, so each row is one fold");
-    std::cout << blaming(
+    std::cout << with_context(
         files[0], [&] { return cross_validate_as_libsvm(data.dataset(), request.options, folds); });
     return;
   }
 
-  const Model model = blaming(
+  const Model model = with_context(
       files[0], [&] { return train_as_libsvm(rows, request.options, request.probability); });
   catch_interrupts();
   if (request.probability && request.options.formulation == Formulation::one_class &&

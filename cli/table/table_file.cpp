@@ -137,7 +137,7 @@ bool TableFile::read_record() {
       blank_.add(1, line_number_);
       continue;
     }
-    const bool complete = blaming(name(), [&] { return splitter_.add(*line, line_number_); });
+    const bool complete = with_context(name(), [&] { return splitter_.add(*line, line_number_); });
     if (splitter_.is_malformed()) {
       const std::size_t start = splitter_.first_line();
       refuse("{}, line {}: a quote is misplaced{}; within quotes, a \" must be doubled", name(),

@@ -104,7 +104,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   require(!options.target.empty() || target == TargetKind::none,
           "{}: say which column to predict, as in --target {}", file.name(),
           in_quotes(header.names().back()));
-  const ColumnRoles roles = blaming(file.name(), [&] { return ColumnRoles(header, options); });
+  const ColumnRoles roles = with_context(file.name(), [&] { return ColumnRoles(header, options); });
 
   TextTable cells(file.name(), header.names().size());
   while (file.next()) cells.add_row(file.cells(), file.line());
@@ -124,7 +124,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   if (table.is_regression && target == TargetKind::either)
     result.options.formulation = Formulation::svr;
   TableLayout& layout = result.annotations.table;
-  layout = blaming(file.name(), [&] { return learn_layout(table, all, threads); });
+  layout = with_context(file.name(), [&] { return learn_layout(table, all, threads); });
   result.annotations.class_names = table.class_names;
   TableRows encoded = encode_rows(table, layout, all);
   result.rows = std::move(encoded.rows);

@@ -39,7 +39,7 @@ inline std::vector<Index> all_indices(std::size_t count) {
 }
 
 /// Unlike `std::shuffle`, gives the same order with any standard library.
-void shuffle_alike(std::vector<Index>& indices, auto& random) {
+void portable_shuffle(std::vector<Index>& indices, auto& random) {
   for (std::size_t left = indices.size(); left > 0; --left) {
     std::swap(indices[random() % left], indices[left - 1]);
   }

@@ -36,7 +36,7 @@ void require(bool condition, fmt::format_string<const Args&...> message, const A
 
 /// Runs the action, and puts the name of a file or an argument before any `InputError`'s message.
 template <class Action>
-auto blaming(std::string_view name, const Action& action) {
+auto with_context(std::string_view name, const Action& action) {
   try {
     return action();
   } catch (const InputError& error) {

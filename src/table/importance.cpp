@@ -13,7 +13,7 @@ std::vector<Index> sample_indices(std::size_t count, std::size_t most) {
   std::vector<Index> indices = all_indices(count);
   if (count <= most) return indices;
   std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): every run samples alike
-  shuffle_alike(indices, random);
+  portable_shuffle(indices, random);
   indices.resize(most);
   std::ranges::sort(indices);
   return indices;
@@ -59,7 +59,7 @@ Importance permutation_importance(const Model& model, const Dataset& data,
     on_column(j);
     double change = 0;
     for (std::size_t repeat = 0; repeat < result.repeats; ++repeat) {
-      shuffle_alike(order, random);
+      portable_shuffle(order, random);
       const SparseMatrix permuted = permute_features(rows, starts[j], starts[j + 1], order);
       change += evaluate(permuted).score(metric).value - before;
     }

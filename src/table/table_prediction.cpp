@@ -19,7 +19,7 @@ EncodedTable encode(const Model& model, const TableCells& table) {
   }
   TableEncoder encoder(layout);
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    blaming(text("row {}", i), [&] {
+    with_context(text("row {}", i), [&] {
       for (const std::size_t j : columns) encoder.add(table.rows[i][j], reader);
     });
   }

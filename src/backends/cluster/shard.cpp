@@ -51,7 +51,7 @@ Shard::Shard(const Dataset& data, Index first_row, int threads)
     : data_(data), first_row_(first_row), control_{.threads = threads}, pool_(control_) {}
 
 std::string Shard::answer(std::string_view request) {
-  return blaming(text("counting from row {}", first_row_), [&] {
+  return with_context(text("counting from row {}", first_row_), [&] {
     ByteReader arguments(request);
     ByteWriter reply;
     while (!arguments.at_end()) execute(get<Command>(arguments), arguments, reply);

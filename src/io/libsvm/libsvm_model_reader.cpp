@@ -45,7 +45,8 @@ class LibsvmHeader {
       const std::string key = lower_case(take_word(rest));
       if (key == "sv") return;
       if (key.empty()) continue;
-      blaming(text("{}, line {}", lines.name(), lines.number()), [&] { parse_line(key, rest); });
+      with_context(text("{}, line {}", lines.name(), lines.number()),
+                   [&] { parse_line(key, rest); });
     }
     refuse("{}: the model is cut short before its line SV", lines.name());
   }
@@ -264,12 +265,12 @@ Model read_libsvm_model(std::istream& stream, const std::string& name,
                         std::optional<int> first_index) {
   LineReader lines(stream, name);
   const LibsvmHeader header(lines);
-  ModelData model = blaming(name, [&] { return start_model(header); });
+  ModelData model = with_context(name, [&] { return start_model(header); });
   if (model.options.kernel.type == KernelType::precomputed) first_index = 0;
-  const std::size_t total = blaming(name, [&] { return header.whole("total_sv", kMaxRows); });
+  const std::size_t total = with_context(name, [&] { return header.whole("total_sv", kMaxRows); });
   const std::size_t width = std::max<std::size_t>(model.classes.size(), 2) - 1;
   const Body body = read_body(lines, total, width, first_index);
-  return blaming(name, [&] { return finish_model(std::move(model), header, body); });
+  return with_context(name, [&] { return finish_model(std::move(model), header, body); });
 }
 
 }  // namespace karush

@@ -21,8 +21,8 @@ std::optional<std::string_view> next_filled_line(LineReader& lines) {
 std::vector<double> parse_scaling_line(LineReader& lines, std::optional<std::string_view> line,
                                        std::size_t count) {
   if (!line) lines.refuse("the file is cut short");
-  std::vector<double> numbers = blaming(text("{}, line {}", lines.name(), lines.number()),
-                                        [&] { return parse_numbers(*line); });
+  std::vector<double> numbers = with_context(text("{}, line {}", lines.name(), lines.number()),
+                                             [&] { return parse_numbers(*line); });
   if (numbers.size() != count) lines.refuse("expected {} numbers, not {}", count, numbers.size());
   if (numbers[count - 2] > numbers[count - 1]) lines.refuse("the range ends below its start");
   return numbers;

@@ -286,7 +286,7 @@ Model load_model(const std::filesystem::path& path, int first_index) {
 
 Model parse_model(std::string bytes, const std::string& name, std::optional<int> first_index) {
   if (!is_libsvm_model(bytes))
-    return blaming(name, [&] { return read_karush_model(std::move(bytes)); });
+    return with_context(name, [&] { return read_karush_model(std::move(bytes)); });
   std::istringstream lines(std::move(bytes));
   return read_libsvm_model(lines, name, first_index);
 }

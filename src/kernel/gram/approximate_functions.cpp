@@ -102,7 +102,7 @@ ApproximateFunctions::ApproximateFunctions(const EncodedRows<double>& support,
     const auto beta = Eigen::MatrixXd::Map(source.coefficients.data(), source.positions.size(),
                                            source.rows.size());
     group.unit = beta.cwiseAbs().maxCoeff();
-    for (const auto function : beta.rowwise())
+    for (const auto& function : beta.rowwise())
       group.lengths.push_back((function / group.unit).norm());
     Eigen::Index first = 0;
     for (Pack<float>& pack : Pack<float>::in_parts(quantised, source.rows, pool)) {

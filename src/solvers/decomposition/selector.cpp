@@ -20,13 +20,13 @@ constexpr std::size_t kMostChoice = 8;
 }  // namespace
 
 Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking)
-    : state_(state), groups_(groups), largest_(largest), may_retire_(shrinking) {}
+    : state_(state), groups_(groups), largest_(largest), shrinking_(shrinking) {}
 
 const Proposal& Selector::propose() {
   const std::size_t per_list = size() / (2 * groups_);
   std::size_t wanted = per_list;
   for (const auto list : lists()) wanted = std::max(wanted, 2 * count_within_reach(list));
-  proposal_ = state_.propose(std::min(wanted, kMostChoice * per_list), may_retire_);
+  proposal_ = state_.propose(std::min(wanted, kMostChoice * per_list), shrinking_);
   return proposal_;
 }
 

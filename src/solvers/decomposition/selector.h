@@ -34,7 +34,7 @@ class Selector {
   DualState& state_;
   std::size_t groups_;
   std::size_t largest_;
-  bool may_retire_;
+  bool shrinking_;
   Proposal proposal_;
   /// The last working set's free variables, the newest members first.
   std::vector<Index> kept_;

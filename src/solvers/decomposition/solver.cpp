@@ -109,14 +109,15 @@ Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
     const bool setback = violation_ >= best / 2;
     best = std::min(best, violation_);
     setbacks += static_cast<int>(setback);
-    if (pass_ == Pass::float64) {
-      const bool near_rounding = violation_ <= (setback ? 16 : 2) * rounding_;
-      if (near_rounding || (setback && ending == Ending::stalled)) return Status::precision_limit;
-    } else if (setback && (ending != Ending::converged || setbacks > 4)) {
-      pass_ = Pass::float64;
-    }
+    if (is_at_precision_limit(setback, ending)) return Status::precision_limit;
+    if (setback && (ending != Ending::converged || setbacks > 4)) pass_ = Pass::float64;
     ending = run_rounds(std::max(kAim * (tolerance - rounding_), rounding_));
   }
+}
+
+bool DecompositionSolver::is_at_precision_limit(bool setback, Ending ending) const {
+  if (pass_ != Pass::float64) return false;
+  return violation_ <= (setback ? 16 : 2) * rounding_ || (setback && ending == Ending::stalled);
 }
 
 void DecompositionSolver::propose() {

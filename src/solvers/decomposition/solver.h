@@ -46,6 +46,7 @@ class DecompositionSolver {
   /// How a run of rounds between two reconstructions ended.
   enum class Ending : std::uint8_t { converged, drifted, stalled, stopped };
 
+  [[nodiscard]] bool is_at_precision_limit(bool setback, Ending ending) const;
   void propose();
   Ending run_rounds(double goal);
   [[nodiscard]] std::int64_t steps_left() const;

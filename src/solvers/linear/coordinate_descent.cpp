@@ -22,7 +22,7 @@ CoordinateDescent::CoordinateDescent(const RowProducts& data, std::vector<Coordi
 
 std::size_t CoordinateDescent::sweep(const std::function<void(Index, double)>& observe) {
   const std::size_t visits = active_.size() + 1 + accelerate();
-  shuffle_alike(active_, random_);
+  portable_shuffle(active_, random_);
   std::vector<double> distances(active_.size());
   double gain = 0;
   double squared_violations = 0;

@@ -94,7 +94,7 @@ SparseRows read_constraints(std::string_view name, const std::optional<MatrixVie
   RowReader reader(*matrix);
   std::size_t entries = 0;
   for (Eigen::Index i = 0; i < rows; ++i) {
-    const SparseRow row = blaming(name, [&] { return reader.read(i); });
+    const SparseRow row = with_context(name, [&] { return reader.read(i); });
     entries += row.size();
     require(entries <= kMaxQpEntries, "{} has more than {} entries", name, kMaxQpEntries);
     for (std::size_t k = 0; k < row.size(); ++k) builder.add(row.columns[k], row.values[k]);

@@ -24,14 +24,14 @@ struct Model::Shared {
                                const Fill& fill) {
     ThreadPool pool(control);
     std::vector<double> results(rows.rows() * width);
-    laid_out(control).decide(rows, pool, [&](std::size_t row, std::span<const double> values) {
+    predictor_for(control).decide(rows, pool, [&](std::size_t row, std::span<const double> values) {
       fill(values, std::span(results).subspan(row * width, width));
     });
     return results;
   }
 
   /// Made on first use. No callback runs under the lock, where it could wait on another caller.
-  const Predictor& laid_out(const Control& control) {
+  const Predictor& predictor_for(const Control& control) {
     const std::scoped_lock lock(mutex);
     const int gpu = control.device == Device::cuda ? cuda::current_device() : -1;
     std::unique_ptr<Predictor>& predictor = predictors[gpu];
@@ -122,7 +122,7 @@ std::vector<double> Model::predict(const MatrixView& rows, const Control& contro
   ThreadPool pool(control);
   std::vector<double> labels(rows.rows());
   const auto decide = labels_by_probability(data) ? &Predictor::decide : &Predictor::decide_votes;
-  (shared_->laid_out(control).*decide)(
+  (shared_->predictor_for(control).*decide)(
       rows, pool, [&](std::size_t row, auto values) { labels[row] = label_of(data, values); });
   return labels;
 }

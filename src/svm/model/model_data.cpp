@@ -109,7 +109,7 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
   std::vector<Index> order = model.class_order();
   std::ranges::sort(order);
   expect(order == all_indices(classes), "classes");
-  blaming("the model is damaged", [&] { check_annotations(model, annotations); });
+  with_context("the model is damaged", [&] { check_annotations(model, annotations); });
 }
 
 }  // namespace karush

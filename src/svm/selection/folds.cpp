@@ -46,7 +46,7 @@ std::vector<Index> assign_groups(const TrainingSet& set, std::span<const Index> 
   require(folds <= all.size(), "{} folds need as many groups, and there are {}", folds, all.size());
   std::vector<Index> order = all_indices(all.size());
   std::mt19937_64 random(seed);
-  shuffle_alike(order, random);
+  portable_shuffle(order, random);
   std::ranges::stable_sort(order, std::greater{}, [&](Index g) { return all[g].squared_shares; });
 
   std::vector<Index> fold_of(rows, kNoIndex);
@@ -79,7 +79,7 @@ std::vector<Index> assign_folds(const TrainingSet& set, std::size_t folds, std::
   std::vector<Index> fold_of(set.data.rows.rows(), kNoIndex);
   std::size_t assigned = 0;
   for (std::vector<Index> rows : set.members) {
-    shuffle_alike(rows, random);
+    portable_shuffle(rows, random);
     for (auto row = rows.rbegin(); row != rows.rend(); ++row)
       fold_of[*row] = static_cast<Index>(assigned++ % folds);
   }

@@ -121,8 +121,8 @@ Vector KktSystem::solve(const Vector& right, const Accuracy& accuracy) {
   was_accurate_ = residual.norm() <= accuracy.goal / 10;
   std::vector<Vector> directions;
   std::vector<Vector> images;
-  for (double left = residual.norm(); images.size() < kMostRefinements && left > accuracy.goal;
-       left = residual.norm()) {
+  while (images.size() < kMostRefinements && residual.norm() > accuracy.goal) {
+    const double left = residual.norm();
     Vector direction = residual;
     weigh(direction, 1 / accuracy.upper_weight, 1 / accuracy.lower_weight);
     direction = apply_factors(direction);
