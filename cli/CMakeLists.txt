@@ -19,8 +19,7 @@ install(TARGETS karush_cli)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS html/page.mustache)
 file(READ html/page.mustache page)
 file(CONFIGURE OUTPUT page.mustache.inc CONTENT "R\"page(@page@)page\"" @ONLY)
-set_source_files_properties(html/page.cpp PROPERTIES
-  INCLUDE_DIRECTORIES "${CMAKE_CURRENT_BINARY_DIR};${KARUSH_MUSTACHE_DIR}")
+target_include_directories(karush_cli SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${KARUSH_MUSTACHE_DIR})
 
 if(KARUSH_LIBSVM_LINKS)
   foreach(tool svm-train svm-predict svm-scale)
