@@ -33,7 +33,7 @@ SmoothCheck certify(const Linearisation& at, const Vector& v, const SmoothTolera
   const auto alpha = v.tail(m).array();
   const Vector slopes = at.gradient + at.normals * v;
   Vector violations = at.c;
-  violations.tail(m) = g.max(0);
+  violations.tail(m) = g.max(0.0);
   // A negative multiplier, or one of an inactive constraint, must add nothing to ∂L/∂x.
   const Vector improper = (alpha < 0 || g < -tolerances.values.tail(m).array()).select(alpha, 0);
   const Vector allowed = stationarity_tolerances(at, v, tolerances);
@@ -44,7 +44,7 @@ SmoothCheck certify(const Linearisation& at, const Vector& v, const SmoothTolera
   const KktResiduals r{.stationarity = largest(slopes),
                        .equality_feasibility = largest(violations.head(at.equalities)),
                        .inequality_feasibility = largest(violations.tail(m)),
-                       .multiplier_sign = largest(alpha.min(0).matrix()),
+                       .multiplier_sign = largest(alpha.min(0.0).matrix()),
                        .complementarity = largest((alpha * g).matrix())};
   return {.certificate = {.status = excess <= 1 ? Status::optimal : Status::not_optimal,
                           .convex = false,

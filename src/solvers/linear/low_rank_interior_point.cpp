@@ -51,8 +51,8 @@ LowRankInteriorPoint::LowRankInteriorPoint(const Dual& dual, const RowProducts& 
   }
   residuals_ = targets_ - multiply(point_.weights);
   const double scale = residuals_.isZero(0) ? 1 : residuals_.abs().mean();
-  point_.lower.multiplier = (-residuals_).max(0) + scale;
-  point_.upper.multiplier = residuals_.max(0) + scale;
+  point_.lower.multiplier = (-residuals_).max(0.0) + scale;
+  point_.upper.multiplier = residuals_.max(0.0) + scale;
   first_complementarity_ = complementarity(point_, 0);
 }
 

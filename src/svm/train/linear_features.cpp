@@ -92,7 +92,7 @@ Solution LinearFeatures::solution_at(std::vector<double> beta, const Eigen::Vect
   // Each column's misfit is judged beside its own terms: rounding β and the products to float64
   // moves Σ βx by up to ε · Σ |βx|, and the solver's own sum may be off by as much.
   const Eigen::ArrayXd misfits = (w - combine(point.beta)).array().abs();
-  point.misfit = (misfits - 2 * kEpsilon<double> * sizes).max(0).square().sum();
+  point.misfit = (misfits - 2 * kEpsilon<double> * sizes).max(0.0).square().sum();
   const PerGroup biases = best_biases(dual_, point);
   return {.point = std::move(point),
           .biases = biases,
