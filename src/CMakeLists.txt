@@ -13,7 +13,8 @@ target_compile_features(karush PUBLIC cxx_std_20)
 target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
-set_source_files_properties(data/row_products.cpp kernel/encoding/inverted_index.cpp kernel/gram/caching_gram.cpp
+set_source_files_properties(data/row_products.cpp kernel/encoding/encoded_rows.cpp
+  kernel/encoding/inverted_index.cpp kernel/gram/caching_gram.cpp
   kernel/gram/tabulated_gram.cpp solvers/linear/augmented_lagrangian.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.

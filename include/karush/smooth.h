@@ -69,7 +69,8 @@ struct Minimum {
   std::vector<double> x;
   /// The bounds' multipliers: negative at a lower bound, and positive at an upper one.
   std::vector<double> z_box;
-  /// Its status is `not_optimal` if the method stalled, as at a local minimum of the infeasibility.
+  /// Its status is `not_optimal` if the method stalled, as at a local minimum of the infeasibility,
+  /// and `precision_limit` if rounding could hide a lower point along a valley.
   KktReport report;
 };
 

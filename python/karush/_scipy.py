@@ -24,6 +24,7 @@ _ENDINGS = {
     "iteration_limit": (1, "The iteration limit was reached."),
     "not_optimal": (2, "No more progress is possible. The constraints may have no solution."),
     "time_limit": (3, "The time limit was reached."),
+    "precision_limit": (4, "Rounding could hide a lower point. Centre and scale the problem."),
     "cancelled": (99, "`callback` raised `StopIteration`."),
 }
 
@@ -192,7 +193,9 @@ def scipy_method(
     }
     try:
         best = minimize(objective.value, start, **problem, max_iter=maxiter, time_limit=time_limit)
-        ending, objective.counts["nit"] = best.status, best.certificate.iterations
+        ending = best.status
+        # A callback also sees the few points from which the answer is checked.
+        objective.counts["nit"] = max(objective.counts["nit"], best.certificate.iterations)
     except StopIteration:
         if callback is None:
             raise

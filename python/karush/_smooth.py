@@ -159,7 +159,8 @@ def minimize(
     Returns
     -------
     Minimum
-        Its status is ``"not_optimal"`` if the method stalled, as it does when no point is feasible.
+        Its status is ``"not_optimal"`` if the method stalled, as it does when no point is feasible,
+        and ``"precision_limit"`` if rounding could hide a lower point along a valley.
     """
     start = as_vector("x0", x0)
     n = len(start)

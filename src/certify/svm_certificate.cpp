@@ -55,25 +55,48 @@ void add_conditions(KktResiduals& residuals, const Variable& variable, double be
                std::abs(excess * (at_upper ? below_upper : above_lower)));
 }
 
+/// The mean residual of the group's variables that are strictly inside their bounds, if any.
+std::optional<double> free_bias(const Dual& dual, const DualPoint& point, std::size_t group) {
+  double mean = 0;
+  double count = 0;
+  for (std::size_t i = 0; i < dual.variables.size(); ++i) {
+    const Variable& variable = dual.variables[i];
+    const double beta = point.beta[i];
+    if (beta != 0 && variable.group == group &&
+        std::min(beta - variable.lower, variable.upper - beta) > bound_rounding(variable)) {
+      mean += (variable.residual(beta, point.outputs[i]) - mean) / ++count;
+    }
+  }
+  return count > 0 ? std::optional(mean) : std::nullopt;
+}
+
+double middle_bias(const Dual& dual, const DualPoint& point, std::size_t group) {
+  BiasInterval interval;
+  for (std::size_t i = 0; i < dual.variables.size(); ++i) {
+    const Variable& variable = dual.variables[i];
+    if (variable.group != group) continue;
+    interval.add(variable, point.beta[i], variable.residual(point.beta[i], point.outputs[i]));
+  }
+  return interval.middle();
+}
+
 }  // namespace
 
 PerGroup best_biases(const Dual& dual, const DualPoint& point) {
   PerGroup biases{};
   for (std::size_t group = 0; group < dual.groups; ++group) {
-    BiasInterval interval;
-    double mean = 0;
-    double count = 0;
-    for (std::size_t i = 0; i < dual.variables.size(); ++i) {
-      const Variable& variable = dual.variables[i];
-      if (variable.group != group) continue;
-      const double beta = point.beta[i];
-      const double residual = variable.residual(beta, point.outputs[i]);
-      interval.add(variable, beta, residual);
-      if (std::min(beta - variable.lower, variable.upper - beta) > bound_rounding(variable)) {
-        mean += (residual - mean) / ++count;
-      }
-    }
-    biases[group] = count > 0 ? mean : interval.middle();
+    const std::optional<double> bias = free_bias(dual, point, group);
+    biases[group] = bias ? *bias : middle_bias(dual, point, group);
+  }
+  return biases;
+}
+
+std::optional<PerGroup> free_biases(const Dual& dual, const DualPoint& point) {
+  PerGroup biases{};
+  for (std::size_t group = 0; group < dual.groups; ++group) {
+    const std::optional<double> bias = free_bias(dual, point, group);
+    if (!bias) return std::nullopt;
+    biases[group] = *bias;
   }
   return biases;
 }

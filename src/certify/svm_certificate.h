@@ -11,6 +11,10 @@ namespace karush {
 /// their bounds, or the middle of the feasible interval if there are none.
 PerGroup best_biases(const Dual& dual, const DualPoint& point);
 
+/// The same, if every equality has variables strictly inside their bounds. Reads only their
+/// outputs.
+std::optional<PerGroup> free_biases(const Dual& dual, const DualPoint& point);
+
 /// A certificate with no figures.
 Certificate unchecked(Status status);
 

@@ -66,7 +66,7 @@ inline void snap_to_bounds(const Dual& dual, std::vector<double>& beta, double s
 /// A point of the dual, with outputs that come from the data and β alone, in float64.
 struct DualPoint {
   std::vector<double> beta{};
-  /// f(rowᵢ), for each variable.
+  /// f(rowᵢ), for each variable. One that is proved not to matter may be in float32 (`Screening`).
   std::vector<double> outputs{};
   /// An estimate of the rounding error in an output.
   double rounding = 0;

@@ -16,6 +16,7 @@ namespace KARUSH_NAMESPACE {
 
 template <class Real>
 constexpr Routines<Real> kRoutines{
+    .lanes = kLanes<Real>,
     .dense_products = dense<Real, Product>,
     .dense_distances = dense<Real, Distance>,
     .sparse_products = sparse_products<Real>,

@@ -62,6 +62,9 @@ template <class Real>
 struct Routines {
   using Products = void (*)(const Entries<Real>* rows, const Real* panel, Block<Real> out);
 
+  /// The numbers in a vector.
+  std::size_t lanes;
+
   // Each compares `out.rows` rows x with one panel's rows z.
   Products dense_products;   ///< x·z
   Products dense_distances;  ///< −‖x − z‖²/2

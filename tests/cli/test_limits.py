@@ -87,7 +87,7 @@ def test_a_libsvm_model_that_claims_a_huge_size(karush_command, line):
 def test_a_karush_model_that_claims_a_huge_size(karush_command, data):
     karush_command("train", data / "clean.svm", "model")
     whole = Path("model").read_bytes()
-    arrays = whole.index(b"}\n") + 2
+    arrays = whole.index(b"\n", whole.index(b"{")) + 1
     for claim in (
         whole.replace(b'"machines":1', b'"machines":%d' % HUGE),
         whole.replace(b'"degree":3', b'"degree":1e53'),

@@ -134,9 +134,10 @@ def test_resuming_on_sparse_rows_takes_steps_only_if_there_is_a_gap(karush_comma
     again = karush_command.json("train", "--resume", "rows", "model")["certificate"]
     assert again["iterations"] == 0
     assert again["primal_objective"] == pytest.approx(first["certificate"]["primal_objective"])
-    dearer = karush_command.json("train", "--resume", "--cost", 9, "rows", "model")["certificate"]
-    assert dearer["iterations"] > 0
-    assert dearer["duality_gap"] <= 1e-4 * dearer["primal_objective"]
+    # No α reaches 1 here, so only a lower cost moves the optimum.
+    lower = karush_command.json("train", "--resume", "--cost", 0.05, "rows", "model")["certificate"]
+    assert lower["iterations"] > 0
+    assert lower["duality_gap"] <= 1e-4 * lower["primal_objective"]
 
 
 def test_a_libsvm_model_is_not_resumed_and_takes_wider_rows(karush_command, data):

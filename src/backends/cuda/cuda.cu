@@ -104,7 +104,7 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
                                 const Kernel& kernel, GramUse use, ThreadPool& pool) {
   EncodingOptions options = encoding_options_for(kernel, use);
   options.integers = false;
-  auto host = make_computed_gram(encode_rows(matrix, rows, kernel, options, pool), pool);
+  auto host = make_computed_gram(RowSource(encode_rows(matrix, rows, kernel, options, pool)), pool);
   return translating_errors([&] { return std::make_unique<DeviceGram>(std::move(host)); });
 }
 

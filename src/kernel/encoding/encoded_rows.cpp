@@ -66,6 +66,15 @@ struct Appender {
   }
 };
 
+/// The order of the sum is fixed, so it is the same wherever the values lie in memory.
+double squared_norm_of(std::span<const double> values) {
+  using Lanes = Eigen::Array<double, 8, 1>;
+  Lanes sums = Lanes::Zero();
+  std::size_t k = 0;
+  for (; k + 8 <= values.size(); k += 8) sums += Lanes::Map(&values[k]).square();
+  return sums.sum() + sum_of_squares(values.subspan(k));
+}
+
 double largest_squared_norm(const EncodedRows<double>& rows) {
   double largest = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) largest = std::max(largest, rows[i].squared_norm);
@@ -152,12 +161,36 @@ void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const I
     EncodedRow<Real>& encoded = rows_[begin + i];
     encoded.common.size = piece.values.size() - start;
     encoded.rare.size = rare.size();
-    encoded.squared_norm = encoding.layout == Layout::differences ? 0 : sum_of_squares(common);
+    encoded.squared_norm = encoding.layout == Layout::differences ? 0 : squared_norm_of(common);
     for (const std::size_t k : rare) {
       piece.values.push_back(row.values[k] * encoding.scale);
       piece.slots.push_back(row.columns[k]);
       encoded.squared_norm += piece.values.back() * piece.values.back();
     }
+  }
+}
+
+/// Gives the same numbers as `encode_piece`, several times faster.
+template <class Real>
+template <class Value>
+void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const MatrixView& matrix,
+                                           std::span<const Index> rows, std::size_t begin) {
+  const std::size_t depth = matrix.columns();
+  const double scale = encoding_->scale;
+  const Eigen::ArrayXd origin = -scale * Eigen::ArrayXd::Map(encoding_->centres.data(), depth);
+  Buffer<double>& encoded = pieces_[begin / kPieceRows].values;
+  encoded.resize(rows.size() * depth);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Value* ahead = &values[rows[std::min(i + 4, rows.size() - 1)] * depth];
+    for (std::size_t k = 0; k < std::min<std::size_t>(depth, 64); k += 64 / sizeof(Value))
+      __builtin_prefetch(ahead + k);
+    const auto x = Eigen::ArrayX<Value>::Map(&values[rows[i] * depth], depth);
+    Eigen::ArrayXd::Map(&encoded[i * depth], depth) = origin + x.template cast<double>() * scale;
+    EncodedRow<Real>& row = rows_[begin + i];
+    row.common.size = depth;
+    row.rare.size = 0;
+    row.squared_norm = squared_norm_of({&encoded[i * depth], depth});
+    if (!std::isfinite(row.squared_norm)) RowReader(matrix).read(rows[i]);  // Names a bad value.
   }
 }
 
@@ -181,7 +214,8 @@ void EncodedRows<Real>::round_piece(const EncodedRows<double>& exact, std::size_
     if (has_words) {
       std::memcpy(next, common.values, common.size * sizeof(double));
     } else {
-      std::copy_n(common.values, common.size, next);
+      Eigen::ArrayX<Real>::Map(next, common.size) =
+          Eigen::ArrayXd::Map(common.values, common.size).cast<Real>();
     }
     next = std::copy_n(exact[i].rare.values, exact[i].rare.size, next + rows_[i].common.size);
   }
@@ -209,7 +243,13 @@ EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const M
       pieces_(divide_up(rows.size(), kPieceRows)),
       rows_(rows.size()) {
   pool.run_ranges(rows.size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
-    encode_piece(matrix, rows.subspan(begin, end - begin), begin);
+    const auto some = rows.subspan(begin, end - begin);
+    if (is_plain(*encoding_, matrix)) {
+      std::visit([&](auto values) { encode_plain_piece(values, matrix, some, begin); },
+                 matrix.values());
+    } else {
+      encode_piece(matrix, some, begin);
+    }
     link_piece(begin, end);
   });
 }
@@ -247,20 +287,32 @@ template EncodedRows<double>::EncodedRows(std::shared_ptr<const Encoding>, const
                                           std::span<const Index>, ThreadPool&);
 template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, ThreadPool&);
 
+bool is_plain(const Encoding& encoding, const MatrixView& matrix) {
+  const std::size_t columns = matrix.columns();
+  return matrix.is_dense() && encoding.layout == Layout::dense && columns > 0 &&
+         encoding.columns.size() == columns && encoding.columns.back() == columns - 1;
+}
+
+bool products_cancel(const Encoding& encoding, double largest_squared_norm) {
+  if (!std::isfinite(8 * largest_squared_norm)) refuse_overflow();
+  return takes_distances(encoding.kernel) && std::abs(encoding.factor) * largest_squared_norm >
+                                                 traits_of(encoding.kernel.type).cancellation_limit;
+}
+
 EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, EncodingOptions options, ThreadPool& pool) {
-  // The encoding is chosen from a sample, and then checked on all the rows.
-  Encoding encoding = choose_encoding(matrix, rows, kernel, options);
+  return encode_rows(matrix, rows, choose_encoding(matrix, rows, kernel, options), options, pool);
+}
+
+EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
+                                Encoding encoding, EncodingOptions options, ThreadPool& pool) {
   {
     EncodedRows<double> encoded(std::make_shared<Encoding>(encoding), matrix, rows, pool);
-    const double largest = largest_squared_norm(encoded);
-    const bool cancels = takes_distances(kernel) && std::abs(encoding.factor) * largest >
-                                                        traits_of(kernel.type).cancellation_limit;
-    if (!std::isfinite(8 * largest)) refuse_overflow();
-    if (encoded.fit() && !cancels) return encoded;
+    if (!products_cancel(encoding, largest_squared_norm(encoded)) && encoded.fit()) return encoded;
   }
   if (encoding.has_integers()) {
-    return encode_rows(matrix, rows, kernel, {.centre = options.centre, .integers = false}, pool);
+    options.integers = false;
+    return encode_rows(matrix, rows, encoding.kernel, options, pool);
   }
   encoding.layout = Layout::differences;
   encoding.work = std::max(encoding.work, static_cast<double>(encoding.columns.size()));

@@ -63,6 +63,9 @@ class EncodedRows {
   };
 
   void encode_piece(const MatrixView& matrix, std::span<const Index> rows, std::size_t begin);
+  template <class Value>
+  void encode_plain_piece(std::span<const Value> values, const MatrixView& matrix,
+                          std::span<const Index> rows, std::size_t begin);
   void round_piece(const EncodedRows<double>& exact, std::size_t begin, std::size_t end);
   void link_piece(std::size_t begin, std::size_t end);
 
@@ -75,9 +78,20 @@ class EncodedRows {
 /// their squares are far inside float32's range.
 bool can_quantise(const EncodedRows<double>& rows);
 
+/// Whether the matrix is dense, and the encoding only shifts and scales its values.
+bool is_plain(const Encoding& encoding, const MatrixView& matrix);
+
+/// Whether ‖x‖² + ‖z‖² − 2x·z would lose too many digits, given the largest ‖x‖². Throws
+/// `InputError` if that is too large for float64.
+bool products_cancel(const Encoding& encoding, double largest_squared_norm);
+
 /// Chooses an encoding for the given rows, and encodes them. Throws `InputError` if their squares
 /// are too large for float64.
 EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, EncodingOptions options, ThreadPool& pool);
+
+/// The same, given what `choose_encoding` chose. That is replaced if it does not suit all the rows.
+EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index> rows,
+                                Encoding encoding, EncodingOptions options, ThreadPool& pool);
 
 }  // namespace karush

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/sample.h"
 #include "simd/dispatch.h"
 
 namespace karush {
@@ -16,12 +17,6 @@ constexpr double kCommonShare = 1.0 / 32;
 constexpr std::size_t kNarrowColumns = 384;
 /// What a sparse row's entry costs, in multiply-adds of a dense one.
 constexpr double kSparseCost = 2.5;
-
-SparseMatrix sample_rows(const MatrixView& matrix, std::span<const Index> rows) {
-  std::vector<Index> chosen(std::min(rows.size(), kSampleRows));
-  for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = rows[i * rows.size() / chosen.size()];
-  return copy_rows(matrix, chosen);
-}
 
 std::vector<Index> common_columns(const SparseMatrix& sample) {
   if (sample.columns <= kNarrowColumns) return all_indices(sample.columns);
@@ -87,7 +82,7 @@ void prefer_integers(Encoding& encoding, const std::vector<std::vector<double>>&
 
 Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
                          const Kernel& kernel, EncodingOptions options) {
-  const SparseMatrix sample = sample_rows(matrix, rows);
+  const SparseMatrix sample = copy_rows(matrix, evenly_spaced(rows, kSampleRows));
   Encoding encoding;
   encoding.kernel = kernel;
   encoding.columns = common_columns(sample);

@@ -124,7 +124,7 @@ std::vector<Pack<Real>> Pack<Real>::in_parts(const EncodedRows<Real>& rows,
   // Dense panels should stay in the second-level cache. Sparse rows gain more from a long index.
   const Encoding& encoding = *rows.encoding();
   const std::size_t cached_rows = 600'000 / ((encoding.depth<Real>() + 1) * sizeof(Real)) + 1;
-  const std::size_t most_rows = encoding.is_quantised ? kQuantisedPartRows : 1024;
+  const std::size_t most_rows = encoding.is_quantised ? kQuantisedPartRows : kMostPartRows;
   const std::size_t part_rows =
       encoding.has_slots() ? most_rows : std::min(most_rows, round_up(cached_rows, 128));
   std::vector<Pack> parts(divide_up(members.size(), part_rows));

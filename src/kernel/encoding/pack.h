@@ -21,7 +21,9 @@ class Pack {
   /// The most rows x in one call. Their values with one panel stay in the first-level cache.
   static constexpr std::size_t kBatchRows = 48;
 
-  /// The most quantised rows in a pack from `in_parts`. It bounds the length of a float32 sum.
+  /// The most rows in a pack from `in_parts`, and the most quantised ones. They bound the length of
+  /// a float32 sum.
+  static constexpr std::size_t kMostPartRows = 1024;
   static constexpr std::size_t kQuantisedPartRows = 256;
 
   Pack() = default;

@@ -141,10 +141,11 @@ class CachingGram : public Gram {
 
   /// Writes the values of the packed rows at these positions of their lines.
   void compute_batch(const std::vector<Pack<double>>& parts, std::span<const Index> positions,
-                     double* line, Buffer<double>& values) const {
+                     double* line, Buffer<double>& values, ThreadPool& pool) const {
     std::vector<Index> members;
     for (const Index position : positions) members.push_back(rows_[position]);
-    const Pack<double>::Batch batch(gram_.exact(), members);
+    const auto selection = gram_.rows().select<double>(members, pool);
+    const Pack<double>::Batch batch(*selection.rows, selection.members);
     for (const Pack<double>& part : parts) {
       const std::size_t stride = part.width() + simd::kMaxLanes<double>;
       values.resize(positions.size() * stride);
@@ -161,7 +162,8 @@ class CachingGram : public Gram {
   void compute_lines(std::span<const Index> newcomers, double* lines, Pass pass,
                      ThreadPool& pool) const {
     const std::vector<Index> their_positions = positions_of(newcomers);
-    const std::vector<Pack<double>> parts = Pack<double>::in_parts(gram_.exact(), newcomers, pool);
+    const auto selection = gram_.rows().select<double>(newcomers, pool);
+    const auto parts = Pack<double>::in_parts(*selection.rows, selection.members, pool);
     pool.run_ranges(
         rows_.size(), 4 * Pack<double>::kBatchRows, [&](std::size_t begin, std::size_t end) {
           if (should_give_up(pass, pool.monitor())) return;
@@ -175,7 +177,7 @@ class CachingGram : public Gram {
             compute_batch(parts,
                           std::span(unknown).subspan(
                               first, std::min(Pack<double>::kBatchRows, unknown.size() - first)),
-                          lines, values);
+                          lines, values, pool);
           }
           for (std::size_t first = 0; first < known.size(); first += kGatherLines) {
             const auto some =
@@ -208,7 +210,7 @@ class CachingGram : public Gram {
 
 std::unique_ptr<Gram> make_caching_gram(const ComputedGram& gram, std::vector<Index> rows,
                                         double bytes) {
-  const Encoding& encoding = *gram.exact().encoding();
+  const Encoding& encoding = *gram.rows().encoding();
   // A few lines among many rows would save less than the slower tiles cost.
   const auto size = static_cast<double>(rows.size());
   if (bytes < sizeof(double) * size * size / 64) return nullptr;

@@ -7,6 +7,7 @@
 #include "karush/error.h"
 #include "kernel/encoding/pack.h"
 #include "kernel/functions/kernel.h"
+#include "kernel/gram/bounded_expansion.h"
 #include "kernel/gram/caching_gram.h"
 #include "kernel/gram/term_sums.h"
 
@@ -19,11 +20,8 @@ constexpr std::size_t kFewestFloat32Rows = 256;
 constexpr double kLeastMirroredWork = 24;
 
 /// Whether the products and the kernel values are far from both ends of float32's range.
-bool fits_float32(const EncodedRows<double>& rows, double largest_magnitude) {
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].squared_norm > 1e15) return false;
-  }
-  return largest_magnitude > 1e-6 && largest_magnitude < 1e6;
+bool fits_float32(double largest_squared_norm, double largest_magnitude) {
+  return largest_squared_norm <= 1e15 && largest_magnitude > 1e-6 && largest_magnitude < 1e6;
 }
 
 /// Copies the first `count` values of lines [begin, end) across the tile's diagonal.
@@ -37,8 +35,10 @@ void mirror(simd::Block<Real> tile, std::size_t begin, std::size_t end, std::siz
 }
 
 template <class Real>
-void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
-               simd::Block<Real> tile, ThreadPool& pool) {
+void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> tile,
+               ThreadPool& pool) {
+  const EncodedRows<Real>& encoded = *selection.rows;
+  const std::span<const Index> rows = selection.members;
   constexpr std::size_t kBand = 64;
   constexpr std::size_t kBatchRows = 12;  // Few enough lines for the processor to fetch ahead.
   const std::vector<Pack<Real>> parts = Pack<Real>::in_parts(encoded, rows, pool);
@@ -71,55 +71,56 @@ void fill_tile(const EncodedRows<Real>& encoded, std::span<const Index> rows,
 
 }  // namespace
 
-ComputedGram::ComputedGram(EncodedRows<double> rows, ThreadPool& pool)
-    : exact_(std::move(rows)), magnitudes_(exact_.size()) {
-  const Encoding& encoding = *exact_.encoding();
-  double largest = 0;
-  for (std::size_t i = 0; i < exact_.size(); ++i) {
-    magnitudes_[i] =
-        magnitude_of(encoding.kernel, std::abs(encoding.factor) * exact_[i].squared_norm);
-    largest = std::max(largest, magnitudes_[i]);
-  }
+ComputedGram::ComputedGram(RowSource rows, ThreadPool& pool)
+    : rows_(std::move(rows)), magnitudes_(rows_.squared_norms(pool)) {
+  const Encoding& encoding = *rows_.encoding();
+  const auto magnitude = [&](double squared_norm) {
+    return magnitude_of(encoding.kernel, std::abs(encoding.factor) * squared_norm);
+  };
+  const double largest_norm = magnitudes_.empty() ? 0 : std::ranges::max(magnitudes_);
+  const double largest = magnitude(largest_norm);
   if (!std::isfinite(8 * largest * largest)) refuse_overflow();
-  if (exact_.size() >= kFewestFloat32Rows && fits_float32(exact_, largest)) {
-    rounded_.emplace(exact_, pool);
-  }
+  pool.run_ranges(magnitudes_.size(), 4096, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) magnitudes_[i] = magnitude(magnitudes_[i]);
+  });
+  has_float32_ = rows_.size() >= kFewestFloat32Rows && fits_float32(largest_norm, largest);
+  if (has_float32_) rows_.prepare_float32(pool);
 }
 
 void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,
                         ThreadPool& pool) const {
-  if (!rounded_) throw Error("this kernel matrix has no float32 form");
-  fill_tile(*rounded_, rows, tile, pool);
+  if (!has_float32_) throw Error("this kernel matrix has no float32 form");
+  fill_tile(rows_.select<float>(rows, pool), tile, pool);
 }
 
 void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile,
                         ThreadPool& pool) const {
-  fill_tile(exact_, rows, tile, pool);
+  fill_tile(rows_.select<double>(rows, pool), tile, pool);
 }
 
 void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                             std::span<double> sums, ThreadPool& pool) const {
-  const std::optional<EncodedRows<double>> source = encode_source(terms, pool);
-  if (pass == Pass::reconstruction && !source) {
-    add_own_term_sums(exact_, pass, terms, targets, sums, pool);
-  } else if (pass != Pass::float32 || !rounded_) {
-    add_term_sums(source ? *source : exact_, exact_, pass, terms, targets, sums, pool);
-  } else if (source) {
-    add_term_sums(EncodedRows<float>(*source, pool), *rounded_, pass, terms, targets, sums, pool);
+  if (pass == Pass::reconstruction && terms.source == nullptr) {
+    add_own_term_sums(rows_, pass, terms, targets, sums, pool);
+  } else if (pass == Pass::float32 && has_float32_) {
+    add_term_sums<float>(rows_, pass, terms, targets, sums, pool);
   } else {
-    add_term_sums(*rounded_, *rounded_, pass, terms, targets, sums, pool);
+    add_term_sums<double>(rows_, pass, terms, targets, sums, pool);
   }
+}
+
+bool ComputedGram::has_bounded_sums() const {
+  return has_float32_ && BoundedExpansion::suits(*rows_.encoding());
+}
+
+void ComputedGram::add_bounded_sums(const Terms& terms, std::span<const Index> targets,
+                                    std::span<double> sums, std::span<double> errors,
+                                    ThreadPool& pool) const {
+  add_bounded_term_sums(rows_, terms, targets, sums, errors, pool);
 }
 
 std::unique_ptr<Gram> ComputedGram::with_cache(std::span<const Index> rows, double bytes) const {
   return make_caching_gram(*this, {rows.begin(), rows.end()}, bytes);
-}
-
-std::optional<EncodedRows<double>> ComputedGram::encode_source(const Terms& terms,
-                                                               ThreadPool& pool) const {
-  if (terms.source == nullptr) return std::nullopt;
-  return EncodedRows<double>(exact_.encoding(), *terms.source, all_indices(terms.source->rows()),
-                             pool);
 }
 
 }  // namespace karush

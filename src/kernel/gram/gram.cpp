@@ -6,6 +6,14 @@
 
 namespace karush {
 
+Terms terms_of(const Dual& dual, std::span<const double> beta) {
+  Terms terms;
+  for (std::size_t i = 0; i < beta.size(); ++i) {
+    if (beta[i] != 0) terms.add(dual.variables[i].row, beta[i]);
+  }
+  return terms;
+}
+
 bool should_give_up(Pass pass, Monitor& monitor) {
   monitor.poll();
   return pass == Pass::reconstruction ? monitor.abandoned() : monitor.stopped();
@@ -17,7 +25,7 @@ EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use) {
   return {.centre = takes_distances(kernel), .integers = !use.portable};
 }
 
-std::unique_ptr<ComputedGram> make_computed_gram(EncodedRows<double> rows, ThreadPool& pool) {
+std::unique_ptr<ComputedGram> make_computed_gram(RowSource rows, ThreadPool& pool) {
   if (rows.encoding()->kernel.type == KernelType::linear) {
     return std::make_unique<LinearGram>(std::move(rows), pool);
   }
@@ -27,8 +35,11 @@ std::unique_ptr<ComputedGram> make_computed_gram(EncodedRows<double> rows, Threa
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, GramUse use, ThreadPool& pool) {
   if (kernel.type == KernelType::precomputed) return std::make_unique<StoredGram>(matrix, rows);
-  return make_computed_gram(
-      encode_rows(matrix, rows, kernel, encoding_options_for(kernel, use), pool), pool);
+  const EncodingOptions options = encoding_options_for(kernel, use);
+  return make_computed_gram(kernel.type == KernelType::linear
+                                ? RowSource(encode_rows(matrix, rows, kernel, options, pool))
+                                : make_row_source(matrix, rows, kernel, options, pool),
+                            pool);
 }
 
 }  // namespace karush

@@ -12,6 +12,7 @@
 #include "karush/kernel.h"
 #include "karush/matrix.h"
 #include "kernel/encoding/encoded_rows.h"
+#include "problem/dual.h"
 #include "simd/routines.h"
 
 namespace karush {
@@ -32,6 +33,9 @@ struct Terms {
     coefficients.back() += coefficient;
   }
 };
+
+/// The function f = Σ βᵢ K(rowᵢ, ·) of a dual.
+Terms terms_of(const Dual& dual, std::span<const double> beta);
 
 /// x ↦ w·x + constant. The constant is there because rows are centred.
 struct LinearFunction {
@@ -75,6 +79,14 @@ class Gram {
   /// sums[t] += the terms' value at row `targets[t]`.
   virtual void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                         std::span<double> sums, ThreadPool& pool) const = 0;
+
+  [[nodiscard]] virtual bool has_bounded_sums() const { return false; }
+
+  /// If `has_bounded_sums`: like a reconstruction's `add_sums`, but in float32. Adds to `errors[t]`
+  /// a rigorous, positive bound on the sum's error, which may be infinite or NaN.
+  virtual void add_bounded_sums(const Terms& /*terms*/, std::span<const Index> /*targets*/,
+                                std::span<double> /*sums*/, std::span<double> /*errors*/,
+                                ThreadPool& /*pool*/) const {}
 
   /// For a linear kernel, the terms as a function of the original columns. Otherwise empty.
   [[nodiscard]] virtual LinearFunction collapse(const Terms& /*terms*/) const { return {}; }

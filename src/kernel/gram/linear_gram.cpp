@@ -70,7 +70,9 @@ class Normal {
 
 void LinearGram::add_sums(Pass /*pass*/, const Terms& terms, std::span<const Index> targets,
                           std::span<double> sums, ThreadPool& pool) const {
-  const std::optional<EncodedRows<double>> source = encode_source(terms, pool);
+  std::optional<EncodedRows<double>> source;
+  if (terms.source != nullptr)
+    source.emplace(exact().encoding(), *terms.source, all_indices(terms.source->rows()), pool);
   const Normal w(source ? *source : exact(), terms);
   pool.run_ranges(targets.size(), 2048, [&](std::size_t begin, std::size_t end) {
     for (std::size_t t = begin; t < end; ++t) sums[t] += w.dot(exact()[targets[t]]);

@@ -2,20 +2,24 @@
 
 #include <span>
 
-#include "kernel/encoding/encoded_rows.h"
+#include "kernel/encoding/row_source.h"
 #include "kernel/gram/gram.h"
 
 namespace karush {
 
-/// sums[t] += the terms' value at `rows[targets[t]]`. The terms' own rows are in `source`.
+/// sums[t] += the terms' value at row `targets[t]`.
 template <class Real>
-void add_term_sums(const EncodedRows<Real>& source, const EncodedRows<Real>& rows, Pass pass,
-                   const Terms& terms, std::span<const Index> targets, std::span<double> sums,
-                   ThreadPool& pool);
+void add_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
+                   std::span<const Index> targets, std::span<double> sums, ThreadPool& pool);
 
-/// The same where most of the terms' own rows are among the targets. The kernel is symmetric, so
-/// each value among those is computed once and used twice.
-void add_own_term_sums(const EncodedRows<double>& rows, Pass pass, const Terms& terms,
+/// The same, for terms whose own rows may be among the targets. The kernel is symmetric, so each
+/// value among those is computed once and used twice.
+void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
                        std::span<const Index> targets, std::span<double> sums, ThreadPool& pool);
+
+/// As `Gram::add_bounded_sums`.
+void add_bounded_term_sums(const RowSource& rows, const Terms& terms,
+                           std::span<const Index> targets, std::span<double> sums,
+                           std::span<double> errors, ThreadPool& pool);
 
 }  // namespace karush

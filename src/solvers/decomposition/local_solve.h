@@ -21,6 +21,9 @@ class LocalSolve {
     if (!start.outputs.empty()) state_.adopt(merged_.merge(start));
   }
 
+  /// The point's outputs may then not start a solve that is certified.
+  void allow_screening() { state_.allow_screening(); }
+
   /// May be called again with a tighter tolerance or a later `last_step`.
   Status solve(double tolerance, std::int64_t last_step = INT64_MAX) {
     return solver_.solve(tolerance, last_step);

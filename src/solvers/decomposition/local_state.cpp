@@ -16,6 +16,11 @@ LocalState::LocalState(const Dual& dual, std::vector<double> beta, const Gram& g
       point_{.beta = std::vector<double>(beta_.size()),
              .outputs = std::vector<double>(beta_.size())} {}
 
+void LocalState::allow_screening() {
+  if (precision_ == Pass::reconstruction && gram_.has_bounded_sums())
+    screening_.emplace(dual_, gram_, pool_);
+}
+
 void LocalState::adopt(DualPoint point) {
   point_ = std::move(point);
   reconstruction_ = Reconstruction(point_.alpha_sum());
@@ -55,7 +60,12 @@ double LocalState::reconstruct_gradient() {
                        .magnitude = gram_.magnitude(variable.row)});
   }
   const Reconstruction::Plan plan = reconstruction_.plan(entries);
-  add_to_outputs(plan.terms, plan.from_zero);
+  point_.beta = beta_;
+  if (screening_) {
+    screening_->add_to_outputs(plan.terms, plan.from_zero, point_);
+  } else {
+    add_to_outputs(plan.terms, plan.from_zero);
+  }
   reactivate();
   point_.complete = !pool_.monitor().abandoned();
   point_.rounding = plan.rounding;

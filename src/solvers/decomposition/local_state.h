@@ -7,6 +7,7 @@
 #include "solvers/decomposition/active_set.h"
 #include "solvers/decomposition/dual_state.h"
 #include "solvers/decomposition/reconstruction.h"
+#include "solvers/decomposition/screening.h"
 
 namespace karush {
 
@@ -26,6 +27,9 @@ class LocalState : public DualState {
   WorkingSet make_working_set(std::span<const Index> variables) override;
   void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
   double reconstruct_gradient() override;
+
+  /// Lets reconstructions use `Screening`, if the Gram matrix and the precision suit it.
+  void allow_screening();
 
   /// Takes a point whose outputs are known, so that the next reconstruction adds only the changes.
   void adopt(DualPoint point);
@@ -54,6 +58,7 @@ class LocalState : public DualState {
   std::shared_ptr<ActiveSet> active_;
   DualPoint point_;
   Reconstruction reconstruction_;
+  std::optional<Screening> screening_;
 };
 
 }  // namespace karush

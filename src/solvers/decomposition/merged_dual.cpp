@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <tuple>
 
 namespace karush {
@@ -15,6 +16,11 @@ MergedDual::MergedDual(const Dual& original)
     return std::tuple(v.row, v.lower < 0, v.group, v.target);
   };
   std::vector<Index> order = all_indices(original.variables.size());
+  if (std::ranges::adjacent_find(order, std::greater_equal{}, kind) == order.end()) {
+    merged_of_ = std::move(order);
+    return;
+  }
+  merged_.variables.reserve(order.size());
   if (!std::ranges::is_sorted(order, {}, kind)) std::ranges::stable_sort(order, {}, kind);
   for (std::size_t k = 0; k < order.size(); ++k) {
     const Variable& variable = original.variables[order[k]];
@@ -29,7 +35,7 @@ MergedDual::MergedDual(const Dual& original)
 }
 
 DualPoint MergedDual::merge(const DualPoint& point) const {
-  const std::vector<double> zeros(merged_.variables.size());
+  const std::vector<double> zeros(dual().variables.size());
   DualPoint merged{.beta = zeros, .outputs = zeros};
   // The sums run in the order that the boxes' did, so copies at their bounds add up to the bound.
   for (std::size_t i = 0; i < point.beta.size(); ++i) merged.beta[merged_of_[i]] += point.beta[i];
@@ -40,6 +46,7 @@ DualPoint MergedDual::merge(const DualPoint& point) const {
 }
 
 DualPoint MergedDual::split(const DualPoint& point) const {
+  if (merged_.variables.empty()) return point;
   DualPoint whole{.beta = std::vector<double>(merged_of_.size()),
                   .outputs = std::vector<double>(merged_of_.size()),
                   .rounding = point.rounding,
@@ -49,7 +56,7 @@ DualPoint MergedDual::split(const DualPoint& point) const {
     const Index m = merged_of_[i];
     const Variable& copy = original_.variables[i];
     const double total = point.beta[m];
-    const bool full = total == merged_.variables[m].lower || total == merged_.variables[m].upper;
+    const bool full = total == dual().variables[m].lower || total == dual().variables[m].upper;
     const double share = full && total != 0 ? total * kInfinity : left[m];
     whole.beta[i] = std::clamp(share, copy.lower, copy.upper);
     whole.outputs[i] = point.outputs[m];

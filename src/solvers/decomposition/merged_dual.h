@@ -14,7 +14,7 @@ class MergedDual {
   explicit MergedDual(const Dual& original);
 
   /// Its variables are in order of row.
-  [[nodiscard]] const Dual& dual() const { return merged_; }
+  [[nodiscard]] const Dual& dual() const { return merged_.variables.empty() ? original_ : merged_; }
 
   /// An empty β or empty outputs give zeros.
   [[nodiscard]] DualPoint merge(const DualPoint& point) const;
@@ -24,6 +24,7 @@ class MergedDual {
 
  private:
   const Dual& original_;
+  /// Has no variables if it would equal the original.
   Dual merged_;
   std::vector<Index> merged_of_;
 };

@@ -75,7 +75,6 @@ class Sqp {
   std::optional<Endpoint> restart_from(const Vector& start, const Abandon& abandon) {
     if (pool_.monitor().stopped()) return {};
     const Vector last_x = std::exchange(x_, evaluator_.clip(start));
-    const Linearisation last = at_;
     values_ = evaluator_.values(x_);
     if (!stack(values_).allFinite()) {
       x_ = last_x;
@@ -86,11 +85,6 @@ class Sqp {
     progressed_ = true;
     start_f_ = 0;
     calibrate();
-    // A long move shows a curvature that short steps cannot, and that damping would take many
-    // steps to reach.
-    const Vector s = x_ - last_x;
-    const Vector y = at_.gradient - last.gradient + (at_.normals - last.normals) * v_;
-    if (s.dot(y) > options_.tol * std::abs(last.f)) update_hessian(s, y);
     least_violated_ = at_.c;
     Minimum minimum = iterate(kMostRestartSteps, abandon);
     const Certificate& certificate = minimum.report.certificate;
@@ -309,13 +303,6 @@ class Sqp {
     x_ = x;
     values_ = std::move(values);
     at_ = std::move(next);
-    update_hessian(s, y);
-  }
-
-  /// The BFGS update, for a step s that changed the Lagrangian's gradient by y.
-  void update_hessian(const Vector& s, const Vector& y) {
-    const Vector expected = hessian_ * s;
-    const double curvature = s.dot(expected);
     hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
     hessian_ = Eigen::MatrixXd(hessian_.selfadjointView<Eigen::Lower>());
     if (!hessian_.allFinite() || !(curvature > 0)) reset_hessian();

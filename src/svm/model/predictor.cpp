@@ -8,7 +8,9 @@
 #include "base/require.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
+#include "data/sample.h"
 #include "kernel/gram/approximate_functions.h"
+#include "kernel/gram/bounded_expansion.h"
 #include "kernel/gram/decision_functions.h"
 #include "kernel/gram/gram.h"
 #include "svm/model/device.h"
@@ -131,6 +133,24 @@ std::vector<double> norms_of(const ModelData& model, const EncodedRows<double>& 
   return norms;
 }
 
+/// A model's one function in float32. Null if its bound is so wide, at some of the support vectors,
+/// that it would leave many labels in doubt.
+std::shared_ptr<BoundedExpansion> bounded_function_of(const ModelData& model,
+                                                      const EncodedRows<double>& support,
+                                                      ThreadPool& pool) {
+  constexpr double kWidestBound = 0.3;  // The margin is 1.
+  const EncodedRows<float> rounded(support, pool);
+  const Machine& machine = model.machines[0];
+  auto function =
+      std::make_shared<BoundedExpansion>(rounded, machine.support, machine.coefficients, pool);
+  const std::vector<Index> sample = evenly_spaced(machine.support, 24);
+  std::vector<double> values(sample.size());
+  std::vector<double> errors(sample.size());
+  function->add_to(rounded, sample, values, errors, [] { return false; });
+  const auto narrow = std::ranges::count_if(errors, [](double e) { return e < kWidestBound; });
+  return 2 * narrow > std::ssize(sample) ? function : nullptr;
+}
+
 /// Computes each support vector's kernel value once, however many machines use it.
 class KernelPredictor : public Predictor {
  public:
@@ -143,8 +163,9 @@ class KernelPredictor : public Predictor {
     functions_ = pool.device() == Device::cuda
                      ? cuda::make_decision_functions(support, groups_of(model))
                      : make_decision_functions(support, groups_of(model), pool);
-    if (pool.device() == Device::cpu && !model.classes.empty() && can_quantise(support))
-      quantisable_ = std::move(support);
+    if (pool.device() == Device::cpu && !model.classes.empty() &&
+        (can_quantise(support) || suits_float32()))
+      support_ = std::move(support);
   }
 
  private:
@@ -155,21 +176,47 @@ class KernelPredictor : public Predictor {
     functions_->add_values(encoded, values, pool.monitor());
   }
 
+  /// Scattered products, as for the rare words of a text, gain nothing from float32.
+  [[nodiscard]] bool suits_float32() const {
+    return model().machines.size() == 1 && BoundedExpansion::suits(*encoding_) &&
+           encoding_->columns.size() == model().columns;
+  }
+
   [[nodiscard]] Approximation approximation(ThreadPool& pool) const override {
     const std::scoped_lock lock(mutex_);
-    if (quantisable_) {
+    if (support_) {
       // No callback runs under the lock, where it could wait on another caller.
       const Control quiet{.threads = static_cast<int>(pool.size())};
       ThreadPool own(quiet);
-      approximate_ = ApproximateFunctions::make(*quantisable_, groups_of(model()),
-                                                norms_of(model(), *quantisable_), own);
-      quantisable_.reset();
+      approximation_ =
+          can_quantise(*support_) ? in_16_bits(*support_, own) : in_float32(*support_, own);
+      support_.reset();
     }
-    if (!approximate_) return nullptr;
-    return [this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& its) {
-      approximate_->add_values(EncodedRows<double>(encoding_, rows, chosen, its), values, errors,
-                               its);
-    };
+    return approximation_;
+  }
+
+  Approximation in_16_bits(const EncodedRows<double>& support, ThreadPool& own) const {
+    const std::shared_ptr<const ApproximateFunctions> functions =
+        ApproximateFunctions::make(support, groups_of(model()), norms_of(model(), support), own);
+    if (!functions) return nullptr;
+    return
+        [=, this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& pool) {
+          functions->add_values(EncodedRows<double>(encoding_, rows, chosen, pool), values, errors,
+                                pool);
+        };
+  }
+
+  Approximation in_float32(const EncodedRows<double>& support, ThreadPool& own) const {
+    const std::shared_ptr<const BoundedExpansion> function =
+        bounded_function_of(model(), support, own);
+    if (!function) return nullptr;
+    return
+        [=, this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& pool) {
+          const EncodedRows<double> encoded(encoding_, rows, chosen, pool);
+          if (!encoded.fit()) return std::fill(errors.begin(), errors.end(), kInfinity);
+          function->add_to(EncodedRows<float>(encoded, pool), all_indices(chosen.size()), values,
+                           errors, [&] { return should_give_up(Pass::float32, pool.monitor()); });
+        };
   }
 
   /// For rows that are not made of the support vectors' integers.
@@ -186,9 +233,9 @@ class KernelPredictor : public Predictor {
   std::shared_ptr<const Encoding> encoding_;
   std::unique_ptr<DecisionFunctions> functions_;
   mutable std::mutex mutex_;
-  /// The support vectors, until they are first needed in 16 bits.
-  mutable std::optional<EncodedRows<double>> quantisable_;
-  mutable std::unique_ptr<ApproximateFunctions> approximate_;
+  /// The support vectors, until they are first needed for the approximation.
+  mutable std::optional<EncodedRows<double>> support_;
+  mutable Approximation approximation_;
   mutable std::unique_ptr<KernelPredictor> without_integers_;
 };
 
@@ -228,7 +275,7 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use)
 }
 
 void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
-  // With fewer rows, quantising the support vectors costs more than it saves.
+  // With fewer rows, rounding the support vectors costs more than it saves.
   constexpr std::size_t kFewestRows = 256;
   const Approximation approximate = rows.rows() < kFewestRows ? nullptr : approximation(pool);
   if (!approximate) return decide(rows, pool, use);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "data/sample.h"
 #include "kernel/gram/tabulated_gram.h"
 #include "svm/selection/folds.h"
 #include "svm/train/solve_task.h"
@@ -18,13 +19,6 @@ std::vector<Index> distinct_points_of(const Task& task) {
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   return points;
-}
-
-std::vector<Index> evenly_spaced(std::span<const Index> points, std::size_t most) {
-  std::vector<Index> sample(std::min(most, points.size()));
-  for (std::size_t i = 0; i < sample.size(); ++i)
-    sample[i] = points[i * points.size() / sample.size()];
-  return sample;
 }
 
 /// Compares a few sums in both precisions. The rows' magnitudes would not show all of the error:
@@ -107,7 +101,7 @@ std::vector<double> FoldSolver::decision_values(const Task& task, const Solution
   const std::vector<double>& beta = solution.point.beta;
   const Pass pass = precision_for(task, beta, dual_tolerance(task, solution.biases, options));
   std::vector<double> values(points.size());
-  gram().add_sums(pass, terms_of(task, beta), points, values, pool_);
+  gram().add_sums(pass, terms_of(task.dual, beta), points, values, pool_);
   for (double& value : values) value = decision_value(solution, value, options);
   return values;
 }

@@ -61,7 +61,7 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
   }
 
   const LinearFunction linear =
-      solution.normal ? *solution.normal : gram.collapse(terms_of(task, solution.point.beta));
+      solution.normal ? *solution.normal : gram.collapse(terms_of(task.dual, solution.point.beta));
   for (std::size_t k = 0; k < linear.w.size() && !model.w.empty(); ++k) {
     model.w[m * model.columns + linear.columns[k]] = linear.w[k] / scale;
   }

@@ -12,14 +12,6 @@ double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions
   return options.tol * std::clamp(unit, 0.0, 1.0);
 }
 
-Terms terms_of(const Task& task, std::span<const double> beta) {
-  Terms terms;
-  for (std::size_t i = 0; i < beta.size(); ++i) {
-    if (beta[i] != 0) terms.add(task.dual.variables[i].row, beta[i]);
-  }
-  return terms;
-}
-
 Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options) {
   const Status otherwise =
       solution.ending == Status::optimal ? Status::precision_limit : solution.ending;

@@ -31,9 +31,6 @@ struct Solution {
 /// small by construction, so that `tol` always means a share of the margin.
 double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions& options);
 
-/// The function f, over the rows of the Gram matrix.
-Terms terms_of(const Task& task, std::span<const double> beta);
-
 Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options);
 
 /// Whether the solution would be optimal if its rounding errors were `factor` times their estimate.

@@ -8,6 +8,7 @@
 #include "svm/train/hard_margin.h"
 #include "svm/train/linear_kernel.h"
 #include "svm/train/low_rank_start.h"
+#include "svm/train/sample_start.h"
 
 namespace karush {
 namespace {
@@ -73,6 +74,7 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
   if (is_hard_margin(options)) return solve_hard_margin(task, gram, options, start, pool);
   SolverLimits limits = limits_of(options);
   std::optional<LocalSolve> solve(std::in_place, task.dual, gram, start, limits, pool, precision);
+  solve->allow_screening();
   // Steps converge slowly where the kernel matrix is nearly singular and C is large. Each time that
   // their number doubles, as much work may go to a start from a low-rank factor of the matrix.
   Solution solution;
@@ -101,7 +103,10 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
                     const DualPoint& start, ThreadPool& pool, Pass precision) {
   const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
-  Solution solution = solve(task, gram, options, start, pool, precision);
+  const std::optional<Solution> sampled =
+      start.beta.empty() ? find_sample_start(task, gram, options, pool) : std::nullopt;
+  Solution solution = solve(task, gram, options, sampled ? sampled->point : start, pool, precision);
+  if (sampled) solution.steps += sampled->steps;
   if (solution.witness.empty() && solution.point.complete) {
     const double leeway = dual_tolerance(task, solution.biases, options) -
                           certify(task, solution, options).kkt_violation - solution.point.rounding;

@@ -40,7 +40,7 @@ Certificate verify_machine(const ModelData& model, std::size_t m, const Task& ta
     solution = features.solution_at(restored.beta, restored.scale * features.select(w));
   } else {
     solution = {.point = evaluate(task.dual, restored.beta, gram, pool),
-                .normal = gram.collapse(terms_of(task, restored.beta))};
+                .normal = gram.collapse(terms_of(task.dual, restored.beta))};
   }
   const double constant = solution.normal.value_or(LinearFunction{}).constant;
   const FormulationDefinition& definition = definition_of(options.formulation);

@@ -116,10 +116,12 @@ TEST(ModelFile, CutOrChangedAnywhereIsAnError) {
 
 TEST(ModelFile, FormatOneStillOpens) {
   const LibsvmData data = read_libsvm(data_file("clean.svm"));
-  const Model model = Model::load(data_file("format-1.karush"));
-  EXPECT_TRUE(near(model.decision_values(data.rows.view()), {1, 2, -1, -1.5}, 1e-12));
-  EXPECT_EQ(model.options().C, kHardMargin);
-  EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
+  for (const char* name : {"format-1.karush", "format-2.karush"}) {
+    const Model model = Model::load(data_file(name));
+    EXPECT_TRUE(near(model.decision_values(data.rows.view()), {1, 2, -1, -1.5}, 1e-12));
+    EXPECT_EQ(model.options().C, kHardMargin);
+    EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
+  }
 }
 
 TEST(ModelFile, IsNotWrittenWithAnnotationsThatWouldNotLoad) {

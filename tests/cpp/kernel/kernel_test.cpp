@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "kernel/encoding/encoded_rows.h"
-#include "kernel/gram/gram.h"
+#include "kernel/gram/computed_gram.h"
 #include "simd/dispatch.h"
 #include "support.h"
 
@@ -80,6 +80,51 @@ TEST_P(Encodings, FollowTheValues) {
   const Kernel kernel{.gamma = GetParam().gamma};
   const auto rows = encode_rows(data.view(), all, kernel, {.centre = true, .integers = true}, pool);
   EXPECT_EQ(rows.encoding()->layout, expected);
+}
+
+TEST_P(Encodings, Float32SumsStayWithinTheirBound) {
+  std::mt19937 random(5);
+  std::normal_distribution<double> normal;
+  for (const double factor : {1e-3, 1.0, 30.0}) {
+    const Kernel kernel{.gamma = factor * GetParam().gamma};
+    const auto gram = make_gram(data.view(), all, kernel, {}, pool);
+    if (!gram->has_bounded_sums()) {
+      EXPECT_TRUE(GetParam().layout == Layout::shorts || GetParam().layout == Layout::differences);
+      continue;
+    }
+    // Terms of one sign and size let the roundings add up, and others span many magnitudes.
+    for (const double spread : {0.0, 1.0, 30.0}) {
+      Terms terms;
+      for (const Index i : all)
+        terms.add(i, (spread > 0 && i % 2 == 1 ? -0.1 : 0.1) * std::exp(spread * normal(random)));
+      std::vector<double> exact(all.size());
+      std::vector<double> sums(all.size());
+      std::vector<double> errors(all.size());
+      gram->add_sums(Pass::reconstruction, terms, all, exact, pool);
+      gram->add_bounded_sums(terms, all, sums, errors, pool);
+      for (const Index t : all) {
+        ASSERT_LE(std::abs(sums[t] - exact[t]), errors[t]);
+        ASSERT_LT(errors[t], 0.005 * std::sqrt(300 * sum_of_squares(terms.coefficients)));
+      }
+    }
+  }
+}
+
+TEST_P(Encodings, RowsReadInPlaceGiveTheSameSums) {
+  const SparseMatrix sparse = data.sparse();
+  const Kernel kernel{.gamma = GetParam().gamma};
+  const ComputedGram stored(
+      RowSource(encode_rows(sparse.view(), all, kernel, {.centre = true}, pool)), pool);
+  const ComputedGram in_place(RowSource(stored.rows().encoding(), data.view(), all), pool);
+  Terms terms;
+  for (Index i = 0; i < 100; ++i) terms.add(3 * i, std::sin(i));
+  for (const Pass pass : {Pass::float32, Pass::reconstruction}) {
+    std::vector<double> expected(all.size());
+    std::vector<double> sums(all.size());
+    stored.add_sums(pass, terms, all, expected, pool);
+    in_place.add_sums(pass, terms, all, sums, pool);
+    EXPECT_EQ(sums, expected);
+  }
 }
 
 TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {

@@ -1,4 +1,4 @@
-"""Wide, real-valued rows take faster paths, which must change no label."""
+"""Labels come from 16-bit products on wide rows and float32 on narrow ones, and must not change."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ import karush
 KERNELS = [{"kernel": "rbf"}, {"kernel": "poly", "coef0": 1}, {"kernel": "poly", "degree": 2}]
 
 
-def wide_rows(seed, classes):
+def scaled_rows(seed, classes, widths):
     random = np.random.default_rng(seed)
-    columns = int(random.integers(64, 200))
+    columns = int(random.integers(*widths))
     y = np.arange(600) % classes
     X = random.normal(size=(600, columns)) + 0.2 * random.normal(size=(classes, columns))[y]
     X *= np.exp(random.choice([0, 0.5]) * random.normal(size=(600, 1)))
@@ -23,9 +23,12 @@ def exact_labels(model, X):
     return np.concatenate([model.predict(part) for part in np.array_split(X, len(X) // 200 + 1)])
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_rows_on_the_boundary_get_the_labels_of_float64(seed):
-    X, y = wide_rows(seed, classes=2 + seed % 2)
+@pytest.mark.parametrize(
+    ("seed", "widths"),
+    [(seed, (64, 200)) for seed in range(12)] + [(seed, (8, 60)) for seed in range(0, 36, 6)],
+)
+def test_rows_on_the_boundary_get_the_labels_of_float64(seed, widths):
+    X, y = scaled_rows(seed, 2 + seed % 2, widths)
     model = karush.SVC(C=10.0 ** (seed % 4), **KERNELS[seed % 3]).fit(X, y)
     labels = exact_labels(model, X)
     # Bisection between rows of two labels gives rows at every distance from the boundary.
