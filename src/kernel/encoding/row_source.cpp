@@ -7,9 +7,11 @@
 namespace karush {
 namespace {
 
-/// Encoding a row costs about as much as 40 kernel values. With this many values in the matrix,
-/// each encoding serves several hundred, and a copy in two precisions would take 48 MB.
-constexpr std::size_t kFewestValuesInPlace = 4'000'000;
+/// Encoding a row costs about as much as 40 kernel values. Among many rows, each encoding serves
+/// several hundred. Fewer rows are copied, unless that would take hundreds of megabytes.
+bool is_too_large_to_copy(std::size_t rows, std::size_t columns) {
+  return rows * columns >= (rows >= 50'000 ? 4'000'000 : 24'000'000);
+}
 
 }  // namespace
 
@@ -63,7 +65,7 @@ std::vector<double> RowSource::squared_norms(ThreadPool& pool) const {
 RowSource make_row_source(const MatrixView& matrix, std::span<const Index> rows,
                           const Kernel& kernel, EncodingOptions options, ThreadPool& pool) {
   const Encoding encoding = choose_encoding(matrix, rows, kernel, options);
-  if (is_plain(encoding, matrix) && rows.size() * matrix.columns() >= kFewestValuesInPlace) {
+  if (is_plain(encoding, matrix) && is_too_large_to_copy(rows.size(), matrix.columns())) {
     RowSource source(std::make_shared<Encoding>(encoding), matrix, {rows.begin(), rows.end()});
     if (!products_cancel(encoding, std::ranges::max(source.squared_norms(pool)))) return source;
   }

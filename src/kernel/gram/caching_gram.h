@@ -8,9 +8,9 @@
 
 namespace karush {
 
-/// A view of the Gram matrix on the given distinct rows. Up to `bytes`, it keeps in float64 the
-/// line (row of K) of each row that has appeared in `Terms`, so that tiles, updates and
-/// reconstructions compute each value once. A mutex serialises its callers.
+/// A view of the Gram matrix on the given distinct rows. Up to `bytes`, it keeps the line (row of
+/// K) of each row that has appeared in `Terms`, in float32 or float64. A mutex serialises its
+/// callers.
 ///
 /// Null if computing a value again is cheaper than storing it.
 std::unique_ptr<Gram> make_caching_gram(const ComputedGram& gram, std::vector<Index> rows,

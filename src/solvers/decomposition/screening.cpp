@@ -32,7 +32,7 @@ void Screening::add_to_outputs(const Terms& terms, bool from_zero, DualPoint& po
   }
   if (terms.rows.empty()) return;
   const bool may_start = from_zero && terms.rows.size() >= kFewestScreenedTerms &&
-                         errors_.size() >= 2 * terms.rows.size() + kFewestScreenedRows;
+                         errors_.size() >= terms.rows.size() + kFewestScreenedRows;
   std::vector<Index> exact;
   std::vector<Index> screened;
   std::vector<Index> moved;

@@ -27,7 +27,9 @@ class ValleySearch {
       : from_(from), origin_(from.x()), worthwhile_(tol * std::abs(from.f())), restart_(restart) {
     const std::optional<Endpoint> beside = visit(first_move());
     if (!beside) return;
-    nonzero_ = std::abs(beside->f() - from.f()) + from.error < 0.01 * std::abs(from.f());
+    // Where all variables are as good as 0, what is left of f is no floor.
+    nonzero_ = (origin_.array().abs() > from.least_moves.array()).any() &&
+               std::abs(beside->f() - from.f()) + from.error < 0.01 * std::abs(from.f());
     follow(beside->x() - origin_);
     if (!lower_) follow(origin_ - beside->x());
   }
