@@ -70,14 +70,16 @@ def worst_violation(model: Any, X: Any, y: Any, workload: Workload) -> float:
     return worst
 
 
-def measure(solver: str, workload: Workload, split: Split, repeat: int) -> Result:
+def measure(solver: str, workload: Workload, split: Split, repeat: int, cache: int) -> Result:
     module, dtype = SOLVERS[solver]
     estimator = getattr(importlib.import_module(module), workload.estimator)
     X, y, X_test, y_test = split
     train, target, test = X.astype(dtype), y.astype(dtype), X_test.astype(dtype)
     fits, predictions = [], []
     for _ in range(repeat):
-        model = estimator(C=workload.C, gamma=workload.gamma, tol=1e-3, cache_size=4000)
+        model = estimator(C=workload.C, gamma=workload.gamma, tol=1e-3, cache_size=cache)
+        if workload.epsilon is not None:
+            model.set_params(epsilon=workload.epsilon)
         start = time.perf_counter()
         model.fit(train, target)
         fitted = time.perf_counter()
@@ -119,6 +121,7 @@ def main() -> None:
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(SUITES | WORKLOADS)} [public]")
     parser.add_argument("--peers", nargs="+", choices=["onedal", "libsvm"], default=["onedal"])
     parser.add_argument("--repeat", type=int, default=3, help="the best time counts")
+    parser.add_argument("--cache", type=int, default=4000, help="megabytes for each solver")
     parser.add_argument("--patience", type=float, default=600, help="seconds for each solver")
     parser.add_argument("--chart", type=Path, help="where to draw the first peer's ratios")
     args = parser.parse_args()
@@ -136,7 +139,9 @@ def main() -> None:
             print(f"| {name} | skipped: no {error.filename} |")
             continue
         for solver in ("karush", *args.peers):
-            result = measure_apart(args.patience, solver, WORKLOADS[name], split, args.repeat)
+            result = measure_apart(
+                args.patience, solver, WORKLOADS[name], split, args.repeat, args.cache
+            )
             if result is None:
                 print(f"| {name} | {solver} | not done in {args.patience:g} s |", flush=True)
                 if solver == "karush":

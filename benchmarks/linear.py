@@ -1,9 +1,8 @@
 """Time LinearSVC beside scikit-learn's, with the defaults of each, and compare the objectives.
 
-python benchmarks/linear.py DATA_FOLDER [SET ...] [--embeddings FILE.npz]
+python benchmarks/linear.py DATA_FOLDER [SET ...]
 
-The embeddings' file holds the rows as `X` and their classes as `section`. Both objectives are
-evaluated here, with no penalty on the intercept.
+Both objectives are evaluated here, with no penalty on the intercept.
 """
 
 import argparse
@@ -18,7 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 import karush
 from measuring import seconds
-from workloads import libsvm_files
+from workloads import WIDE, libsvm_files
 
 MODELS: dict[str, dict[str, str]] = {
     "hinge": {"loss": "hinge"},
@@ -37,12 +36,10 @@ def objective(model: Any, X: Any, y: Any) -> float:
     return float(penalty.sum() + model.C * losses.sum())
 
 
-def load(name: str, folder: Path, embeddings: Path) -> tuple[Any, Any]:
+def load(name: str, folder: Path) -> tuple[Any, Any]:
     if name in SPARSE_SETS:
         return libsvm_files(name, name, folder, dense=False)[:2]
-    saved = np.load(embeddings)
-    classes = saved["section"][:20_000]
-    return saved["X"][:20_000].astype(float), classes % 2 if name == "embed2" else classes
+    return WIDE[name].load(folder)[:2]
 
 
 def compare(label: str, settings: dict[str, str], X: Any, y: Any, threads: int | None) -> None:
@@ -61,15 +58,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sets", nargs="*", help=f"of {', '.join(SPARSE_SETS + EMBEDDED_SETS)}")
-    parser.add_argument("--embeddings", type=Path)
     parser.add_argument("--threads", type=int, help="ours; scikit-learn's has one [all]")
     args = parser.parse_args()
-    known = SPARSE_SETS + (EMBEDDED_SETS if args.embeddings else [])
+    known = SPARSE_SETS + EMBEDDED_SETS
     if unknown := set(args.sets) - set(known):
-        parser.error(f"unknown sets, or no --embeddings for them: {', '.join(sorted(unknown))}")
+        parser.error(f"unknown sets: {', '.join(sorted(unknown))}")
     warnings.filterwarnings("ignore", "Liblinear", ConvergenceWarning)
     for name in args.sets or known:
-        rows, labels = load(name, args.folder, args.embeddings)
+        rows, labels = load(name, args.folder)
         for kind, settings in MODELS.items():
             if kind != "l1" or name in SPARSE_SETS:
                 compare(f"{name}, {kind}", settings, rows, labels, args.threads)

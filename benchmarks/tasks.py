@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 
 import karush
 from measuring import seconds
-from workloads import PUBLIC, libsvm_files
+from workloads import PUBLIC, WIDE, libsvm_files
 
 
 def threads(folder: Path) -> None:
@@ -71,6 +71,18 @@ def tuning(folder: Path) -> None:
         print(f"{name}: {time:.2f} s, best score {search.best_score_:.4f}")
 
 
+def wide_tuning(folder: Path) -> None:
+    from sklearnex.svm import SVC
+
+    X, y = (part[:5000] for part in WIDE["embed2"].load(folder)[:2])
+    grid = {"C": [0.25, 1, 4, 16, 64], "gamma": [0.25, 0.5, 1, 2, 4]}
+    ours = karush.SVCCV(Cs=grid["C"], gammas=grid["gamma"])
+    theirs = GridSearchCV(SVC(), grid)
+    own = seconds(partial(ours.fit, X, y), 1)
+    peer = seconds(partial(theirs.fit, X.astype("float32"), y), 1)
+    print(f"SVCCV: {own:.1f} s, {ours.best_params_}; oneDAL: {peer:.1f} s, {theirs.best_params_}")
+
+
 def probabilities(folder: Path) -> None:
     for name in ("a9a", "letter"):
         X, y, X_test, y_test = PUBLIC[name].load(folder)
@@ -82,7 +94,9 @@ def probabilities(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    tasks = {t.__name__: t for t in (threads, tight, one_row, linear, tuning, probabilities)}
+    tasks = {
+        t.__name__: t for t in (threads, tight, one_row, linear, tuning, wide_tuning, probabilities)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tasks", nargs="*", help=f"of {', '.join(tasks)} [all]")

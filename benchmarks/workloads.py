@@ -11,7 +11,10 @@ import numpy as np
 import pandas as pd
 import scipy.sparse as sp
 from sklearn.datasets import load_svmlight_files, make_classification, make_friedman1
-from sklearn.preprocessing import normalize, scale
+from sklearn.decomposition import PCA
+from sklearn.preprocessing import StandardScaler, normalize, scale
+
+from embeddings import packages
 
 #: Debian's dataset-fashion-mnist.
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -25,6 +28,7 @@ class Workload(NamedTuple):
     C: float
     gamma: float
     estimator: str = "SVC"
+    epsilon: float | None = None
 
 
 def _open(path: Path) -> Any:
@@ -69,6 +73,18 @@ def standardised(name: str, folder: Path, target_too: bool = False) -> Split:
 
 def _with_test_rows(X: Any, y: Any, rows: int) -> Split:
     return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+def embedded(target: str, _folder: Path) -> Split:
+    X, section, size = packages()
+    y = {"section": section, "odd section": section % 2, "log size": np.log10(size)}[target]
+    return _with_test_rows(X.astype(float), y.astype(float), 20_000)
+
+
+def transformed_fashion(transformer: Any, folder: Path) -> Split:
+    X, y, X_test, y_test = fashion(20_000, folder)
+    X, X_test = transformer.fit_transform(X), transformer.transform(X_test)
+    return np.ascontiguousarray(X), y, np.ascontiguousarray(X_test), y_test
 
 
 def clusters(rows: int, columns: int, _folder: Path, **shape: Any) -> Split:
@@ -116,6 +132,17 @@ PUBLIC = {
     "fashion60k": Workload(partial(fashion, 60000), 10, 0.02),
 }
 
+#: Hundreds of dense, real-valued columns.
+WIDE = {
+    "embed20": Workload(partial(embedded, "section"), 4, 1),
+    "embed2": Workload(partial(embedded, "odd section"), 4, 1),
+    "embed-svr": Workload(partial(embedded, "log size"), 1, 1, "SVR", epsilon=0.3),
+    "pca200": Workload(
+        partial(transformed_fashion, PCA(200, svd_solver="covariance_eigh")), 10, 0.02
+    ),
+    "standard784": Workload(partial(transformed_fashion, StandardScaler()), 10, 1 / 784),
+}
+
 #: Tables of 3,000 rows or more, on which nothing was tuned.
 HELD_OUT = {
     "abalone": Workload(partial(standardised, "abalone", target_too=True), 10, 1 / 8, "SVR"),
@@ -139,5 +166,5 @@ RANGE = {
     "clusters-30k": Workload(partial(clusters, 30_000, 30), 3, 1 / 30),
 }
 
-SUITES = {"public": PUBLIC, "held-out": HELD_OUT, "range": RANGE}
-WORKLOADS = PUBLIC | HELD_OUT | RANGE
+SUITES = {"public": PUBLIC, "wide": WIDE, "held-out": HELD_OUT, "range": RANGE}
+WORKLOADS = PUBLIC | WIDE | HELD_OUT | RANGE
