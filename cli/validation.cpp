@@ -1,5 +1,6 @@
 #include "validation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 
@@ -35,6 +36,15 @@ void report_mean_scores(Report& report, const TrainingRows& data, std::span<cons
   if (is_classifier(data.options)) classes.insert(data.labels.begin(), data.labels.end());
   Json json = describe_scores(report, data.annotations, std::vector(classes.begin(), classes.end()),
                               scores, "  ");
+  const auto is_guess = [](const Score& score) {
+    return score.metric == Metric::balanced_accuracy &&
+           std::abs(score.value - score.baseline) < 1e-9;
+  };
+  if (!data.options.balance_classes && std::ranges::any_of(scores, is_guess)) {
+    report.add_line("note",
+                    "its labels are no better than a guess; if a class is rare, try "
+                    "--class-weight balanced, or --probability and predict --threshold");
+  }
   json["folds"] = folds;
   report.add("cross_validation", json);
 }

@@ -95,7 +95,9 @@ class ClassifierSections {
                percent_text(score(Metric::recall).value),
                ever ? text("When it says {}, it is right {} of the time.", sought(),
                            percent_text(precision))
-                    : text("It never says {}.", sought())));
+                    : text("It never says {}. Training with --class-weight balanced makes a rare "
+                           "class count as much as a common one.",
+                           sought())));
     }
     section.table.push_back({words("Score"), {"Model"}, {"Guessing"}, words("What it means")});
     const auto add = [&](Metric metric, const char* title, const std::string& meaning) {
