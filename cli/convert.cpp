@@ -7,6 +7,7 @@
 #include "io/libsvm/libsvm_model.h"
 #include "io/model/model_file.h"
 #include "report.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 
@@ -17,7 +18,7 @@ ExitCode run(const ConvertArguments& arguments, const CommonArguments& common) {
   std::string bytes = read_model_bytes(arguments.input);
   const bool from_libsvm = is_libsvm_model(bytes);
   const Model model = parse_model(std::move(bytes), arguments.input);
-  write_file(arguments.output, with_context(arguments.input, [&] {
+  write_file(utf8_path(arguments.output), with_context(arguments.input, [&] {
                return from_libsvm ? model.to_bytes() : to_libsvm_model(model);
              }));
   const char* format = from_libsvm ? "karush" : "LIBSVM";

@@ -1,8 +1,6 @@
 #include "input.h"
 
 #include <archive.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include <array>
@@ -13,18 +11,20 @@
 
 #include "base/files.h"
 #include "base/require.h"
+#include "base/system.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "io/model/envelope.h"
 #include "io/model/model_file.h"
 #include "table/table_file.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
 
 bool is_model(const std::string& path) {
   std::string start(16, '\0');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  std::ifstream(utf8_path(path), std::ios::binary).read(start.data(), std::ssize(start));
   return is_envelope(start) || is_libsvm_model(start);
 }
 
@@ -34,7 +34,7 @@ class Decompressor : public std::streambuf {
  public:
   Decompressor(const std::string& path, std::string name)
       : name_(std::move(name)),
-        file_(path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"),
+        file_(path == "-" ? gzdopen(duplicate_standard_input(), "rb") : gzopen(path.c_str(), "rb"),
               gzclose) {
     if (!file_) fail(std::generic_category().message(errno));
     archive_read_support_filter_all(archive_.get());
@@ -106,7 +106,7 @@ LibsvmData read_rows(const std::string& path, const LibsvmOptions& options) {
 
 std::string read_model_bytes(const std::string& path) {
   try {
-    return read_file(path);
+    return read_file(utf8_path(path));
   } catch (const FileError& error) {
     throw InputError(error.what());
   }
@@ -116,26 +116,21 @@ Model read_model(const std::string& path) { return parse_model(read_model_bytes(
 
 void prepare_output(const std::string& path) {
   if (path.empty() || path == "-") return;
-  require_writable(path);
-  struct stat output{};
-  struct stat standard{};
-  if (stat(path.c_str(), &output) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
-      output.st_dev == standard.st_dev && output.st_ino == standard.st_ino &&
-      !S_ISCHR(output.st_mode)) {
-    std::cout.rdbuf(std::cerr.rdbuf());
-  }
+  require_writable(utf8_path(path));
+  if (is_standard_output(utf8_path(path))) std::cout.rdbuf(std::cerr.rdbuf());
 }
 
 void order_data_and_model(std::string& data, std::string& model) {
   std::error_code ignored;
   const auto holds_model = [&](const std::string& path) {
-    return std::filesystem::is_regular_file(path, ignored) && is_model(path);
+    return std::filesystem::is_regular_file(utf8_path(path), ignored) && is_model(path);
   };
   const bool second_is_data =
-      model == "-" || (std::filesystem::exists(model, ignored) && !holds_model(model));
+      model == "-" || (std::filesystem::exists(utf8_path(model), ignored) && !holds_model(model));
   // A model that is yet to be written shows itself only by the two names.
   const bool first_is_new_model =
-      data != "-" && !std::filesystem::exists(data, ignored) && !is_named_as_table(data) &&
+      data != "-" && !std::filesystem::exists(utf8_path(data), ignored) &&
+      !is_named_as_table(data) &&
       (data.ends_with(".karush") || data.ends_with(".model") || is_named_as_table(model));
   if (second_is_data && (holds_model(data) || first_is_new_model)) std::swap(data, model);
   require(!holds_model(data), "{} is a model, where data was expected; are the arguments in order?",
@@ -144,7 +139,7 @@ void order_data_and_model(std::string& data, std::string& model) {
 
 void require_no_data_at(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(path, ignored) || is_model(path)) return;
+  if (!std::filesystem::is_regular_file(utf8_path(path), ignored) || is_model(path)) return;
   bool has_rows = is_named_as_table(path);
   try {
     Input input(path);
@@ -157,8 +152,8 @@ void require_no_data_at(const std::string& path) {
 
 void require_different_files(const std::string& input, const std::string& output) {
   std::error_code ignored;
-  require(!std::filesystem::is_regular_file(input, ignored) ||
-              !std::filesystem::equivalent(input, output, ignored),
+  require(!std::filesystem::is_regular_file(utf8_path(input), ignored) ||
+              !std::filesystem::equivalent(utf8_path(input), utf8_path(output), ignored),
           "{} is an input, and writing to it would destroy it", output);
 }
 

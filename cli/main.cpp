@@ -7,6 +7,7 @@
 #include <new>
 #include <span>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "commands.h"
 #include "html/command.h"
@@ -17,6 +18,7 @@
 #include "svm/formulations/options.h"
 #include "svm/model/model_data.h"
 #include "table/times.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -101,7 +103,7 @@ void add_start_options(CLI::App& command, TrainArguments& arguments) {
   const auto resume = [&] {
     const std::string partial = partial_path(arguments.model);
     const Model& start = arguments.start.emplace(
-        read_model(std::filesystem::exists(partial) ? partial : arguments.model));
+        read_model(std::filesystem::exists(utf8_path(partial)) ? partial : arguments.model));
     require(!data_of(start).libsvm.imported,
             "{} is a LIBSVM model, which has neither C nor the rows' numbers to resume from",
             arguments.model);
@@ -406,6 +408,7 @@ ExitCode run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   using karush::cli::complain;
   using karush::cli::ExitCode;
+  karush::prepare_standard_streams();
   ExitCode code = ExitCode::failure;
   try {
     code = karush::cli::run_command_line(argc, argv);

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "table/records.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -67,7 +68,8 @@ PredictionOutput::PredictionOutput(const Model& model, const PredictArguments& a
       headings_(headings_of_numbers(model, arguments)),
       as_table_(source.is_table()),
       has_ids_(!source.id_column().empty()) {
-  if (!arguments.output.empty() && arguments.output != "-") file_.emplace(arguments.output);
+  if (!arguments.output.empty() && arguments.output != "-")
+    file_.emplace(utf8_path(arguments.output));
   in_summary_ = json && !file_;
   if (!as_table_) return;
   separator_ = lower_case(arguments.output).ends_with(".tsv") ? '\t' : ',';
@@ -121,7 +123,8 @@ void PredictionOutput::finish(Report& report, const CommonArguments& common) {
   std::ostringstream summary;
   report.print(summary, common);
   // The arrays go in before the summary's closing brace.
-  std::cout << summary.view().substr(0, summary.view().rfind("\n}"));
+  const std::string json = summary.str();
+  std::cout << json.substr(0, json.rfind("\n}"));
   const auto print = [](const char* key, SpooledArray& array) {
     std::cout << text(",\n  \"{}\": ", key);
     array.print(std::cout);

@@ -1,13 +1,12 @@
 #include "progress.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <cmath>
 #include <csignal>
 #include <iostream>
 
 #include "base/require.h"
+#include "base/system.h"
 
 namespace karush::cli {
 namespace {
@@ -22,16 +21,13 @@ void on_interrupt(int signal) {
   const int count = ++interrupts;
   if (count == 1) requested_action = Action::stop;
   if (count == 2 && signal == SIGINT) requested_action = Action::abandon;
-  if (count > 2) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  }
+  if (count > 2) end_by_signal(signal);
 }
 
 }  // namespace
 
 ProgressBar::ProgressBar(const CommonArguments& common) : control_(common.control()) {
-  const bool visible = !common.quiet && isatty(STDERR_FILENO) != 0;
+  const bool visible = !common.quiet && standard_error_is_terminal();
   control_.progress = [this, visible](const Progress& progress) {
     if (visible && progress.seconds > 0.2) draw(progress);
     return requested_action.load();
@@ -53,12 +49,7 @@ void ProgressBar::draw(const Progress& progress) {
   drawn_ = true;
 }
 
-void catch_interrupts() {
-  struct sigaction action{};  // Without SA_RESTART, so that a wait for a pipe's reader ends.
-  action.sa_handler = on_interrupt;
-  sigaction(SIGTERM, &action, nullptr);
-  sigaction(SIGINT, &action, nullptr);
-}
+void catch_interrupts() { handle_interrupts(on_interrupt); }
 
 bool was_interrupted() { return interrupts > 0; }
 

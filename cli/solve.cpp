@@ -11,6 +11,7 @@
 #include "progress.h"
 #include "report.h"
 #include "table/records.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -139,7 +140,7 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
     } else {
       write_all(content, false);
     }
-    write_file(arguments.output, content.view());
+    write_file(utf8_path(arguments.output), content.str());
     summary.print(std::cout, common);
   }
   return exit_code_of(solution.certificate.status);

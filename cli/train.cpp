@@ -15,6 +15,7 @@
 #include "table/folding.h"
 #include "table/table_file.h"
 #include "table/training_table.h"
+#include "utf8_path.h"
 #include "validation.h"
 
 namespace karush::cli {
@@ -137,11 +138,11 @@ Model train_on(const TrainingRows& data, const TrainArguments& arguments,
 /// Returns the path that the model went to. An interrupted fit must not replace a finished one.
 std::string save(const Model& model, const TrainArguments& arguments) {
   const bool aside = model.certificate().status == Status::cancelled &&
-                     std::filesystem::is_regular_file(arguments.model) &&
-                     !std::filesystem::is_empty(arguments.model);
+                     std::filesystem::is_regular_file(utf8_path(arguments.model)) &&
+                     !std::filesystem::is_empty(utf8_path(arguments.model));
   std::string path = aside ? partial_path(arguments.model) : arguments.model;
-  model.save(path);
-  if (!aside) std::filesystem::remove(partial_path(arguments.model));
+  model.save(utf8_path(path));
+  if (!aside) std::filesystem::remove(utf8_path(partial_path(arguments.model)));
   return path;
 }
 

@@ -11,6 +11,13 @@ target_link_libraries(_core PRIVATE karush karush_internals)
 target_compile_options(nanobind-static PRIVATE -w)
 if(SKBUILD)
   install(TARGETS _core DESTINATION karush)
+  install(FILES _karush_command.py DESTINATION .)
+  if(NOT KARUSH_CLI)
+    # pip hides a build's warnings, so `karush` prints this when it is run.
+    file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/absent.txt
+      "karush was built without its command, as ${why_no_command}. See docs/install.md.\n")
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/absent.txt DESTINATION karush/bin)
+  endif()
 else()
   # Beside the package's sources, so that PYTHONPATH=python imports the whole of it.
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/karush)

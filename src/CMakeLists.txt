@@ -1,5 +1,10 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "simd/routines.cpp$")
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "base/posix/[^/]*$")
+else()
+  list(FILTER sources EXCLUDE REGEX "base/windows/[^/]*$")
+endif()
 if(KARUSH_CUDA)
   list(FILTER sources EXCLUDE REGEX "backends/cuda/absent.cpp$")
   list(APPEND sources $<TARGET_OBJECTS:karush_cuda>)
@@ -19,6 +24,9 @@ set_source_files_properties(data/row_products.cpp kernel/encoding/encoded_rows.c
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.
 set_source_files_properties(backends/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# windows.h makes macros of common words.
+set_source_files_properties(base/windows/atomic_file.cpp base/windows/system.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(base/version.cpp PROPERTIES
   COMPILE_DEFINITIONS KARUSH_VERSION="${PROJECT_VERSION}")
 
@@ -28,6 +36,10 @@ function(add_instruction_set name)
   target_include_directories(karush_${name} PRIVATE . ../include)
   target_compile_definitions(karush_${name} PRIVATE KARUSH_SET=${name} KARUSH_NAMESPACE=in_${name})
   target_compile_options(karush_${name} PRIVATE -O3 -ffp-contract=fast ${ARGN})
+  if(WIN32 AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # There GCC spills wide vectors with aligned moves to a stack aligned to 16 bytes (its bug 54412).
+    target_compile_options(karush_${name} PRIVATE -Wa,-muse-unaligned-vector-move)
+  endif()
   target_sources(karush PRIVATE $<TARGET_OBJECTS:karush_${name}>)
 endfunction()
 

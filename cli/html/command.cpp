@@ -8,6 +8,7 @@
 #include "html/wording.h"
 #include "input.h"
 #include "report.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace html {
@@ -15,7 +16,7 @@ namespace {
 
 /// Without its folders, which are the sender's own business.
 std::string file_title(const std::string& path) {
-  return shortened(std::filesystem::path(path).filename().string());
+  return shortened(utf8_path(path).filename().string());
 }
 
 std::string scope_of(const Model& model, const Findings& findings) {
@@ -77,7 +78,7 @@ ExitCode run(const ReportArguments& arguments, const CommonArguments& common) {
           arguments.model);
   const html::Findings findings = html::examine(model, arguments, common);
   const html::Page page = html::page_on(model, arguments.model, findings);
-  write_file(arguments.output, html::to_html(page));
+  write_file(utf8_path(arguments.output), html::to_html(page));
 
   Report report;
   const std::size_t rows = findings.evaluation.rows();

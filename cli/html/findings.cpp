@@ -1,13 +1,12 @@
 #include "html/findings.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
 #include <iostream>
 #include <numeric>
 
+#include "base/system.h"
 #include "base/text.h"
 #include "data/row_reader.h"
 #include "html/wording.h"
@@ -26,7 +25,7 @@ constexpr std::size_t kMostScoresKept = std::size_t{1} << 22;
 /// One line on a terminal, which each message replaces.
 class StatusLine {
  public:
-  explicit StatusLine(bool quiet) : visible_(!quiet && isatty(STDERR_FILENO) != 0) {}
+  explicit StatusLine(bool quiet) : visible_(!quiet && standard_error_is_terminal()) {}
   ~StatusLine() { show(""); }
   StatusLine(const StatusLine&) = delete;
   StatusLine& operator=(const StatusLine&) = delete;

@@ -6,6 +6,7 @@
 #include "io/libsvm/libsvm_predictions.h"
 #include "libsvm/tools.h"
 #include "rows.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -40,7 +41,7 @@ void svm_predict(Flags flags) {
   LibsvmPredictions predictions =
       with_context(files[1], [&] { return LibsvmPredictions(model, probability); });
   const auto source = RowSource::open(files[0], model, {});
-  AtomicFile file(files[2]);
+  AtomicFile file(utf8_path(files[2]));
   file.write(predictions.heading());
   source->for_each_batch(model, [&](const Batch& batch) {
     file.write(

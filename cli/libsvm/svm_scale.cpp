@@ -5,6 +5,7 @@
 #include "io/libsvm/libsvm_scaling.h"
 #include "libsvm/tools.h"
 #include "report.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -53,12 +54,12 @@ void svm_scale(Flags flags) {
   require(scaling.to.is_proper(), "-l must be below -u, and both finite");
   require(save_to.empty() || restore_from.empty(), "-s and -r cannot be used together");
   require_different_files(path, save_to);
-  if (!save_to.empty()) require_writable(save_to);
+  if (!save_to.empty()) require_writable(utf8_path(save_to));
 
   const LibsvmData data = read_rows(path, {});
   measure_ranges(data, scaling);
   if (!restore_from.empty()) restore(restore_from, scaling);
-  if (!save_to.empty()) write_file(save_to, format_scaling(scaling));
+  if (!save_to.empty()) write_file(utf8_path(save_to), format_scaling(scaling));
   const std::size_t printed =
       with_context(path, [&] { return write_scaled_rows(std::cout, data, scaling); });
   if (printed > data.rows.values.size() && scaling.to.low != 0) {

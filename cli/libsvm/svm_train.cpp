@@ -10,6 +10,7 @@
 #include "progress.h"
 #include "report.h"
 #include "svm/formulations/options.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -95,7 +96,7 @@ void svm_train(Flags flags) {
     parse_flag(*flag, flags, request);
   const std::span<const std::string> files = flags.files(1, 2, kTrainHelp);
   const std::string output =
-      files.size() > 1 ? files[1] : std::filesystem::path(files[0]).filename().string() + ".model";
+      files.size() > 1 ? files[1] : utf8_path(files[0]).filename().string() + ".model";
   require_different_files(files[0], output);
   if (request.folds == 0) {
     require_no_data_at(output);
@@ -127,7 +128,7 @@ void svm_train(Flags flags) {
       data_of(model).libsvm.density_marks.empty()) {
     warn("the model has no probabilities, as fewer than five rows are inside or outside");
   }
-  write_file(output, to_libsvm_model(model));
+  write_file(utf8_path(output), to_libsvm_model(model));
   if (!request.quiet) std::cout << describe_libsvm_fit(model, data);
   if (const Status status = model.certificate().status; status != Status::optimal) {
     warn(text("{} is saved, but is not optimal: {}", output, to_string(status)));

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "report.h"
+#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -35,7 +36,7 @@ bool all_empty(const auto& cells, std::size_t from = 0) {
 }  // namespace
 
 bool is_named_as_table(const std::string& path) {
-  std::filesystem::path name = std::filesystem::path(lower_case(path)).filename();
+  std::filesystem::path name = utf8_path(lower_case(path)).filename();
   for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
     if (name.extension() == packed) name = name.stem();
   }

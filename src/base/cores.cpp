@@ -5,31 +5,19 @@
 #include <fstream>
 #include <limits>
 #include <string>
-#include <thread>
 
 #include "base/numbers.h"
-
-#ifdef __linux__
-#include <sched.h>
-#endif
+#include "base/system.h"
 
 namespace karush {
 namespace {
 
 constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
 
-std::size_t affinity_limit() {
-#ifdef __linux__
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
-#endif
-  return std::max(1U, std::thread::hardware_concurrency());
-}
-
 /// The quota of one control group. With none, version 2 writes "max" and version 1 writes -1.
 std::size_t group_quota(const std::filesystem::path& group) {
-  long quota = 0;
-  long period = 0;
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
   if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
     std::ifstream(group / "cpu.cfs_quota_us") >> quota;
     std::ifstream(group / "cpu.cfs_period_us") >> period;
@@ -75,7 +63,7 @@ std::size_t cpu_quota(const std::filesystem::path& root) {
 }
 
 std::size_t available_cores() {
-  return std::min({affinity_limit(), cpu_quota("/"), environment_limit()});
+  return std::min({cores_in_affinity_mask(), cpu_quota("/"), environment_limit()});
 }
 
 }  // namespace karush

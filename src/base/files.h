@@ -4,8 +4,10 @@
 
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace karush {
 
@@ -14,11 +16,11 @@ std::ifstream open_file(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);
 
 /// An output that replaces the file at the end of the path's symbolic links in one step, on
-/// `commit`. Until then the bytes are in a file without a name, so a process that is killed leaves
-/// nothing behind. A pipe, a device or an open descriptor such as /dev/stdout is written directly.
+/// `commit`. Until then the bytes are in a file that ends with the process, so one that is killed
+/// leaves nothing behind. A pipe, a device or a descriptor such as /dev/stdout is written directly.
 class AtomicFile {
  public:
-  explicit AtomicFile(std::filesystem::path path);
+  explicit AtomicFile(const std::filesystem::path& path);
   ~AtomicFile();
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
@@ -28,14 +30,8 @@ class AtomicFile {
   void commit(std::string_view last = {});
 
  private:
-  void check(bool succeeded) const;
-  void write_to(int descriptor, std::string_view bytes) const;
-
-  /// As the user gave it, for messages.
-  std::filesystem::path path_;
-  /// The regular file to replace. Empty if the output is written directly.
-  std::filesystem::path target_;
-  int descriptor_ = -1;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 /// Throws the `FileError` that writing would, and changes nothing.
@@ -43,5 +39,12 @@ void require_writable(const std::filesystem::path& path);
 
 /// Replaces the file in one step, or not at all.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// A random name in the target's folder.
+std::filesystem::path temporary_beside(const std::filesystem::path& target);
+
+/// Throws "PATH: cannot VERB: CAUSE".
+[[noreturn]] void fail_on(const std::filesystem::path& path, std::string_view verb,
+                          std::error_code cause);
 
 }  // namespace karush

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/system.h"
+
 namespace karush {
 namespace {
 
@@ -77,7 +79,7 @@ bool starts_with_ignoring_case(std::string_view word, std::string_view prefix) {
 std::optional<double> parse_finite(std::string_view word) {
   word = without_plus(word);
   double value = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+  const auto [end, error] = double_from_chars(word.data(), word.data() + word.size(), value);
   if (end != word.data() + word.size()) return std::nullopt;
   if (error == std::errc::result_out_of_range) {
     const std::size_t exponent = word.find_first_of("eE");

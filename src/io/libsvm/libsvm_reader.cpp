@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 #include "base/require.h"
+#include "base/system.h"
 
 namespace karush {
 namespace {
@@ -32,7 +33,7 @@ std::from_chars_result read_value(const char* start, const char* end, double& va
   const std::ptrdiff_t decimals =
       next < end && *next == '.' ? append_digits(++next, end, digits) : 0;
   if (whole == 0 || whole + decimals > 15 || (next < end && *next != ' ')) {
-    return std::from_chars(start, end, value);
+    return double_from_chars(start, end, value);
   }
   value = std::copysign(static_cast<std::int64_t>(digits) / kPowers[decimals], 0.5 - negative);
   return {.ptr = next, .ec = {}};

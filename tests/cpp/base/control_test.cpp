@@ -30,11 +30,10 @@ TEST(Threads, MayShareAModel) {
   const Table data = clouds(500, 4, 3, 1);
   const Model model = train(data.dataset());
   std::vector<std::vector<double>> results(4);
-  {
-    std::vector<std::jthread> threads;
-    threads.reserve(results.size());
-    for (auto& result : results) threads.emplace_back([&] { result = model.predict(data.view()); });
-  }
+  std::vector<std::thread> threads;
+  threads.reserve(results.size());
+  for (auto& result : results) threads.emplace_back([&] { result = model.predict(data.view()); });
+  for (std::thread& thread : threads) thread.join();
   for (const auto& result : results) EXPECT_EQ(result, model.predict(data.view()));
 }
 

@@ -1,7 +1,5 @@
 #include "base/cores.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -14,7 +12,8 @@ namespace {
 
 /// The quota of a process with this /proc/self/cgroup, and these files under /sys/fs/cgroup.
 std::size_t quota_with(const std::string& groups, const std::map<std::string, std::string>& files) {
-  const std::filesystem::path root = ::testing::TempDir() + "cgroups" + std::to_string(getpid());
+  const std::filesystem::path root =
+      ::testing::TempDir() + "cgroups" + std::to_string(std::random_device{}());
   const auto write = [](const std::filesystem::path& path, const std::string& content) {
     std::filesystem::create_directories(path.parent_path());
     std::ofstream(path) << content;

@@ -46,6 +46,15 @@ TEST(LibsvmText, ValuesAreRoundedCorrectly) {
   EXPECT_EQ(read_libsvm(stream, "values").rows.values, expected);
 }
 
+TEST(LibsvmText, ValuesAreDecimalAndMayBeSubnormal) {
+  EXPECT_EQ(parse("1 1:5e-324 2:1.7976931348623157e308 3:.5e+1 4:9007199254740993").rows.values,
+            (std::vector<double>{0x1p-1074, 0x1.fffffffffffffp1023, 5, 0x1p53}));
+  for (const std::string word :
+       {"0x10", "++1", "+-1", "1e", "1e+", "-", ".", "inf", "\v1", "2e308"}) {
+    EXPECT_TRUE(contains(error_of([&] { parse("1 1:" + word); }), "not a finite number")) << word;
+  }
+}
+
 TEST(LibsvmText, FractionalLabelsStayApart) {
   const LibsvmData data = read_libsvm(data_file("fractional-labels.svm"));
   const Model model = train(data.dataset());
@@ -144,18 +153,48 @@ TEST(ModelFile, IsTheSameUnderADecimalComma) {
   EXPECT_TRUE(actual == expected);
 }
 
-TEST(AtomicFiles, LeaveTheOldFileUntilCommitted) {
-  const std::filesystem::path folder =
+class Files : public ::testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directory(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  [[nodiscard]] std::ptrdiff_t count() const {
+    return std::distance(std::filesystem::directory_iterator(folder_), {});
+  }
+
+  const std::filesystem::path folder_ =
       ::testing::TempDir() + "karush-" + std::to_string(std::random_device{}());
-  std::filesystem::create_directory(folder);
-  std::ofstream(folder / "model") << "old";
-  AtomicFile(folder / "model").write("abandoned");
-  EXPECT_EQ(read_file(folder / "model"), "old");
-  AtomicFile file(folder / "model");
+};
+
+TEST_F(Files, StayAsTheyWereUntilTheNewOneIsCommitted) {
+  std::ofstream(folder_ / "model") << "old";
+  AtomicFile(folder_ / "model").write("abandoned");
+  EXPECT_EQ(read_file(folder_ / "model"), "old");
+  AtomicFile file(folder_ / "model");
   file.write("new");
+  EXPECT_EQ(read_file(folder_ / "model"), "old");
   file.commit();
-  EXPECT_EQ(read_file(folder / "model"), "new");
-  EXPECT_EQ(std::filesystem::remove_all(folder), 2);
+  EXPECT_EQ(read_file(folder_ / "model"), "new");
+  EXPECT_EQ(count(), 1);
+}
+
+TEST_F(Files, KeepEveryByteUnderAnyName) {
+  const std::filesystem::path path = folder_ / u"mod\u00E8le \u6A21\U0001D6FC";
+  const std::string bytes("\n\r\n\x1A\0\xFF", 6);  // Text mode would change or end at these.
+  write_file(path, bytes);
+  EXPECT_EQ(std::filesystem::directory_iterator(folder_)->path().filename(), path.filename());
+  EXPECT_EQ(std::filesystem::file_size(path), bytes.size());
+  EXPECT_EQ(read_file(path), bytes);
+  EXPECT_TRUE(contains(error_of([&] { Model::load(path); }), "modèle 模𝛼"));
+}
+
+TEST_F(Files, ThatCannotBeWrittenAreRefusedBeforehand) {
+  for (const std::filesystem::path& path : {folder_, folder_ / "absent" / "model"}) {
+    EXPECT_TRUE(contains(error_of<FileError>([&] { require_writable(path); }),
+                         path.string() + ": cannot write"));
+  }
+  require_writable(folder_ / "model");
+  EXPECT_EQ(count(), 0);
 }
 
 }  // namespace

@@ -1,0 +1,33 @@
+# The command's libraries. If one is missing, pip's build leaves the command out, and any other
+# build stops.
+
+find_package(LibArchive)
+find_package(ZLIB)
+find_library(KARUSH_UNICODE_LIBRARY utf8proc)
+find_path(KARUSH_UNICODE_DIR utf8proc.h)
+find_path(KARUSH_CLI11_DIR CLI/CLI.hpp)
+find_path(KARUSH_UTFCPP_DIR utf8.h PATH_SUFFIXES utf8cpp)
+find_path(KARUSH_MUSTACHE_DIR kainjow/mustache.hpp)
+
+set(missing "")
+macro(note_if_missing name)
+  if(NOT (${ARGN}))
+    list(APPEND missing ${name})
+  endif()
+endmacro()
+note_if_missing(libarchive LibArchive_FOUND)
+note_if_missing(zlib ZLIB_FOUND)
+note_if_missing(utf8proc KARUSH_UNICODE_LIBRARY AND KARUSH_UNICODE_DIR)
+note_if_missing(CLI11 KARUSH_CLI11_DIR)
+note_if_missing(utfcpp KARUSH_UTFCPP_DIR)
+note_if_missing("Kainjow Mustache" KARUSH_MUSTACHE_DIR)
+
+if(missing)
+  list(JOIN missing ", " missing)
+  if(NOT SKBUILD)
+    message(FATAL_ERROR "The command needs ${missing}. -DKARUSH_CLI=OFF builds the library alone.")
+  endif()
+  set(why_no_command "these libraries were not found: ${missing}")
+  message(WARNING "The karush command is left out, as ${why_no_command}.")
+  set(KARUSH_CLI OFF)
+endif()
