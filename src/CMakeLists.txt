@@ -20,7 +20,7 @@ target_include_directories(karush PUBLIC
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
 set_source_files_properties(data/row_products.cpp kernel/encoding/encoded_rows.cpp
   kernel/encoding/inverted_index.cpp kernel/gram/caching_gram.cpp
-  kernel/gram/line_sums.cpp solvers/linear/augmented_lagrangian.cpp PROPERTIES
+  kernel/gram/line_sums.cpp solvers/linear/local_sums.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.
 set_source_files_properties(backends/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

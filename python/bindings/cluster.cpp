@@ -9,7 +9,20 @@ namespace {
 
 using namespace nb::literals;
 
-nb::bytes to_bytes(const std::string& bytes) { return nb::bytes(bytes.data(), bytes.size()); }
+// Messages are arrays of bytes, which Dask sends without a copy.
+
+nb::object to_message(std::string bytes) {
+  auto owned = std::make_unique<std::string>(std::move(bytes));
+  const nb::capsule owner(owned.get(),
+                          [](void* p) noexcept { delete static_cast<std::string*>(p); });
+  std::string& held = *owned.release();
+  return nb::ndarray<nb::numpy, std::uint8_t, nb::ndim<1>>(held.data(), {held.size()}, owner)
+      .cast();
+}
+
+std::string_view bytes_of(const Vector<std::uint8_t>& message) {
+  return {reinterpret_cast<const char*>(message.data()), message.size()};
+}
 
 Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Control& resources,
                        std::optional<double> time_limit, nb::handle report) {
@@ -17,14 +30,13 @@ Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Co
     const nb::gil_scoped_acquire held;
     return nb::cast<std::size_t>(transport.attr("deal")());
   };
-  const auto exchange = [transport](const std::vector<std::string>& requests) {
+  const auto exchange = [transport](std::vector<std::string> requests) {
     const nb::gil_scoped_acquire held;
     nb::list sent;
-    for (const std::string& request : requests) sent.append(to_bytes(request));
+    for (std::string& request : requests) sent.append(to_message(std::move(request)));
     std::vector<std::string> replies;
     for (const nb::handle reply : transport.attr("exchange")(sent)) {
-      const nb::bytes bytes(reply);
-      replies.emplace_back(bytes.c_str(), bytes.size());
+      replies.emplace_back(bytes_of(nb::cast<Vector<std::uint8_t>>(reply)));
     }
     return replies;
   };
@@ -43,9 +55,8 @@ void bind_cluster(nb::module_& module) {
             new (shard) cluster::Shard(data.view(), first_row, threads);
           },
           nb::keep_alive<1, 2>())
-      .def("answer", [](cluster::Shard& shard, const nb::bytes& request) {
-        const std::string_view bytes(request.c_str(), request.size());
-        return to_bytes(without_gil([&] { return shard.answer(bytes); }));
+      .def("answer", [](cluster::Shard& shard, const Vector<std::uint8_t>& request) {
+        return to_message(without_gil([&] { return shard.answer(bytes_of(request)); }));
       });
   module.def("train_on_cluster", train_on_cluster, "transport"_a, "options"_a, "resources"_a,
              "time_limit"_a.none(), "report"_a.none());

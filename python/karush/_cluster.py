@@ -4,19 +4,23 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from dask.delayed import delayed
-from distributed import Client, get_client, get_worker, secede, worker_client
-from sklearn.utils import check_array
+from distributed import Client, futures_of, get_client, get_worker, secede, worker_client
+from numpy.typing import NDArray
+from sklearn.utils import check_array, check_consistent_length
 
 from karush import _core
 from karush._arrays import Floats
-from karush._base import ROW_CHECKS
+from karush._joined_rows import JoinedRows
+
+_Message: TypeAlias = NDArray[np.uint8]
 
 #: A fit gives up after losing this many workers with no progress between, as when the rows do not
 #: fit in memory.
@@ -72,23 +76,31 @@ def _vector(name: str, pieces: Sequence[Any], dtype: type | None) -> Any:
 
 
 class _Shard:
-    """The actor. It returns its own errors, so that any that is raised is the network's."""
+    """The actor. Tasks load it, and the driver calls the other methods.
 
-    def __init__(self, X: list[Any], y: list[Any], weights: list[Any], first_row: int) -> None:
-        self._sparse = any(map(sp.issparse, X))
-        rows = sp.vstack(list(map(sp.csr_matrix, X))) if self._sparse else np.concatenate(X)
-        self._rows = check_array(rows, **ROW_CHECKS)
-        self._y = _vector("y", y, None)
-        given = _vector("sample_weight", weights, np.float64) if weights else np.empty(0)
-        if np.any(given < 0):
-            raise ValueError("sample_weight must not be negative")
-        self._weights = given
+    Those return their own errors, so that any that is raised is the network's.
+    """
+
+    def __init__(self, columns: int, first_row: int) -> None:
+        self._joined = JoinedRows(columns)
         self._first_row = first_row
         self._threads = get_worker().state.nthreads
 
+    def load_rows(self, chunk: Any) -> None:
+        self._joined.append(chunk)
+
+    def finish_loading(self, y: list[Any], weights: list[Any]) -> None:
+        self._rows = self._joined.matrix()
+        self._y = _vector("y", y, None)
+        given = _vector("sample_weight", weights, np.float64) if weights else np.empty(0)
+        check_consistent_length(self._rows, self._y, given if weights else None)
+        if np.any(given < 0):
+            raise ValueError("sample_weight must not be negative")
+        self._weights = given
+
     def describe(self, classify: bool) -> tuple[bool, Any] | Exception:
         try:
-            return self._sparse, np.unique(self._y) if classify else None
+            return sp.issparse(self._rows), np.unique(self._y) if classify else None
         except TypeError as error:
             return error
 
@@ -100,15 +112,22 @@ class _Shard:
         self._shard = _core.Shard(data, self._first_row, self._threads)
         return None
 
-    def answer(self, request: bytes) -> bytes | Exception:
+    def answer(self, request: list[_Message]) -> _Message | Exception:
         try:
-            return self._shard.answer(request)
+            return self._shard.answer(request[0])
         except (ValueError, MemoryError) as error:
             return error
 
 
+def _load(key: str, _previous: None, method: str, *arguments: Any) -> None:
+    """A task that calls the actor on its own worker, once the previous such task is done."""
+    getattr(get_worker().state.actors[key], method)(*arguments)
+
+
 def _slice(chunk: Any, start: int, stop: int) -> Any:
-    return (chunk.tocsr() if sp.issparse(chunk) else np.asarray(chunk))[start:stop]
+    rows = chunk.tocsr() if sp.issparse(chunk) else np.asarray(chunk)
+    # SciPy would copy even a whole slice.
+    return rows if start == 0 and stop >= rows.shape[0] else rows[start:stop]
 
 
 def _pieces(array: Any, start: int, stop: int) -> list[Any]:
@@ -152,13 +171,17 @@ class Transport:
     def deal(self) -> int:
         return len(self._retry(lambda: self._call("open", [self._labels_of] * len(self._actors))))
 
-    def exchange(self, requests: list[bytes]) -> list[bytes]:
+    def exchange(self, requests: list[_Message]) -> list[_Message]:
         """The replies, or none if a worker was lost."""
+        # Dask keeps an actor's arguments until a garbage collection, so they are lists to empty.
+        arguments = [[request] for request in requests]
         try:
-            replies = self._call("answer", requests)
+            replies = self._call("answer", arguments)
         except _WorkerLostError:
             self._note_loss()
             return []
+        for argument in arguments:
+            argument.clear()
         self.exchanges += 1
         self.bytes_moved += sum(map(len, requests)) + sum(map(len, replies))
         return replies
@@ -185,31 +208,49 @@ class Transport:
         if self._losses >= _MOST_LOSSES:
             raise RuntimeError(
                 f"workers were lost or paused {_MOST_LOSSES} times in a row; each needs memory for "
-                "about four times its share of the rows"
+                "two to three times its share of the rows"
             )
 
     def _place_shards(self) -> None:
         rows = self._arrays[0].shape[0]
         self._workers = self._wait_for_workers()[:rows]
         edges = [rows * k // len(self._workers) for k in range(len(self._workers) + 1)]
+        columns = self._arrays[0].shape[1]
         shards = []
-        for worker, (start, stop) in zip(self._workers, pairwise(edges), strict=True):
-            self._futures.append(self._client.submit(_keep_worker, workers=worker, pure=False))
-            tasks = [[] if a is None else _pieces(a, start, stop) for a in self._arrays]
-            pieces = [
-                self._client.compute(t, workers=worker, allow_other_workers=True) for t in tasks
-            ]
-            shards.append(
-                self._client.submit(_Shard, *pieces, start, actor=True, workers=worker, pure=False)
-            )
-            self._futures.append(shards[-1])
+        for worker, start in zip(self._workers, edges[:-1], strict=True):
+            submit = partial(self._client.submit, workers=worker, pure=False)
+            shards.append(submit(_Shard, columns, start, actor=True))
+            self._futures += [submit(_keep_worker), shards[-1]]
+        actors = [self._wait_for(shard, is_task=True).result() for shard in shards]
         try:
-            self._actors = [self._wait_for(shard, is_task=True).result() for shard in shards]
+            loads = list(map(self._submit_rows, shards, self._workers, edges, edges[1:]))
+            self._futures += loads
+            for load in loads:
+                self._wait_for(load, is_task=True).result()
         except CancelledError as error:
             raise RuntimeError(
                 "some rows were lost with their worker and cannot be rebuilt, as Dask has no graph "
                 "for them; pass arrays that come from files or tasks, not from Client.scatter"
             ) from error
+        self._actors = actors
+
+    def _submit_rows(self, shard: Any, worker: str, start: int, stop: int) -> Any:
+        """No future of a piece outlives this, so Dask frees each piece once it is joined."""
+
+        def compute(array: Any) -> Any:
+            # A persisted chunk is sliced where it lies, or the worker would keep a replica of it.
+            tasks = [] if array is None else _pieces(array, start, stop)
+            near = {} if futures_of(tasks) else {"workers": worker, "allow_other_workers": True}
+            return self._client.compute(tasks, **near)
+
+        load = partial(
+            self._client.submit, _load, shard.key, workers=worker, pure=False, priority=1
+        )
+        pieces, y, weights = map(compute, self._arrays)
+        previous = None
+        for piece in pieces:
+            previous = load(previous, "load_rows", piece)
+        return load(previous, "finish_loading", y, weights)
 
     def _wait_for_workers(self) -> list[str]:
         """The addresses of the workers that are running, as a paused one starts no task."""
@@ -250,8 +291,10 @@ class Transport:
         heartbeats: dict[str, float] = {}
         healthy_at = dict.fromkeys(self._workers, time.monotonic())
         while True:
-            with suppress(Exception):  # The caller's own `result()` raises it again.
+            try:
                 future.result(timeout=_SECONDS_BETWEEN_CHECKS)
+            except Exception as error:  # The caller's own `result()` raises it again.
+                error.__traceback__ = None  # Its cycle of references would keep the messages.
             if future.done():
                 return future
             workers, now = self._describe_workers(), time.monotonic()

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
 from karush._docs import with_shared_docs
+from karush._fitted import RowMargins
 from karush._labels import BaseClassifier
 from karush._parameters import require_choice
 from karush._regressors import BaseRegressor
@@ -21,6 +22,13 @@ class BaseLinearSVM(BaseSVM):
     loss: str
     dual: bool | str
     intercept_scaling: float
+
+    def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
+        rows = super().explain(X, y)
+        # A fit on a cluster keeps no multipliers. Had they all been 0, so would the dual be.
+        if not rows.alpha.any() and abs(self.certificate_.dual_objective) > 0:
+            rows.alpha.fill(np.nan)
+        return rows
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)

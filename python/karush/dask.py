@@ -16,13 +16,13 @@ from sklearn.utils.validation import validate_data
 
 import karush
 from karush import _core
+from karush._base import BaseSVM
 from karush._cluster import Transport, current_client
 from karush._fitted import Fitted
-from karush._kernel_base import BaseKernelSVM
 from karush._parameters import make_options, refuse
 from karush._progress import progress_bar
 
-__all__ = ["SVC", "SVR"]
+__all__ = ["SVC", "SVR", "LinearSVC", "LinearSVR"]
 
 
 def _as_array(name: str, values: Any, ndim: int) -> Any:
@@ -45,9 +45,7 @@ def _run_on_chunk(chunk: Any, estimator: Any, method: str, empty: Any) -> Any:
     return getattr(estimator, method)(chunk) if chunk.shape[0] else empty
 
 
-class _OnCluster(BaseKernelSVM):
-    warm_start: bool
-
+class _OnCluster(BaseSVM):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on the workers of the current `distributed.Client`.
 
@@ -63,8 +61,8 @@ class _OnCluster(BaseKernelSVM):
         self
         """
         options = make_options(self._formulation, self.get_params(deep=False))
-        if self.warm_start:
-            raise refuse("warm_start", "False on a cluster", self.warm_start)
+        if warm_start := getattr(self, "warm_start", False):
+            raise refuse("warm_start", "False on a cluster", warm_start)
         limit = math.inf if self.time_limit is None else float(self.time_limit)
         if not limit >= 0:
             raise refuse("time_limit", "0 or more seconds", self.time_limit)
@@ -135,17 +133,31 @@ class _OnCluster(BaseKernelSVM):
         return self._lazily("predict", X)
 
 
-class SVC(_OnCluster, karush.SVC):
+class _ClassifierOnCluster(_OnCluster):
+    def decision_function(self, X: Any) -> Any:
+        """Evaluate the decision functions. A Dask array or data frame gives a lazy Dask array."""
+        return self._lazily("decision_function", X)
+
+
+class SVC(_ClassifierOnCluster, karush.SVC):
     """`karush.SVC` on a cluster, with the same parameters, attributes and certificate.
 
     It refuses an infinite C, probabilities, a precomputed or callable kernel, warm starts and GPUs.
     `n_jobs` counts the threads of this process; each worker uses its own.
     """
 
-    def decision_function(self, X: Any) -> Any:
-        """Evaluate the decision functions. A Dask array or data frame gives a lazy Dask array."""
-        return self._lazily("decision_function", X)
-
 
 class SVR(_OnCluster, karush.SVR):
     """`karush.SVR` on a cluster, with the same limits as `karush.dask.SVC`."""
+
+
+class LinearSVC(_ClassifierOnCluster, karush.LinearSVC):
+    """`karush.LinearSVC` on a cluster, with the same parameters, attributes and certificate.
+
+    It refuses ``penalty="l1"`` and probabilities. The model holds w and b, and no multipliers:
+    `verify` finds some by a local solve, and `explain` gives NaN for α.
+    """
+
+
+class LinearSVR(_OnCluster, karush.LinearSVR):
+    """`karush.LinearSVR` on a cluster. Like `karush.dask.LinearSVC`, it keeps no multipliers."""

@@ -27,10 +27,9 @@ class ByteWriter {
     bytes_.append(reinterpret_cast<const char*>(&value), sizeof value);
   }
 
-  template <class T>
-  void array(const std::vector<T>& values) {
+  void array(const auto& values) {
     value(std::uint64_t{values.size()});
-    bytes_.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+    bytes_.append(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes());
   }
 
   [[nodiscard]] std::string_view bytes() const { return bytes_; }

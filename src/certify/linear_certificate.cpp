@@ -24,25 +24,29 @@ void add_penalty(Certificate& certificate, bool l1, const Eigen::VectorXd& w,
 
 }  // namespace
 
-Certificate certify(const LinearProblem& problem, const LinearPoint& point, double tolerance,
-                    Status otherwise, ThreadPool& pool) {
+void CertificateSums::add(const CertificateSums& other) {
+  bias = other.bias;
+  primal += other.primal;
+  dual += other.dual;
+  quadratic += other.quadratic;
+  sum += other.sum;
+  mass += other.mass;
+  uncertainty += other.uncertainty;
+  complementarity = std::max(complementarity, other.complementarity);
+  inequality_feasibility = std::max(inequality_feasibility, other.inequality_feasibility);
+}
+
+CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
+                         Eigen::VectorXd& combination, ThreadPool& pool) {
   constexpr std::size_t kPiece = 1 << 15;
-  Certificate certificate;
-  KktResiduals& residuals = certificate.residuals;
-  Eigen::VectorXd combination = Eigen::VectorXd::Zero(problem.columns());
+  CertificateSums sums{.bias = point.bias + problem.value_at_centres(point.w)};
   std::vector<double> values(std::min(kPiece, problem.size()));
-  const double bias = point.bias + problem.value_at_centres(point.w);
   // A prediction adds up w·x and the bias without the centring.
   double offsets = std::abs(point.bias);
-  const SparseRow centres = problem.data.centres();
-  for (std::size_t k = 0; k < centres.size(); ++k) {
+  const Centres& centres = problem.data.centres();
+  for (std::size_t k = 0; k < centres.values.size(); ++k) {
     offsets += std::abs(point.w[centres.columns[k]] * centres.values[k]);
   }
-  double sum = 0;
-  double mass = 0;
-  double quadratic = 0;
-  // How much of the gap rounding could hide.
-  double uncertainty = 0;
   for (std::size_t begin = 0; begin < problem.size(); begin += kPiece) {
     const auto rows = problem.rows.subspan(begin, std::min(kPiece, problem.size() - begin));
     problem.data.multiply(rows, point.w.data(), values.data(), pool);
@@ -50,34 +54,53 @@ Certificate certify(const LinearProblem& problem, const LinearPoint& point, doub
     for (std::size_t i = begin; i < begin + rows.size(); ++i) {
       const double beta = point.beta[i];
       const double pull = beta / problem.costs[i];
-      const double error = problem.targets[i] - values[i - begin] - bias;
+      const double error = problem.targets[i] - values[i - begin] - sums.bias;
       const double loss = problem.loss(i, error);
-      certificate.primal_objective += problem.costs[i] * loss;
+      sums.primal += problem.costs[i] * loss;
       // The error is known only to its rounding, which counts where a huge cost meets a tiny w.
       const double rounding = kEpsilon<double> * (std::abs(values[i - begin]) + offsets);
       const double worse =
           std::max(problem.loss(i, error + rounding), problem.loss(i, error - rounding));
-      uncertainty += problem.costs[i] * (worse - loss);
-      certificate.dual_objective +=
-          problem.targets[i] * beta - problem.costs[i] * problem.conjugate(pull);
-      if (problem.squared) quadratic += beta * pull / 4;
+      sums.uncertainty += problem.costs[i] * (worse - loss);
+      sums.dual += problem.targets[i] * beta - problem.costs[i] * problem.conjugate(pull);
+      if (problem.squared) sums.quadratic += beta * pull / 4;
       // The row's share of the gap, over its cost.
-      residuals.complementarity =
-          std::max(residuals.complementarity, loss + problem.conjugate(pull) - pull * error);
-      residuals.inequality_feasibility =
-          std::max({residuals.inequality_feasibility, pull - problem.highest_pull(i),
+      sums.complementarity =
+          std::max(sums.complementarity, loss + problem.conjugate(pull) - pull * error);
+      sums.inequality_feasibility =
+          std::max({sums.inequality_feasibility, pull - problem.highest_pull(i),
                     problem.lowest_pull(i) - pull});
-      sum += beta;
-      mass += std::abs(beta);
+      sums.sum += beta;
+      sums.mass += std::abs(beta);
     }
   }
-  add_penalty(certificate, problem.l1, point.w, combination, quadratic);
+  return sums;
+}
+
+Certificate certify(const LinearProblem& problem, const LinearPoint& point, double tolerance,
+                    Status otherwise, ThreadPool& pool) {
+  Eigen::VectorXd combination = Eigen::VectorXd::Zero(problem.columns());
+  const CertificateSums sums = sum_rows(problem, point, combination, pool);
+  return certify(problem.summary(), point.w, sums, combination, tolerance, otherwise);
+}
+
+Certificate certify(const LinearSummary& problem, const Eigen::VectorXd& w,
+                    const CertificateSums& sums, const Eigen::VectorXd& combination,
+                    double tolerance, Status otherwise) {
+  Certificate certificate;
+  certificate.primal_objective = sums.primal;
+  certificate.dual_objective = sums.dual;
+  add_penalty(certificate, problem.l1, w, combination, sums.quadratic);
   certificate.duality_gap = certificate.primal_objective - certificate.dual_objective;
-  residuals.equality_feasibility = problem.has_bias ? std::abs(sum) : 0;
+  KktResiduals& residuals = certificate.residuals;
+  residuals.equality_feasibility = problem.has_bias ? std::abs(sums.sum) : 0;
+  residuals.inequality_feasibility = sums.inequality_feasibility;
+  residuals.complementarity = sums.complementarity;
   certificate.kkt_violation = worst_of(residuals);
 
-  uncertainty += std::abs(bias) * residuals.equality_feasibility;
-  const bool feasible = residuals.equality_feasibility <= 1e-9 * mass &&
+  const double uncertainty =
+      sums.uncertainty + std::abs(sums.bias) * residuals.equality_feasibility;
+  const bool feasible = residuals.equality_feasibility <= 1e-9 * sums.mass &&
                         residuals.inequality_feasibility <= 1e-12 &&
                         std::isfinite(certificate.duality_gap);
   const double excess =

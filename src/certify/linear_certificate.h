@@ -11,4 +11,36 @@ namespace karush {
 Certificate certify(const LinearProblem& problem, const LinearPoint& point, double tolerance,
                     Status otherwise, ThreadPool& pool);
 
+// The same in two steps, for rows that are held in parts.
+
+/// The rows' terms of a certificate.
+struct CertificateSums {
+  /// The point's bias for the centred rows.
+  double bias = 0;
+  double primal = 0;
+  double dual = 0;
+  /// The part of the dual that is quadratic in β.
+  double quadratic = 0;
+  /// Σβ and Σ|β|.
+  double sum = 0;
+  double mass = 0;
+  /// How much of the gap rounding could hide.
+  double uncertainty = 0;
+  /// The worst of any row.
+  double complementarity = 0;
+  double inequality_feasibility = 0;
+
+  /// Adds more rows, at the same w and b.
+  void add(const CertificateSums& other);
+};
+
+/// Also adds Σ βx to `combination`.
+CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
+                         Eigen::VectorXd& combination, ThreadPool& pool);
+
+/// Requires the sums and the combination of all the rows.
+Certificate certify(const LinearSummary& problem, const Eigen::VectorXd& w,
+                    const CertificateSums& sums, const Eigen::VectorXd& combination,
+                    double tolerance, Status otherwise);
+
 }  // namespace karush

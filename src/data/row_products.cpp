@@ -101,17 +101,56 @@ bool is_canonical(const MatrixView& matrix, std::size_t non_zeros) {
 
 }  // namespace
 
+Centres find_centres(const MatrixView& matrix) {
+  constexpr std::size_t kSampleRows = 31;
+  const std::size_t count = std::min(matrix.rows(), kSampleRows);
+  std::vector<std::pair<Index, double>> entries;
+  RowReader reader(matrix);
+  for (std::size_t i = 0; i < count; ++i) {
+    const SparseRow row = reader.read(i * matrix.rows() / count);
+    for (std::size_t k = 0; k < row.size(); ++k)
+      entries.emplace_back(row.columns[k], row.values[k]);
+  }
+  std::ranges::sort(entries);
+  Centres centres;
+  for (auto rest = std::span(entries); !rest.empty();) {
+    const auto end =
+        std::ranges::upper_bound(rest, rest[0].first, {}, &std::pair<Index, double>::first);
+    const auto column = std::span(rest.begin(), end);
+    rest = rest.subspan(column.size());
+    // The spread leaves out a quarter at each end, so that outliers and gaps cannot hide an offset.
+    const double middle = column[column.size() / 2].second;
+    const double spread = column[3 * column.size() / 4].second - column[column.size() / 4].second;
+    // A column of zeros and ones has no spread in that sense, and is no trouble.
+    if (4 * column.size() > 3 * count && std::abs(middle) > 100 * spread && middle != 1) {
+      centres.columns.push_back(column[0].first);
+      centres.values.push_back(middle);
+    }
+  }
+  return centres;
+}
+
 RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool, bool centre)
     : matrix_(matrix), squared_norms_(matrix.rows()) {
   measure_rows(pool);
-  if (centre) find_centres();
-  const bool dense = 3 * non_zeros_ >= matrix.rows() * matrix.columns();
-  if (centres_.empty() && dense == matrix.is_dense() &&
-      (dense || is_canonical(matrix, non_zeros_))) {
+  if (centre) centres_ = find_centres(matrix);
+  copy_if_needed(pool);
+}
+
+RowProducts::RowProducts(const MatrixView& matrix, ThreadPool& pool, Centres centres)
+    : matrix_(matrix), centres_(std::move(centres)), squared_norms_(matrix.rows()) {
+  measure_rows(pool);
+  copy_if_needed(pool);
+}
+
+void RowProducts::copy_if_needed(ThreadPool& pool) {
+  const bool dense = 3 * non_zeros_ >= matrix_.rows() * matrix_.columns();
+  if (centres_.values.empty() && dense == matrix_.is_dense() &&
+      (dense || is_canonical(matrix_, non_zeros_))) {
     return;
   }
   dense ? copy_dense(pool) : copy_sparse(pool);
-  if (!centres_.empty()) measure_rows(pool);
+  if (!centres_.values.empty()) measure_rows(pool);
 }
 
 void RowProducts::measure_rows(ThreadPool& pool) {
@@ -129,33 +168,6 @@ void RowProducts::measure_rows(ThreadPool& pool) {
   non_zeros_ = non_zeros;
 }
 
-void RowProducts::find_centres() {
-  constexpr std::size_t kSampleRows = 31;
-  const std::size_t count = std::min(matrix_.rows(), kSampleRows);
-  std::vector<std::pair<Index, double>> entries;
-  RowReader reader(matrix_);
-  for (std::size_t i = 0; i < count; ++i) {
-    const SparseRow row = reader.read(i * matrix_.rows() / count);
-    for (std::size_t k = 0; k < row.size(); ++k)
-      entries.emplace_back(row.columns[k], row.values[k]);
-  }
-  std::ranges::sort(entries);
-  for (auto rest = std::span(entries); !rest.empty();) {
-    const auto end =
-        std::ranges::upper_bound(rest, rest[0].first, {}, &std::pair<Index, double>::first);
-    const auto column = std::span(rest.begin(), end);
-    rest = rest.subspan(column.size());
-    // The spread leaves out a quarter at each end, so that outliers and gaps cannot hide an offset.
-    const double middle = column[column.size() / 2].second;
-    const double spread = column[3 * column.size() / 4].second - column[column.size() / 4].second;
-    // A column of zeros and ones has no spread in that sense, and is no trouble.
-    if (4 * column.size() > 3 * count && std::abs(middle) > 100 * spread && middle != 1) {
-      centred_columns_.push_back(column[0].first);
-      centres_.push_back(middle);
-    }
-  }
-}
-
 void RowProducts::copy_dense(ThreadPool& pool) {
   const std::size_t width = matrix_.columns();
   dense_copy_.resize(matrix_.rows() * width);
@@ -166,7 +178,8 @@ void RowProducts::copy_dense(ThreadPool& pool) {
       std::fill_n(copy, width, 0.0);
       const SparseRow row = reader.read(i);
       for (std::size_t k = 0; k < row.size(); ++k) copy[row.columns[k]] = row.values[k];
-      for (std::size_t k = 0; k < centres_.size(); ++k) copy[centred_columns_[k]] -= centres_[k];
+      for (std::size_t k = 0; k < centres_.values.size(); ++k)
+        copy[centres_.columns[k]] -= centres_.values[k];
     }
   });
   matrix_ = MatrixView::dense(std::span<const double>(dense_copy_), matrix_.rows(), width);
@@ -175,17 +188,17 @@ void RowProducts::copy_dense(ThreadPool& pool) {
 void RowProducts::copy_sparse(ThreadPool& pool) {
   const std::vector<Index> all = all_indices(matrix_.rows());
   SparseMatrix with_centres = empty_rows(0, matrix_.columns());
-  if (!centres_.empty()) {  // A reader adds up the repeated entries of a row.
+  if (!centres_.values.empty()) {  // A reader adds up the repeated entries of a row.
     RowReader reader(matrix_);
     for (const Index i : all) {
-      for (std::size_t k = 0; k < centres_.size(); ++k) {
-        with_centres.indices.push_back(static_cast<std::int32_t>(centred_columns_[k]));
-        with_centres.values.push_back(-centres_[k]);
+      for (std::size_t k = 0; k < centres_.values.size(); ++k) {
+        with_centres.indices.push_back(static_cast<std::int32_t>(centres_.columns[k]));
+        with_centres.values.push_back(-centres_.values[k]);
       }
       append_row(with_centres, reader.read(i));
     }
   }
-  sparse_copy_ = copy_rows(centres_.empty() ? matrix_ : with_centres.view(), all, pool);
+  sparse_copy_ = copy_rows(centres_.values.empty() ? matrix_ : with_centres.view(), all, pool);
   matrix_ = sparse_copy_.view();
 }
 

@@ -9,23 +9,39 @@
 
 namespace karush {
 
+/// Values to subtract from some columns, which are in rising order.
+struct Centres {
+  std::vector<Index> columns;
+  std::vector<double> values;
+
+  [[nodiscard]] double dot(const double* v) const {
+    double sum = 0;
+    for (std::size_t k = 0; k < values.size(); ++k) sum += v[columns[k]] * values[k];
+    return sum;
+  }
+};
+
+/// The median of each column that lies far from 0 for its spread, such as a timestamp, by a sample
+/// of the rows. Such a column is almost collinear with a bias.
+Centres find_centres(const MatrixView& matrix);
+
 /// Products with the rows of a matrix. They are held dense if at least a third of the values are
 /// not zero, and sparse otherwise, so the container cannot change the order of a sum. A matrix that
 /// already has that form is read in place.
 class RowProducts {
  public:
-  /// Reads, and so checks, every row. The matrix must outlive this.
-  ///
-  /// With `centre`, a column that lies far from 0 for its spread, such as a timestamp, has its
-  /// median subtracted. Otherwise it would be almost collinear with a bias.
+  /// Reads, and so checks, every row. The matrix must outlive this. With `centre`, what
+  /// `find_centres` gives is subtracted from each row.
   RowProducts(const MatrixView& matrix, ThreadPool& pool, bool centre = false);
+  /// The same, with the given centres.
+  RowProducts(const MatrixView& matrix, ThreadPool& pool, Centres centres);
   RowProducts(const RowProducts&) = delete;
   RowProducts& operator=(const RowProducts&) = delete;
 
   /// The rows as they are held, after any centring.
   [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
   /// What was subtracted from each row.
-  [[nodiscard]] SparseRow centres() const { return {centred_columns_, centres_}; }
+  [[nodiscard]] const Centres& centres() const { return centres_; }
 
   [[nodiscard]] std::size_t non_zeros() const { return non_zeros_; }
   /// The mean number of non-zeros in a row.
@@ -47,16 +63,15 @@ class RowProducts {
   void add_rows(std::span<const Index> rows, const double* factors, double* out) const;
 
  private:
-  void find_centres();
   void measure_rows(ThreadPool& pool);
+  void copy_if_needed(ThreadPool& pool);
   void copy_dense(ThreadPool& pool);
   void copy_sparse(ThreadPool& pool);
 
   MatrixView matrix_;
   Buffer<double> dense_copy_;
   SparseMatrix sparse_copy_;
-  std::vector<Index> centred_columns_;
-  std::vector<double> centres_;
+  Centres centres_;
   std::vector<double> squared_norms_;
   std::size_t non_zeros_ = 0;
 };

@@ -11,6 +11,35 @@
 
 namespace karush {
 
+/// What a solver needs to know of a `LinearProblem` apart from its rows.
+struct LinearSummary {
+  Eigen::Index columns = 0;
+  bool classifies = false;
+  bool squared = false;
+  bool has_bias = false;
+  bool l1 = false;
+  /// Of the rows that take part.
+  std::size_t size = 0;
+  double total_cost = 0;
+  double reach = 0;
+  double lowest_target = kInfinity;
+  double highest_target = -kInfinity;
+  /// Of all the data.
+  std::size_t rows = 0;
+  std::size_t non_zeros = 0;
+
+  /// Adds more rows of the same problem.
+  void add(const LinearSummary& other) {
+    size += other.size;
+    total_cost += other.total_cost;
+    reach += other.reach;
+    lowest_target = std::min(lowest_target, other.lowest_target);
+    highest_target = std::max(highest_target, other.highest_target);
+    rows += other.rows;
+    non_zeros += other.non_zeros;
+  }
+};
+
 /// Minimise ½‖w‖² + Σ costᵢ · loss(targetᵢ − w·xᵢ − b), where b is free or 0. The loss of an error
 /// e is its excess max(0, |e| − ε), or the square of that. A classifier counts e only if it has
 /// the sign of the target, which is ±1.
@@ -45,11 +74,7 @@ struct LinearProblem {
 
   /// What the bias of the data's centred rows exceeds that of the original rows by.
   [[nodiscard]] double value_at_centres(const Eigen::VectorXd& w) const {
-    const SparseRow centres = data.centres();
-    double sum = 0;
-    for (std::size_t k = 0; k < centres.size(); ++k)
-      sum += w[centres.columns[k]] * centres.values[k];
-    return sum;
+    return data.centres().dot(w.data());
   }
 
   /// Σ cost · ‖x‖², which bounds how far the multipliers can move the decision values, on average.
@@ -57,6 +82,24 @@ struct LinearProblem {
     double sum = 0;
     for (std::size_t i = 0; i < size(); ++i) sum += costs[i] * data.squared_norm(rows[i]);
     return sum;
+  }
+
+  [[nodiscard]] LinearSummary summary() const {
+    LinearSummary summary{.columns = columns(),
+                          .classifies = classifies,
+                          .squared = squared,
+                          .has_bias = has_bias,
+                          .l1 = l1,
+                          .size = size(),
+                          .total_cost = std::accumulate(costs.begin(), costs.end(), 0.0),
+                          .reach = reach(),
+                          .rows = data.matrix().rows(),
+                          .non_zeros = data.non_zeros()};
+    for (const double target : targets) {
+      summary.lowest_target = std::min(summary.lowest_target, target);
+      summary.highest_target = std::max(summary.highest_target, target);
+    }
+    return summary;
   }
 
   [[nodiscard]] double loss(std::size_t i, double error) const {
@@ -79,6 +122,7 @@ inline double l1_violation(double w, double slope) {
 struct LinearPoint {
   Eigen::VectorXd w;
   double bias = 0;
+  /// Empty if the rows are in other processes, which then hold it.
   std::vector<double> beta;
 };
 

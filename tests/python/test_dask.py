@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import time
+import weakref
 from contextlib import contextmanager
 
 import dask
@@ -22,6 +23,7 @@ from sklearn.exceptions import ConvergenceWarning
 import karush
 import karush.dask
 from karush._cluster import Transport
+from karush._joined_rows import JoinedRows
 
 
 @pytest.fixture(scope="module")
@@ -176,6 +178,47 @@ def test_bad_data_is_named(client):
     ]:
         with pytest.raises(ValueError, match=message):
             model.fit(*arguments)
+    with pytest.raises(ValueError, match=message):
+        karush.dask.LinearSVC().fit(*arguments)
+
+
+def test_chunks_that_belie_their_shapes_are_an_error(client):
+    X, y = noisy(100)
+    for shrink, message in [
+        (lambda rows: rows[1:], "inconsistent numbers of samples"),
+        (lambda rows: rows[:, 1:], "has 7 columns"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            karush.dask.SVC().fit(chunked(X, 25).map_blocks(shrink, meta=X[:0]), y)
+
+
+@pytest.mark.parametrize("first", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize(("last", "expected"), [(np.float32, np.float32), (int, np.float64)])
+def test_joined_chunks_keep_their_values_and_float32(first, last, expected):
+    X = np.random.default_rng(0).integers(3, size=(30, 4)).astype(np.float32)
+    joined = JoinedRows(4)
+    for chunk in (first(X[:9]), sp.coo_matrix(X[9:10]), np.asfortranarray(X[10:], dtype=last)):
+        joined.append(chunk)
+    rows = joined.matrix()
+    assert (rows.dtype, sp.issparse(rows)) == (expected, first is sp.csr_array)
+    assert_array_equal(sp.csr_matrix(rows).toarray(), X)
+
+
+def test_a_fit_holds_no_chunk_beside_its_joined_rows(client, monkeypatch):
+    def chunks_held(dask_worker):
+        return sum(getattr(item, "shape", ())[1:] == (11,) for item in dask_worker.data.values())
+
+    def wait_for_release():
+        deadline = time.monotonic() + 30
+        while any(client.run(chunks_held).values()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        held.append(sum(client.run(chunks_held).values()))
+
+    held = []
+    during_exchange(monkeypatch, 0, wait_for_release)
+    X = da.random.default_rng(0).standard_normal((500, 11), chunks=(100, -1))
+    karush.dask.SVC().fit(X, X[:, 0] > 0)
+    assert held == [0]
 
 
 def test_a_failed_refit_keeps_the_old_model(client):
@@ -202,6 +245,153 @@ def test_cancelling_frees_the_workers(client, monkeypatch):
     while any(client.run(shards_alive).values()) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not any(client.run(shards_alive).values())
+
+
+def words(rows, columns):
+    """Sparse rows, and a noisy linear function of them."""
+    random = np.random.default_rng(0)
+    places = np.arange(rows).repeat(8), (columns * random.random(8 * rows) ** 2).astype(np.int32)
+    X = sp.csr_matrix((random.random(8 * rows, np.float32), places), shape=(rows, columns))
+    return X, X @ random.normal(size=columns) + random.normal(0, 0.3, rows)
+
+
+def fit_both(kind, settings, X, y, weights=None, sizes=1100):
+    """Fits on the cluster, and checks the certificate against a local fit and against NumPy."""
+    parts = (None if values is None else chunked(values, sizes) for values in (X, y, weights))
+    model = getattr(karush.dask, kind)(**settings).fit(*parts)
+    local = getattr(karush, kind)(**settings).fit(X, y, weights)
+    ours, theirs = model.certificate_, local.certificate_
+    assert ours.status == "optimal"
+    assert ours.dual_objective <= theirs.primal_objective * (1 + 1e-12)
+    assert ours.primal_objective == pytest.approx(theirs.primal_objective, rel=model.tol)
+    assert ours.primal_objective == pytest.approx(linear_objective(model, X, y, weights), rel=1e-9)
+    return model, local
+
+
+def linear_objective(model, X, y, weights):
+    costs = model.C * (np.ones(len(y)) if weights is None else weights)
+    values = X @ model.coef_.T + model.intercept_
+    if hasattr(model, "classes_"):
+        costs = costs * model.class_weight_[np.searchsorted(model.classes_, y)]
+        signs = np.where(y[:, None] == model.classes_[-values.shape[1] :], 1, -1)
+        excess = 1 - signs * values
+    else:
+        excess = abs(y - values) - model.epsilon
+    losses = np.maximum(excess, 0) ** (2 if "squared" in model.loss else 1)
+    return np.sum(model.coef_**2) / 2 + np.sum(costs @ losses)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_linear_classes_with_weights(client, loss):
+    X, y = noisy(1500, classes=3)
+    order = np.argsort(y, kind="stable")
+    X, y = X[order], np.array(list("abc"))[y[order]]
+    settings = {"loss": loss, "class_weight": "balanced"}
+    model, local = fit_both("LinearSVC", settings, X, y, np.arange(1500) % 3, 600)
+    assert_allclose(model.class_weight_, local.class_weight_)
+    assert_allclose(model.coef_, local.coef_, atol=1e-6)  # The two take the same steps.
+    assert_array_equal(model.predict(chunked(X)).compute(), model.predict(X))
+    assert_array_equal(model.decision_function(chunked(X)).compute(), model.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"epsilon": 0.5}, {"loss": "squared_epsilon_insensitive", "fit_intercept": False}],
+)
+def test_linear_regression_where_a_worker_has_no_weight(client, settings):
+    X, y = make_friedman1(2000, noise=1, random_state=0)
+    fit_both("LinearSVR", settings, X, y, 1.0 * (np.arange(2000) >= 1000))
+
+
+@pytest.mark.parametrize(
+    ("shape", "settings"),
+    [
+        pytest.param((6000, 2100), {"C": 0.1}, id="conjugate gradients"),
+        pytest.param((1500, 5000), {"loss": "hinge", "C": 0.02, "tol": 1e-2}, id="few curved rows"),
+        pytest.param((1500, 2**20), {"C": 0.1}, id="unused columns"),
+    ],
+)
+def test_linear_sparse_rows(client, shape, settings):
+    X, score = words(*shape)
+    fit_both("LinearSVC", settings, X, score > 0, sizes=(0, 1, 900, 0, shape[0] - 901))
+
+
+def test_a_linear_fit_centres_a_timestamp(client):
+    X, score = words(1500, 200_000)
+    stamps = 1.7e9 + np.linspace(0, 5, 1500)
+    X = sp.hstack([X, stamps[:, None]], format="csr")
+    y = score + stamps > stamps.mean()
+    model = karush.dask.LinearSVC(C=0.1).fit(chunked(X), chunked(y))
+    ours, theirs = model.certificate_, karush.LinearSVC(C=0.1).fit(X, y).certificate_
+    assert ours.status == "optimal"
+    assert ours.primal_objective == pytest.approx(theirs.primal_objective, rel=model.tol)
+    assert ours.primal_objective == pytest.approx(linear_objective(model, X, y, None), rel=1e-5)
+
+
+def test_the_driver_frees_each_message_without_a_garbage_collection(client, monkeypatch):
+    exchange = Transport.exchange
+    sent, alive = [], []
+
+    def watched(transport, requests):
+        alive.append(sum(message() is not None for message in sent))
+        replies = exchange(transport, requests)
+        sent.extend(map(weakref.ref, requests + replies))
+        return replies
+
+    monkeypatch.setattr(Transport, "exchange", watched)
+    gc.disable()
+    try:
+        karush.dask.LinearSVC().fit(*noisy(300))
+    finally:
+        gc.enable()
+    assert max(alive) <= 8 < len(sent) / 4  # Dask's own thread may still hold the latest.
+
+
+def test_linear_traffic_and_models_do_not_grow_with_the_rows(client):
+    X, y = noisy(2000)
+    few = karush.dask.LinearSVC().fit(X, y)
+    many = karush.dask.LinearSVC(C=0.25).fit(np.tile(X, (4, 1)), np.tile(y, 4))
+    assert many._traffic == few._traffic
+    assert len(many._fitted.model.to_bytes()) == len(few._fitted.model.to_bytes())
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_a_linear_model_without_multipliers_is_verified_truthfully(client, tmp_path, loss):
+    X, y = noisy(1500)
+    model = karush.dask.LinearSVC(loss=loss).fit(X, y)
+    model.save(tmp_path / "model")
+    loaded = karush.load(tmp_path / "model")
+    assert type(loaded) is karush.LinearSVC
+    for copy in (model, loaded, pickle.loads(pickle.dumps(model))):
+        assert copy.certificate_ == model.certificate_
+        verified = copy.verify(X, y)
+        assert verified.status == "optimal"
+        assert verified.primal_objective == pytest.approx(model.certificate_.primal_objective)
+        assert copy.verify(1.5 * X, y).status == "not_optimal"
+        alpha, margin, _ = copy.explain(X, y)
+        assert np.isnan(alpha).all()
+        assert_allclose(margin, (2 * y - 1) * model.decision_function(X))
+
+
+@pytest.mark.parametrize(
+    ("limit", "ending"),
+    [({"max_iter": 2}, ("iteration_limit", 2)), ({"time_limit": 1e-3}, ("time_limit", 0))],
+)
+def test_a_stopped_linear_fit_has_a_truthful_certificate(client, limit, ending):
+    X, y = noisy(1500)
+    with pytest.warns(ConvergenceWarning):
+        model = karush.dask.LinearSVC(loss="hinge", **limit).fit(X, y)
+    ours, best = model.certificate_, karush.LinearSVC(loss="hinge").fit(X, y).certificate_
+    assert (ours.status, ours.iterations) == ending
+    assert ours.dual_objective <= best.primal_objective
+    assert ours.primal_objective == pytest.approx(linear_objective(model, X, y, None))
+    assert model.verify(X, y).status == "not_optimal"
+
+
+@pytest.mark.parametrize("settings", [{"penalty": "l1"}, {"probability": True}])
+def test_what_a_linear_fit_cannot_do_is_refused_by_name(client, settings):
+    with pytest.raises(ValueError, match=f"{min(settings)} is not available on a cluster"):
+        karush.dask.LinearSVC(**settings).fit(*noisy(50))
 
 
 @contextmanager
@@ -290,6 +480,13 @@ def test_a_worker_killed_mid_fit_costs_only_time(client, monkeypatch):
     assert_same_answer(model, karush.SVC(C=10, tol=1e-5).fit(X, y), X, y)
 
 
+def test_a_worker_killed_mid_linear_fit_costs_only_time(client, monkeypatch):
+    victim = min(client.nthreads())
+    during_exchange(monkeypatch, 30, lambda: kill(client, victim))
+    fit_both("LinearSVC", {"loss": "hinge"}, *noisy(1500, classes=3), sizes=500)
+    assert victim not in client.nthreads()
+
+
 def test_rows_that_cannot_be_rebuilt_are_an_error(client, monkeypatch):
     X, y = noisy()
     victim = min(client.nthreads())
@@ -312,3 +509,11 @@ def test_rows_that_are_rebuilt_differently_are_an_error(client, monkeypatch):
     during_exchange(monkeypatch, 14, lambda: kill(client, min(client.nthreads())))
     with pytest.raises(RuntimeError, match="came out differently"):
         karush.dask.SVC().fit(fickle, chunked(y))
+
+
+def test_linear_rows_that_are_rebuilt_differently_are_an_error(client, monkeypatch):
+    X, y = noisy()
+    fickle = chunked(X).map_blocks(lambda rows: rows + np.random.default_rng().random(), meta=X[:0])
+    during_exchange(monkeypatch, 8, lambda: kill(client, min(client.nthreads())))
+    with pytest.raises(RuntimeError, match="came out differently"):
+        karush.dask.LinearSVC().fit(fickle, chunked(y))

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "karush/error.h"
-
 namespace karush::cluster {
 namespace {
 
@@ -36,18 +34,14 @@ ClusterState::ClusterState(Link& link, const Machine& machine, const SvmOptions&
 }
 
 void ClusterState::resume() {
-  const auto expect = [](bool same) {
-    if (same) return;
-    throw Error("the rows of a lost worker cannot be rebuilt: they came out differently this time");
-  };
   const std::vector<Index> variables = variables_of(support_);
-  expect(variables.empty() || variables.back() < starts_.back());
+  expect_same_rows(variables.empty() || variables.back() < starts_.back());
   fetch(variables);
   RowReader reader(fetched_.rows.view());
   std::vector<double> beta;
   for (auto& [variable, moved] : support_) {
     const std::size_t i = beta.size();
-    expect(reader.read(i) == moved.row.view() && fetched_.labels[i] == moved.row.label);
+    expect_same_rows(reader.read(i) == moved.row.view() && fetched_.labels[i] == moved.row.label);
     moved.entry.previous = 0;
     beta.push_back(moved.entry.beta);
   }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <memory>
+#include <optional>
 
 #include "backends/cluster/cluster_state.h"
+#include "backends/cluster/linear_driver.h"
 #include "certify/svm_certificate.h"
 #include "kernel/functions/kernel.h"
 #include "svm/formulations/options.h"
@@ -18,8 +19,11 @@ namespace {
 void check_for_cluster(const SvmOptions& options, const Control& control) {
   check_options(options);
   // The shards start at α = 0, and the driver solves for one equality.
-  require(options.formulation == Formulation::svc || options.formulation == Formulation::svr,
-          "a cluster trains svc and svr, not {}", to_string(options.formulation));
+  require(options.formulation == Formulation::svc || options.formulation == Formulation::svr ||
+              is_linear_formulation(options),
+          "a cluster trains svc, svr, linear_svc and linear_svr, not {}",
+          to_string(options.formulation));
+  require(!options.l1_penalty, "the l1 penalty is not available on a cluster");
   require(!is_hard_margin(options), "C must be finite on a cluster");
   require(!options.probability, "probability is not available on a cluster");
   require(options.kernel.type != KernelType::precomputed,
@@ -29,24 +33,28 @@ void check_for_cluster(const SvmOptions& options, const Control& control) {
 
 class Driver {
  public:
-  Driver(const Transport& transport, ThreadPool& pool) : transport_(transport), pool_(pool) {}
+  Driver(const Transport& transport, ThreadPool& pool) : connection_(transport), pool_(pool) {}
 
   Model train(SvmOptions options) {
     // Only classes and weights matter here, so one empty row with their total weight replaces the
     // rows of each class of each shard.
-    const Survey whole = survey(is_classifier(options));
+    const bool needs_gamma = has_gamma(options.kernel) && !options.kernel.gamma;
+    const Survey whole = survey(is_classifier(options), needs_gamma);
     const SparseMatrix stand_ins = empty_rows(whole.labels.size(), whole.columns);
     const TrainingSet summary({stand_ins.view(), whole.labels, whole.weights}, options);
-    if (has_gamma(options.kernel) && !options.kernel.gamma) {
-      options.kernel.gamma = default_gamma(whole.moments, whole.columns);
-    }
+    if (needs_gamma) options.kernel.gamma = default_gamma(whole.moments, whole.columns);
     model_ = blank_model(summary, options);
-    if (is_regressor(options))
+    std::optional<LinearDriver> linear;
+    if (is_linear_formulation(options)) {
+      linear.emplace(connection_, model_, pool_.monitor());
+    } else if (is_regressor(options)) {
       unit_ = make_task({}, summary, all_indices(whole.labels.size()), options).unit;
+    }
 
     pool_.monitor().expect_problems(model_.machines.size());
     for (std::size_t m = 0; m < model_.machines.size(); ++m) {
-      if (!is_one_sided(model_.machines[m], summary)) train_machine(m);
+      if (!is_one_sided(model_.machines[m], summary))
+        linear ? linear->train_machine(m) : train_machine(m);
       pool_.monitor().finish_problem();
     }
     record_one_sided_machines(model_, summary);
@@ -55,24 +63,10 @@ class Driver {
   }
 
  private:
-  /// Repeats the action until no shard is lost. The transport gives up by throwing.
-  template <class Action>
-  auto retry(const Action& action) {
-    for (;;) {
-      try {
-        if (!link_) link_ = std::make_unique<Link>(transport_);
-        return action();
-      } catch (const ShardLost&) {
-        link_.reset();
-        work_per_value_ = 0;
-      }
-    }
-  }
-
-  Survey survey(bool classify) {
-    const std::vector<Survey> parts = retry([&] {
-      link_->tell_all(Command::survey, classify);
-      return link_->collect<Survey>();
+  Survey survey(bool classify, bool find_moments) {
+    const std::vector<Survey> parts = connection_.retry([&](Link& link) {
+      link.tell_all(Command::survey, classify, find_moments);
+      return link.collect<Survey>();
     });
     Survey whole;
     for (const Survey& part : parts) {
@@ -86,31 +80,28 @@ class Driver {
 
   [[nodiscard]] double tolerance() const { return model_.options.tol * std::min(unit_, 1.0); }
 
-  void prepare() {
-    const SvmOptions& options = model_.options;
-    const Setting setting{.formulation = options.formulation,
-                          .kernel = options.kernel,
-                          .C = options.C,
-                          .epsilon = options.epsilon,
-                          .tol = tolerance()};
-    link_->tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
-    work_per_value_ = std::ranges::max(link_->collect<double>());
+  void prepare(Link& link) {
+    Setting setting = Setting::of(model_.options);
+    setting.tol = tolerance();
+    link.tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
+    work_per_value_ = std::ranges::max(link.collect<double>());
+    link.prepared = true;
   }
 
   void train_machine(std::size_t m) {
     Support support;
     const std::int64_t steps_before = pool_.monitor().iterations();
-    retry([&] {
-      if (work_per_value_ == 0) prepare();
-      solve(m, support, pool_.monitor().iterations() - steps_before);
+    connection_.retry([&](Link& link) {
+      if (!link.prepared) prepare(link);
+      solve(link, m, support, pool_.monitor().iterations() - steps_before);
     });
     for (auto& [variable, moved] : support)
       support_rows_.emplace(moved.number, std::move(moved.row));
   }
 
-  void solve(std::size_t m, Support& support, std::int64_t earlier_steps) {
+  void solve(Link& link, std::size_t m, Support& support, std::int64_t earlier_steps) {
     const SvmOptions& options = model_.options;
-    ClusterState state(*link_, model_.machines[m], options, work_per_value_, support, pool_);
+    ClusterState state(link, model_.machines[m], options, work_per_value_, support, pool_);
     SolverLimits limits = limits_of(options);
     if (limits.max_steps) *limits.max_steps -= earlier_steps;
     DecompositionSolver solver(state, 1, limits, pool_);
@@ -148,10 +139,9 @@ class Driver {
     for (Index& row : model_.support_rows) row = numbers[row];
   }
 
-  const Transport& transport_;
+  Connection connection_;
   ThreadPool& pool_;
-  std::unique_ptr<Link> link_;
-  /// The cost of one kernel value, or 0 until the shards are prepared.
+  /// The cost of one kernel value.
   double work_per_value_ = 0;
   ModelData model_;
   /// `Task::unit` for all the rows.

@@ -3,10 +3,12 @@
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "backends/cluster/messages.h"
+#include "karush/error.h"
 
 namespace karush::cluster {
 
@@ -15,11 +17,17 @@ struct Transport {
   /// Partitions the rows into new shards, and returns their number.
   std::function<std::size_t()> deal;
   /// Gives each shard its request, and returns the replies: none at all if a shard was lost.
-  std::function<std::vector<std::string>(const std::vector<std::string>&)> exchange;
+  std::function<std::vector<std::string>(std::vector<std::string>)> exchange;
 };
 
 /// A shard was lost, so the rows must be partitioned again.
 class ShardLost : public std::exception {};
+
+/// Throws `Error` unless the rows that were partitioned again are the same as before.
+inline void expect_same_rows(bool same) {
+  if (same) return;
+  throw Error("the rows of a lost worker cannot be rebuilt: they came out differently this time");
+}
 
 /// The driver's connection to one set of shards. `tell` only queues a command, to save round trips.
 class Link {
@@ -43,7 +51,7 @@ class Link {
     std::vector<std::string> requests;
     requests.reserve(shards());
     for (ByteWriter& request : requests_) requests.push_back(request.take());
-    std::vector<std::string> replies = transport_.exchange(requests);
+    std::vector<std::string> replies = transport_.exchange(std::move(requests));
     if (replies.empty()) throw ShardLost();
     return replies;
   }
@@ -59,9 +67,35 @@ class Link {
     return answers;
   }
 
+  /// Whether these shards have had their `prepare`.
+  bool prepared = false;
+
  private:
   const Transport& transport_;
   std::vector<ByteWriter> requests_;
+};
+
+/// Makes a new link whenever a shard is lost.
+class Connection {
+ public:
+  explicit Connection(const Transport& transport) : transport_(transport) {}
+
+  /// Repeats `action(link)` until no shard is lost. The transport gives up by throwing.
+  template <class Action>
+  auto retry(const Action& action) {
+    for (;;) {
+      try {
+        if (!link_) link_.emplace(transport_);
+        return action(*link_);
+      } catch (const ShardLost&) {
+        link_.reset();
+      }
+    }
+  }
+
+ private:
+  const Transport& transport_;
+  std::optional<Link> link_;
 };
 
 }  // namespace karush::cluster

@@ -3,21 +3,25 @@
 // Messages between the driver and the shards. A request is a sequence of commands, each followed by
 // its arguments, and the reply is their answers in order. Both ends are the same build.
 
+#include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
 #include <tuple>
 #include <type_traits>
 #include <vector>
 
 #include "base/bytes.h"
+#include "data/row_products.h"
 #include "data/statistics.h"
 #include "karush/options.h"
 #include "solvers/decomposition/proposal.h"
+#include "svm/formulations/training_set.h"
 
 namespace karush::cluster {
 
 /// Variables have the shard's own numbers, from 0.
 enum class Command : std::uint8_t {
-  survey,      ///< (whether to classify) → `Survey`
+  survey,      ///< (whether to classify, whether to find the moments) → `Survey`
   prepare,     ///< (`Setting`, classes, class weights) → `Gram::work_per_value`
   begin,       ///< (positive class, negative class) → the number of variables, which are all 0
   assign,      ///< (variables, β)
@@ -29,6 +33,30 @@ enum class Command : std::uint8_t {
   list,        ///< () → the active variables
   fetch,       ///< (variables) → `VariableData`
   certify,     ///< (variables to leave out, biases, ending) → the others' `Certificate`
+  linear,      ///< (`LinearCommand`, and its arguments)
+};
+
+/// Most are the functions of `RowSums` and `CurvedRows` that have the same names.
+enum class LinearCommand : std::uint8_t {
+  used_columns,    ///< () → the columns that the rows use
+  find_centres,    ///< () → `Centres`
+  prepare,         ///< (`Setting`, classes, class weights, columns to keep, `Centres`) → a checksum
+  begin,           ///< (positive class) → `LinearSummary`
+  start,           ///< (w, bias)
+  set_smoothing,   ///< (`Smoothing`)
+  recentre,        ///< ()
+  evaluate,        ///< () → `LossSums`, the number of curved rows, the negative gradient
+  set_direction,   ///< (step)
+  derivatives,     ///< (length) → the two derivatives
+  move,            ///< (length)
+  sum_sides,       ///< () → the two sums
+  certify,         ///< (w, bias, the two sums of all shards) → `CertificateSums`, Σ βx
+  add_rows,        ///< () → Σ c, Σ c·x
+  outer_products,  ///< () → the matrix
+  squares,         ///< () → the diagonal
+  multiply,        ///< (offset, v) → Σ factor, Σ factor · x
+  prepare_to_narrow,  ///< () → the columns that the curved rows use
+  narrow_to,          ///< (columns)
 };
 
 /// The options that a shard reads.
@@ -38,6 +66,26 @@ struct Setting {
   double C;
   double epsilon;
   double tol;
+  bool squared_loss;
+  bool fit_intercept;
+
+  static Setting of(const SvmOptions& options) {
+    return {.formulation = options.formulation,
+            .kernel = options.kernel,
+            .C = options.C,
+            .epsilon = options.epsilon,
+            .tol = options.tol,
+            .squared_loss = options.squared_loss,
+            .fit_intercept = options.fit_intercept};
+  }
+
+  [[nodiscard]] SvmOptions options() const {
+    SvmOptions options{
+        .formulation = formulation, .kernel = kernel, .C = C, .epsilon = epsilon, .tol = tol};
+    options.squared_loss = squared_loss;
+    options.fit_intercept = fit_intercept;
+    return options;
+  }
 };
 
 // Each of these lists its members for `transfer`.
@@ -75,17 +123,35 @@ struct VariableData {
   }
 };
 
+/// A matrix travels as its values alone, so the reader must know the shape of all but a vector.
+template <class Matrix>
+void transfer_values(ByteWriter& writer, const Matrix& matrix) {
+  writer.array(std::as_bytes(std::span(matrix.data(), matrix.size())));
+}
+
+template <class Matrix>
+void transfer_values(ByteReader& reader, Matrix& matrix) {
+  const auto bytes = reader.array_in_place<std::byte>();
+  if constexpr (Matrix::IsVectorAtCompileTime) matrix.resize(bytes.size() / sizeof(double));
+  require(bytes.size() == matrix.size() * sizeof(double), "a message's matrix has the wrong size");
+  std::ranges::copy(bytes, reinterpret_cast<std::byte*>(matrix.data()));
+}
+
 /// Writes the items to a `ByteWriter`, or reads them from a `ByteReader`.
 template <class Archive, class... Items>
 void transfer(Archive& archive, Items&... items) {
   [[maybe_unused]] const auto one = [&]<class Item>(Item& item) {
     using Plain = std::remove_const_t<Item>;
-    if constexpr (std::is_trivially_copyable_v<Plain>) {
+    if constexpr (requires { Plain::IsVectorAtCompileTime; }) {
+      transfer_values(archive, item);
+    } else if constexpr (std::is_trivially_copyable_v<Plain>) {
       archive.value(item);
     } else if constexpr (requires { item.data(); }) {
       archive.array(item);
     } else if constexpr (std::is_same_v<Plain, SparseMatrix>) {
       transfer(archive, item.values, item.indices, item.offsets, item.columns);
+    } else if constexpr (std::is_same_v<Plain, Centres>) {
+      transfer(archive, item.columns, item.values);
     } else if constexpr (std::is_same_v<Plain, Proposal>) {
       for (auto& group : item.groups) transfer(archive, group.up, group.low);
       transfer(archive, item.active, item.free);
@@ -106,6 +172,12 @@ Item get(ByteReader& reader) {
   Item item{};
   transfer(reader, item);
   return item;
+}
+
+/// A shard's training set, given a message with all the classes and their weights.
+inline TrainingSet read_classes(const Dataset& data, ByteReader& arguments) {
+  auto classes = get<std::vector<double>>(arguments);
+  return {data, std::move(classes), get<std::vector<double>>(arguments)};
 }
 
 }  // namespace karush::cluster

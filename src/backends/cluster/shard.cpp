@@ -9,19 +9,6 @@
 namespace karush::cluster {
 namespace {
 
-SvmOptions options_of(const Setting& setting) {
-  return {.formulation = setting.formulation,
-          .kernel = setting.kernel,
-          .C = setting.C,
-          .epsilon = setting.epsilon,
-          .tol = setting.tol};
-}
-
-TrainingSet read_classes(const Dataset& data, ByteReader& arguments) {
-  auto classes = get<std::vector<double>>(arguments);
-  return {data, std::move(classes), get<std::vector<double>>(arguments)};
-}
-
 /// Reads a `RowTerms`, and calls `use` with its terms.
 template <class Use>
 void with_terms(ByteReader& arguments, const Use& use) {
@@ -35,7 +22,7 @@ void with_terms(ByteReader& arguments, const Use& use) {
 }  // namespace
 
 Shard::Prepared::Prepared(const Dataset& data, ByteReader& arguments, ThreadPool& pool)
-    : options(options_of(get<Setting>(arguments))),
+    : options(get<Setting>(arguments).options()),
       set(read_classes(data, arguments)),
       space(set, options, pool, /*portable=*/true) {}
 
@@ -48,7 +35,11 @@ Shard::MachineState::MachineState(const Machine& machine, const Prepared& prepar
 }
 
 Shard::Shard(const Dataset& data, Index first_row, int threads)
-    : data_(data), first_row_(first_row), control_{.threads = threads}, pool_(control_) {}
+    : data_(data),
+      first_row_(first_row),
+      control_{.threads = threads},
+      pool_(control_),
+      linear_(data_, first_row, pool_) {}
 
 std::string Shard::answer(std::string_view request) {
   return with_context(text("counting from row {}", first_row_), [&] {
@@ -62,7 +53,7 @@ std::string Shard::answer(std::string_view request) {
 void Shard::execute(Command command, ByteReader& arguments, ByteWriter& reply) {
   switch (command) {
     case Command::survey:
-      return put(reply, survey(get<bool>(arguments)));
+      return put(reply, survey(arguments));
     case Command::prepare:
       machine_.reset();
       prepared_ = std::make_unique<Prepared>(data_, arguments, pool_);
@@ -78,6 +69,8 @@ void Shard::execute(Command command, ByteReader& arguments, ByteWriter& reply) {
       return put(reply, fetch(get<std::vector<Index>>(arguments)));
     case Command::certify:
       return put(reply, certify_others(arguments));
+    case Command::linear:
+      return linear_.execute(arguments, reply);
     default:
       return execute_on_state(command, arguments, reply);
   }
@@ -105,7 +98,8 @@ void Shard::execute_on_state(Command command, ByteReader& arguments, ByteWriter&
   }
 }
 
-Survey Shard::survey(bool classify) {
+Survey Shard::survey(ByteReader& arguments) {
+  const auto classify = get<bool>(arguments);
   std::vector<double> weights(data_.weights.begin(), data_.weights.end());
   weights.resize(data_.rows.rows(), 1.0);
   std::map<double, double> totals;
@@ -115,7 +109,7 @@ Survey Shard::survey(bool classify) {
   }
   Survey found;
   found.columns = data_.rows.columns();
-  found.moments = moments_of(data_.rows, weights, pool_);
+  if (get<bool>(arguments)) found.moments = moments_of(data_.rows, weights, pool_);
   for (const auto& [label, weight] : totals) {
     found.labels.push_back(label);
     found.weights.push_back(weight);

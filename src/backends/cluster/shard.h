@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "backends/cluster/linear_shard.h"
 #include "backends/cluster/messages.h"
 #include "solvers/decomposition/local_state.h"
 #include "svm/formulations/task.h"
@@ -39,7 +40,7 @@ class Shard {
 
   void execute(Command command, ByteReader& arguments, ByteWriter& reply);
   void execute_on_state(Command command, ByteReader& arguments, ByteWriter& reply);
-  Survey survey(bool classify);
+  Survey survey(ByteReader& arguments);
   VariableData fetch(const std::vector<Index>& variables);
   Certificate certify_others(ByteReader& arguments);
 
@@ -49,6 +50,7 @@ class Shard {
   ThreadPool pool_;
   std::unique_ptr<Prepared> prepared_;
   std::unique_ptr<MachineState> machine_;
+  LinearShard linear_;
 };
 
 }  // namespace karush::cluster

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <vector>
-
-#include "problem/linear_problem.h"
-#include "solvers/linear/newton_system.h"
+#include "solvers/linear/row_sums.h"
 
 namespace karush {
 
@@ -13,7 +10,8 @@ namespace karush {
 /// slows down as C grows, and an unpenalised bias costs it nothing.
 class AugmentedLagrangian {
  public:
-  AugmentedLagrangian(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool);
+  /// The references must outlive this.
+  AugmentedLagrangian(RowSums& rows, const LinearPoint& start, const Monitor& monitor);
 
   /// The gap's two parts: one that moving the pulls closes, and one that Newton steps close.
   struct Gaps {
@@ -39,42 +37,23 @@ class AugmentedLagrangian {
   [[nodiscard]] LinearPoint point() const;
 
  private:
-  struct Response {
-    double pull;
-    /// Whether the error is within the band, where the smoothed loss has curvature.
-    bool curves;
-  };
-
-  /// The pull that maximises pull · error − conjugate(pull) − (pull − centre)² / (2 · steepness).
-  [[nodiscard]] Response respond(std::size_t i, double error) const;
-
   void set_steepness(double steepness);
-
-  /// The loss's first and second derivatives along the step, at the given length.
-  Eigen::Vector2d loss_derivatives(double length);
 
   /// The derivative along the step is piecewise linear and rising. Newton's method finds its zero,
   /// with bisection whenever it leaves the bracket.
   double search_line(const Eigen::VectorXd& step, double decrease);
 
-  const LinearProblem& problem_;
-  ThreadPool& pool_;
+  RowSums& rows_;
+  const LinearSummary& problem_;
+  const Monitor& monitor_;
   /// w, then the bias.
   Eigen::VectorXd weights_;
-  std::vector<double> errors_;
-  /// The pulls that the smoothing is centred on.
-  std::vector<double> centres_;
-  /// How fast each row's value rises along the last step.
-  std::vector<double> changes_;
   Eigen::VectorXd descent_;
-  CurvedRows curved_;
   double largest_pull_ = 0;
   /// The targets' size.
   double unit_ = 1;
   double steepness_ = 1;
-  double softness_ = 1;
-  /// A curved row's change of pull for a unit change of error.
-  double slope_ = 1;
+  Smoothing smoothing_;
 };
 
 }  // namespace karush

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "certify/linear_certificate.h"
 #include "solvers/linear/augmented_lagrangian.h"
 #include "solvers/linear/dual_ascent.h"
+#include "solvers/linear/local_sums.h"
 #include "solvers/linear/proximal_newton.h"
 
 namespace karush {
@@ -13,30 +13,13 @@ namespace {
 /// A method has stalled after this many steps that neither halve the gap nor lower the objective.
 constexpr int kStepsToStall = 30;
 
-/// Scales down the heavier side's β to make their sum 0.
-void balance(std::span<double> betas) {
-  double up = 0;
-  double down = 0;
-  for (const double beta : betas) (beta > 0 ? up : down) += std::abs(beta);
-  for (double& beta : betas) {
-    if (beta != 0) beta *= std::min(1.0, beta > 0 ? down / up : up / down);
-  }
-}
-
-LinearPoint origin_of(const LinearProblem& problem) {
-  const auto [lowest, highest] = std::ranges::minmax(problem.targets);
-  return {.w = Eigen::VectorXd::Zero(problem.columns()),
-          .bias = lowest / 2 + highest / 2,
-          .beta = std::vector<double>(problem.size())};
-}
-
 /// The relative gap to aim for, which is often tighter than the tolerance.
-double aim_for(const LinearProblem& problem, double tolerance) {
+double aim_for(const LinearSummary& problem, double tolerance) {
   constexpr double kTightest = 1e-12;
   // A small problem's last digits cost nothing, and someone may be checking them by hand.
-  if (problem.data.non_zeros() < 10'000) return std::min(tolerance, kTightest);
+  if (problem.non_zeros < 10'000) return std::min(tolerance, kTightest);
   // At a tiny C, w lowers the objective by so small a share that w = 0 would meet the tolerance.
-  const double share = problem.l1 ? 1 : problem.reach() / 1000;
+  const double share = problem.l1 ? 1 : problem.reach / 1000;
   return std::min(tolerance, std::max(tolerance * share, kTightest));
 }
 
@@ -44,13 +27,12 @@ double aim_for(const LinearProblem& problem, double tolerance) {
 /// the centred rows, and a solution's that of the original ones.
 class StoppingRule {
  public:
-  StoppingRule(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-               ThreadPool& pool)
-      : problem_(problem),
+  StoppingRule(RowSums& rows, double tolerance, std::int64_t max_steps, Monitor& monitor)
+      : rows_(rows),
         tolerance_(tolerance),
-        aim_(aim_for(problem, tolerance)),
+        aim_(aim_for(rows.summary(), tolerance)),
         max_steps_(max_steps < 0 ? kMostLinearSteps : max_steps),
-        pool_(pool) {}
+        monitor_(monitor) {}
 
   [[nodiscard]] double aim() const { return aim_; }
 
@@ -61,10 +43,9 @@ class StoppingRule {
     if (gap <= aim_ && steps_ > 0) {
       if (auto solution = accept(method.point())) return solution;
     }
-    Monitor& monitor = pool_.monitor();
-    monitor.record(1, gap, aim_);
-    monitor.poll();
-    if (monitor.stopped()) return give_up(method.point(), monitor.reason());
+    monitor_.record(1, gap, aim_);
+    monitor_.poll();
+    if (monitor_.stopped()) return give_up(method.point(), monitor_.reason());
     if (steps_ == max_steps_) return give_up(method.point(), Status::iteration_limit);
     ++steps_;
     return std::nullopt;
@@ -80,7 +61,8 @@ class StoppingRule {
   /// The point is optimal all the same if it meets the tolerance.
   [[nodiscard]] LinearSolution give_up(const LinearPoint& point, Status reason) const {
     LinearSolution solution = conclude(point, tolerance_, reason);
-    if (solution.certificate.status == Status::optimal || !problem_.classifies) return solution;
+    if (solution.certificate.status == Status::optimal || !rows_.summary().classifies)
+      return solution;
     // If the classes are separable and C is huge, rows a rounding error inside the margin cost
     // more than all of w. A slightly longer w clears them.
     const double factor = 1 + tolerance_ / 4;
@@ -92,18 +74,16 @@ class StoppingRule {
 
  private:
   [[nodiscard]] LinearSolution conclude(LinearPoint point, double goal, Status otherwise) const {
-    if (problem_.has_bias) balance(point.beta);
-    point.bias -= problem_.value_at_centres(point.w);
-    Certificate certificate = certify(problem_, point, goal, otherwise, pool_);
+    Certificate certificate = rows_.conclude(point, goal, otherwise);
     certificate.iterations = steps_;
     return {.point = std::move(point), .certificate = certificate};
   }
 
-  const LinearProblem& problem_;
+  RowSums& rows_;
   double tolerance_;
   double aim_;
   std::int64_t max_steps_;
-  ThreadPool& pool_;
+  Monitor& monitor_;
   std::int64_t steps_ = 0;
   std::int64_t steps_within_tolerance_ = 0;
 };
@@ -154,11 +134,26 @@ LinearSolution solve_by(ProximalNewton& method, StoppingRule& stopping_rule) {
 
 }  // namespace
 
+LinearPoint origin_of(const LinearSummary& problem) {
+  return {.w = Eigen::VectorXd::Zero(problem.columns),
+          .bias = problem.has_bias ? problem.lowest_target / 2 + problem.highest_target / 2 : 0,
+          .beta = {}};
+}
+
+LinearSolution solve_by_newton(RowSums& rows, const LinearPoint& start, double tolerance,
+                               std::int64_t max_steps, Monitor& monitor) {
+  StoppingRule stopping_rule(rows, tolerance, max_steps, monitor);
+  AugmentedLagrangian method(rows, start, monitor);
+  return solve_by(method, stopping_rule);
+}
+
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
                             ThreadPool& pool, std::optional<LinearPoint> start) {
-  StoppingRule stopping_rule(problem, tolerance, max_steps, pool);
+  LocalSums rows(problem, pool);
+  StoppingRule stopping_rule(rows, tolerance, max_steps, pool.monitor());
   const bool resumes = start.has_value();
-  LinearPoint point = resumes ? std::move(*start) : origin_of(problem);
+  LinearPoint point = resumes ? std::move(*start) : origin_of(rows.summary());
+  point.beta.resize(problem.size());
   point.bias = problem.has_bias ? point.bias + problem.value_at_centres(point.w) : 0;
 
   if (problem.l1) {
@@ -174,7 +169,7 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
     if (auto solution = solve_by(ascent, passes, stopping_rule)) return std::move(*solution);
     point = ascent.point();
   }
-  AugmentedLagrangian method(problem, std::exchange(point, {}), pool);
+  AugmentedLagrangian method(rows, std::exchange(point, {}), pool.monitor());
   return solve_by(method, stopping_rule);
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "karush/certificate.h"
-#include "problem/linear_problem.h"
+#include "solvers/linear/row_sums.h"
 
 namespace karush {
 
@@ -21,5 +21,12 @@ inline constexpr std::int64_t kMostLinearSteps = 100'000;
 /// the original rows, even if the problem's data is centred.
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
                             ThreadPool& pool, std::optional<LinearPoint> start = {});
+
+/// Where a solve begins: w = 0, and a bias in the middle of the targets. It has no β.
+LinearPoint origin_of(const LinearSummary& problem);
+
+/// Newton's method alone, for the L2 penalty. The start's bias is that of the centred rows.
+LinearSolution solve_by_newton(RowSums& rows, const LinearPoint& start, double tolerance,
+                               std::int64_t max_steps, Monitor& monitor);
 
 }  // namespace karush

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "base/thread_pool.h"
+#include "solvers/linear/linear_solver.h"
 #include "svm/formulations/task.h"
 #include "svm/model/model_data.h"
 
@@ -13,6 +16,41 @@ namespace karush {
 void train_linear(ModelData& model, const TrainingSet& set, const ModelData* earlier,
                   ThreadPool& pool);
 
+/// A machine that was solved on a cluster has no multipliers, so a solve finds some for it.
 Certificate verify_linear(const ModelData& model, const TrainingSet& set, ThreadPool& pool);
+
+// The steps of `train_linear`, which a cluster shares.
+
+/// The columns that the rows use, if dropping the others is worth a copy. Otherwise none.
+std::vector<Index> columns_to_keep(std::size_t columns,
+                                   const std::function<std::vector<Index>()>& find_used);
+
+/// Sizes the model's w for its `w_columns`. Throws `InputError` if that is too large.
+void allocate_weights(ModelData& model);
+
+/// What the machines' problems share. The references must outlive it.
+class LinearProblems {
+ public:
+  /// The problems have only these `columns`, or all if there are none. `centres` number the columns
+  /// that are kept, and replace those that the rows would get.
+  LinearProblems(const TrainingSet& set, std::span<const Index> columns, const SvmOptions& options,
+                 ThreadPool& pool, const Centres* centres = nullptr);
+
+  [[nodiscard]] const RowProducts& data() const { return data_; }
+  [[nodiscard]] LinearProblem of(const Machine& machine) const;
+
+ private:
+  [[nodiscard]] MatrixView matrix() const;
+
+  const TrainingSet& set_;
+  const SvmOptions& options_;
+  std::vector<Index> rows_;
+  SparseMatrix narrow_;
+  RowProducts data_;
+  std::vector<double> costs_;
+};
+
+/// Fills in machine m and its w, but not its multipliers.
+void record_linear_machine(ModelData& model, std::size_t m, const LinearSolution& solution);
 
 }  // namespace karush

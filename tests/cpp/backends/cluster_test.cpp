@@ -6,12 +6,11 @@ namespace {
 
 TEST(Cluster, RefusesFormulationsThatItCannotSolve) {
   for (const Formulation formulation :
-       {Formulation::nu_svc, Formulation::nu_svr, Formulation::one_class, Formulation::linear_svc,
-        Formulation::linear_svr}) {
+       {Formulation::nu_svc, Formulation::nu_svr, Formulation::one_class}) {
     SvmOptions options = linear();
     options.formulation = formulation;
     EXPECT_TRUE(contains(error_of([&] { cluster::train({}, options, {}); }),
-                         "svc and svr, not " + std::string(to_string(formulation))));
+                         "linear_svr, not " + std::string(to_string(formulation))));
   }
 }
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+
+#include "backends/cluster/link.h"
+#include "svm/model/model_data.h"
+
+namespace karush::cluster {
+
+/// Trains a linear formulation's machines. The multipliers stay with the shards, so the machines
+/// get none.
+class LinearDriver {
+ public:
+  /// Chooses the model's `w_columns`. The references must outlive this.
+  LinearDriver(Connection& connection, ModelData& model, Monitor& monitor);
+
+  /// After a lost shard it goes on from the w and bias that it had reached.
+  void train_machine(std::size_t m);
+
+ private:
+  [[nodiscard]] std::vector<Index> choose_columns(Link& link) const;
+  /// The first shard's, as any value near a column's own serves.
+  [[nodiscard]] Centres choose_centres(Link& link) const;
+  void prepare(Link& link);
+
+  Connection& connection_;
+  ModelData& model_;
+  Monitor& monitor_;
+  Centres centres_;
+  /// Of the rows, when they were first prepared.
+  std::optional<std::uint64_t> checksum_;
+};
+
+}  // namespace karush::cluster

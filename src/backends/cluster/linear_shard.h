@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+
+#include "backends/cluster/messages.h"
+#include "solvers/linear/local_sums.h"
+#include "svm/train/linear_svm.h"
+
+namespace karush::cluster {
+
+/// A shard's part in a linear formulation: it does the sums over its own rows.
+class LinearShard {
+ public:
+  /// The references must outlive this.
+  LinearShard(const Dataset& data, Index first_row, ThreadPool& pool)
+      : data_(data), first_row_(first_row), pool_(pool) {}
+
+  /// Reads a `LinearCommand` and its arguments.
+  void execute(ByteReader& arguments, ByteWriter& reply);
+
+ private:
+  /// What `prepare` makes.
+  struct Prepared {
+    Prepared(const Dataset& data, ByteReader& arguments, ThreadPool& pool);
+
+    SvmOptions options;
+    TrainingSet set;
+    std::vector<Index> columns;
+    Centres centres;
+    LinearProblems problems;
+  };
+
+  /// What `begin` makes.
+  struct MachineState {
+    MachineState(LinearProblem its_problem, ThreadPool& pool)
+        : problem(std::move(its_problem)), sums(problem, pool) {}
+
+    LinearProblem problem;
+    LocalSums sums;
+  };
+
+  /// A sum over the rows, which therefore does not depend on how they are partitioned.
+  [[nodiscard]] std::uint64_t checksum() const;
+  void evaluate(ByteWriter& reply);
+  void certify(ByteReader& arguments, ByteWriter& reply);
+  void multiply(ByteReader& arguments, ByteWriter& reply);
+
+  const Dataset& data_;
+  Index first_row_;
+  ThreadPool& pool_;
+  std::unique_ptr<Prepared> prepared_;
+  std::unique_ptr<MachineState> machine_;
+  /// A command's vector and its answer's. They are kept, as fresh memory is slow to map.
+  Eigen::VectorXd given_;
+  Eigen::VectorXd sum_;
+};
+
+}  // namespace karush::cluster
