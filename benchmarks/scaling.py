@@ -34,19 +34,17 @@ def rows() -> None:
 
 
 def workers() -> None:
-    """Each worker has one thread, and makes its own rows."""
+    """Each worker has one thread, and makes its own rows during the fit."""
     import dask.array as da
-    from distributed import Client, wait
+    from distributed import Client
 
     print("| workers | fit s | MB a worker | exchanges | kB each | support vectors | certificate |")
     for count in (1, 2):
         with Client(n_workers=count, threads_per_worker=1, dashboard_address=None) as client:
             before = client.run(reset_peak)
             random = da.random.default_rng(0)
-            y = random.integers(2, size=500_000, chunks=25_000)
+            y = random.integers(2, size=400_000, chunks=25_000)
             X = random.standard_normal((len(y), 50), chunks=(25_000, -1)) + 0.62 * y[:, None]
-            X, y = client.persist([X, y])
-            wait([X, y])
             model = karush.dask.SVC()
             time = seconds(partial(model.fit, X, y), 1)
             memory = max(most - before[worker] for worker, most in client.run(peak).items())
