@@ -55,21 +55,24 @@ double parse_utc_offset(std::string_view rest) {
   return rest.empty() ? sign * 60 * (60 * hours + minutes) : kNaN;
 }
 
-/// The seconds in h:mm[:ss[.fraction]] [am|pm] [offset]. NaN for any other text.
+/// The seconds in h:mm[:ss[.fraction]] [am|pm] [offset], or in a stopwatch's m:ss.fraction. NaN for
+/// any other text.
 double parse_clock(std::string_view rest) {
   double hours = parse_finite(take_while(rest, is_time_digit)).value_or(kNaN);
   take_text(rest, ":");
-  double seconds = 60 * take_sixtieths(rest);
-  if (take_text(rest, ":")) seconds += take_sixtieths(rest);
+  const double minutes = take_sixtieths(rest);
+  const bool has_seconds = take_text(rest, ":");
+  double seconds = has_seconds ? take_sixtieths(rest) : 0;
   if (take_text(rest, ".") || take_text(rest, ",")) {
     seconds += parse_finite("." + std::string(take_while(rest, is_time_digit))).value_or(kNaN);
+    if (!has_seconds) return rest.empty() ? 60 * hours + minutes + seconds : kNaN;
   }
   if (!take_text(rest, " ")) take_text(rest, "\u202F");
   const bool afternoon = take_text(rest, "pm");
   if (afternoon || take_text(rest, "am")) {
     hours = hours > 12 ? kNaN : std::fmod(hours, 12) + (afternoon ? 12 : 0);
   }
-  return 3600 * hours + seconds - parse_utc_offset(trimmed(rest));
+  return 3600 * hours + 60 * minutes + seconds - parse_utc_offset(trimmed(rest));
 }
 
 /// A date's numbers and its month's name, in the order written.
@@ -149,13 +152,17 @@ TimeReadings parse_date(std::string_view content) {
   return {days_of(fields, 2, 1, 0), days_of(fields, 2, 0, 1), days_of(fields, 0, 1, 2)};
 }
 
+bool counts_days(std::string_view content) {
+  return content.ends_with(" days") || content.ends_with(" day");
+}
+
 /// What stands before a time: nothing, a duration's "3 days", or a date.
 TimeReadings parse_days_before_clock(std::string_view content) {
   // pandas writes minus an hour as "-1 days +23:00:00".
   content = content.substr(0, content.find_last_not_of(" ,t+") + 1);
   if (content.empty()) return in_every_order(0);
-  if (!content.ends_with(" days") && !content.ends_with(" day")) return parse_date(content);
-  return in_every_order(parse_finite(content.substr(0, content.find(' '))).value_or(kNaN));
+  if (!counts_days(content)) return parse_date(content);
+  return in_every_order(parse_finite(content.substr(0, content.rfind(' '))).value_or(kNaN));
 }
 
 }  // namespace
@@ -167,11 +174,13 @@ std::optional<TimeReadings> parse_time(std::string_view content) {
   TimeReadings readings{};
   if (std::size_t clock = whole.find(':'); clock != std::string_view::npos) {
     while (clock > 0 && is_time_digit(whole[clock - 1])) --clock;
+    // 08:00-12:00 is a span of time, and has no offset from UTC.
+    if (clock == 0 && whole.find('-') != std::string_view::npos) return std::nullopt;
     readings = parse_days_before_clock(whole.substr(0, clock));
     const double seconds = parse_clock(whole.substr(clock));
     for (double& days : readings) days += seconds / kSecondsInDay;
   } else {
-    readings = whole.ends_with(" days") ? parse_days_before_clock(whole) : parse_date(whole);
+    readings = counts_days(whole) ? parse_days_before_clock(whole) : parse_date(whole);
   }
   if (std::ranges::all_of(readings, [](double days) { return std::isnan(days); }))
     return std::nullopt;

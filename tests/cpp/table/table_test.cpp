@@ -47,6 +47,10 @@ TEST(CellReader, ReadsTimesAsDays) {
       {"Mar 2024", kLeapDay + 1},
       {"6:00 pm", 0.75},
       {"36:00:00", 1.5},
+      {"1:23.5", 83.5 / 86'400},
+      {"0:01:23,5", 83.5 / 86'400},
+      {"1 day", 1},
+      {"2.5 days", 2.5},
       {"-1 days +18:00:00", -0.25}};
   for (const auto& [cell, days] : cases) EXPECT_EQ(CellReader({}).time(cell), days) << cell;
 }
@@ -54,6 +58,13 @@ TEST(CellReader, ReadsTimesAsDays) {
 TEST(CellReader, TakesNoOtherTextForATime) {
   for (const char* cell : {"2023-02-29", "1.2.10", "10.0.0.1", "555-12-3456", "3:2", "12:60", "May",
                            "A-10-12", "1-2", "10 20 30", "13:00 pm", "12:30 lunch", ":", "1:é"}) {
+    EXPECT_FALSE(CellReader({}).time(cell).has_value()) << cell;
+  }
+}
+
+TEST(CellReader, TakesNoSpanForItsStart) {
+  for (const char* cell :
+       {"08:00-12:00", "8:00-12", "1 - 3 days", "1 to 3 days", "1 year 2 days", "2 working days"}) {
     EXPECT_FALSE(CellReader({}).time(cell).has_value()) << cell;
   }
 }
