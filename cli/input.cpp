@@ -12,11 +12,11 @@
 #include "base/files.h"
 #include "base/require.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "io/model/envelope.h"
 #include "io/model/model_file.h"
-#include "table/table_file.h"
 #include "utf8_path.h"
 
 namespace karush::cli {
@@ -97,6 +97,14 @@ Input::Input(const std::string& path)
   buffer_ = std::make_unique<Decompressor>(path, name_);
   rdbuf(buffer_.get());
   exceptions(badbit);
+}
+
+bool is_named_as_table(const std::string& path) {
+  std::filesystem::path name = utf8_path(lower_case(path)).filename();
+  for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
+    if (name.extension() == packed) name = name.stem();
+  }
+  return name.extension() == ".csv" || name.extension() == ".tsv";
 }
 
 LibsvmData read_rows(const std::string& path, const LibsvmOptions& options) {

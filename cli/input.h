@@ -22,6 +22,9 @@ class Input : public std::istream {
   std::unique_ptr<std::streambuf> buffer_;
 };
 
+/// Whether the name, less a compressor's ending, ends in .csv or .tsv.
+bool is_named_as_table(const std::string& path);
+
 LibsvmData read_rows(const std::string& path, const LibsvmOptions& options);
 
 /// These two throw `InputError` also for a file that cannot be opened.

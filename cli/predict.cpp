@@ -79,8 +79,6 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   TableOptions options = arguments.table;
   options.id = options.id.value_or(model.annotations().table.id);
   const auto source = RowSource::open(arguments.data, model, options);
-  require(source->is_table() || arguments.table.id.value_or("").empty(),
-          "--id needs a table, and {} is LIBSVM text", source->name());
   PredictionOutput output(model, arguments, *source, common.json);
   Scoreboard scores(model);
   std::size_t rows = 0;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "data/row_reader.h"
+#include "input.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "report.h"
 #include "svm/formulations/options.h"
@@ -67,11 +68,14 @@ class TableSource : public RowSource {
  public:
   TableSource(const std::string& path, const Model& model, const TableOptions& options)
       : layout_(layout_of(model)),
-        file_(path, options.format, layout_.format, names_in(layout_), layout_.folding),
+        input_(path),
+        file_(input_, input_.name(), options.format, layout_.format, names_in(layout_),
+              layout_.folding),
         encoder_(layout_),
         labels_(model.annotations(), model.classes()),
         regression_(is_regressor(model.options())),
         needs_labels_(model.options().formulation != Formulation::one_class) {
+    for (const std::string& warning : file_.warnings()) warn(warning);
     const Header& header = file_.header();
     with_context(name(), [&] {
       target_ = options.target.empty() ? header.find(layout_.target.name)
@@ -157,6 +161,7 @@ class TableSource : public RowSource {
   }
 
   TableLayout layout_;
+  Input input_;
   TableFile file_;
   TableEncoder encoder_;
   LabelCoder labels_;
@@ -186,7 +191,10 @@ std::unique_ptr<RowSource> RowSource::open(const std::string& path, const Model&
   const Annotations& annotations = model.annotations();
   if (annotations.table.columns.empty()) {
     if (options.target.empty() && !is_named_as_table(path)) {
-      return std::make_unique<LibsvmSource>(path, model);
+      auto source = std::make_unique<LibsvmSource>(path, model);
+      require(options.id.value_or("").empty(), "--id needs a table, and {} is LIBSVM text",
+              source->name());
+      return source;
     }
     require(!annotations.column_names.empty(),
             "{} is a table, and the model has no column names to match; give rows in LIBSVM's "

@@ -84,9 +84,10 @@ Report summarise(const MpsProblem& problem, const QpSolution& solution) {
   Report report;
   report.add(
       "name", problem.name, "problem",
-      text("{}{}{} {}, {} variables, {} rows", problem.name, problem.name.empty() ? "" : ": ",
+      text("{}{}{} {}, {}, {}", problem.name, problem.name.empty() ? "" : ": ",
            problem.sense > 0 ? "minimise" : "maximise", problem.P.values.empty() ? "LP" : "QP",
-           problem.variable_names.size(), problem.row_names.size()));
+           counted(problem.variable_names.size(), "variable"),
+           counted(problem.row_names.size(), "row")));
   Certificate certificate = solution.certificate;
   for (double* objective : {&certificate.primal_objective, &certificate.dual_objective}) {
     *objective = in_file_terms(problem, *objective);

@@ -13,7 +13,6 @@
 #include "svm/formulations/formulation.h"
 #include "svm/formulations/options.h"
 #include "table/folding.h"
-#include "table/table_file.h"
 #include "table/training_table.h"
 #include "utf8_path.h"
 #include "validation.h"
@@ -33,6 +32,16 @@ bool reads_as_before(const TrainArguments& arguments, const Model& start) {
          table == TableOptions{.format = table.format, .target = table.target};
 }
 
+/// A table that is piped in, or is not named as one, fails at its first label.
+LibsvmData read_libsvm_rows(const std::string& path, bool precomputed) {
+  try {
+    return read_rows(path, {.precomputed = precomputed});
+  } catch (const InputError& error) {
+    if (std::string_view(error.what()).find(", line 1: the label") == std::string_view::npos) throw;
+    refuse("{}. If it is a table, name its --target", error.what());
+  }
+}
+
 TrainingRows read_training_rows(const TrainArguments& arguments, int threads, Report& report) {
   const TableOptions& table = arguments.table;
   const bool precomputed = arguments.options.kernel.type == KernelType::precomputed;
@@ -47,7 +56,7 @@ TrainingRows read_training_rows(const TrainArguments& arguments, int threads, Re
     return read_training_table(arguments, threads, report);
   }
   require(table == TableOptions{}, "the options for tables need a table: name its --target");
-  LibsvmData data = read_rows(arguments.data, LibsvmOptions{.precomputed = precomputed});
+  LibsvmData data = read_libsvm_rows(arguments.data, precomputed);
   return {.options = arguments.options,
           .rows = std::move(data.rows),
           .labels = std::move(data.labels),

@@ -124,8 +124,6 @@ Findings examine(const Model& model, const DataArguments& arguments,
   const StatusLine status(common.quiet);
   const Control control = common.control();
   const auto source = RowSource::open(arguments.data, model, arguments.table);
-  require(source->is_table() || arguments.table.id.value_or("").empty(),
-          "--id needs a table, and {} is LIBSVM text", source->name());
   source->keep_cells();
   Findings findings{.evaluation = Evaluation(model.classes(), model.class_weights(),
                                              kMostScoresKept / (model.classes().size() + 2)),

@@ -5,12 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <filesystem>
 #include <set>
 #include <utility>
-
-#include "report.h"
-#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -35,17 +31,10 @@ bool all_empty(const auto& cells, std::size_t from = 0) {
 
 }  // namespace
 
-bool is_named_as_table(const std::string& path) {
-  std::filesystem::path name = utf8_path(lower_case(path)).filename();
-  for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
-    if (name.extension() == packed) name = name.stem();
-  }
-  return name.extension() == ".csv" || name.extension() == ".tsv";
-}
-
-TableFile::TableFile(const std::string& path, const TableFormat& given, const TableFormat& usual,
-                     const std::vector<std::string>& expected, const CharacterMap& folding)
-    : input_(path), lines_(input_, input_.name()), header_({}, folding, "") {
+TableFile::TableFile(std::istream& stream, const std::string& file_name, const TableFormat& given,
+                     const TableFormat& usual, const std::vector<std::string>& expected,
+                     const CharacterMap& folding)
+    : lines_(stream, file_name), header_({}, folding, "") {
   read_first_lines();
   const ExpectedNames names(expected, folding);
   TableFormat format = given;
@@ -117,8 +106,8 @@ void TableFile::read_header(std::span<const Record> records, std::size_t index, 
   // Below one name, 1,5 may as well be a number with a decimal comma.
   if (have_row_names(header, rows) && (names.size() > 1 || separator != ',')) {
     names.emplace(names.begin());
-    warn(text("{}: the header is one cell short, so each row's first cell is taken as its name",
-              name()));
+    warnings_.push_back(text(
+        "{}: the header is one cell short, so each row's first cell is taken as its name", name()));
   }
   header_line_ = header.line;
   header_ = Header(std::move(names), folding, text("line {}", header.line));

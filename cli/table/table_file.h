@@ -1,12 +1,12 @@
 #pragma once
 
+#include <istream>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/text.h"
-#include "input.h"
 #include "table/cell_reader.h"
 #include "table/first_lines.h"
 #include "table/header.h"
@@ -14,23 +14,23 @@
 
 namespace karush::cli {
 
-/// Whether the name, less a compressor's ending, ends in .csv or .tsv.
-bool is_named_as_table(const std::string& path);
-
 /// A CSV or TSV file, a row at a time. Its first lines show the separator, the header, the decimal
 /// mark and the order of dates. Titles above the header, empty rows and repeated headers are
 /// skipped. Throws `InputError`, with the name, the line and the cause.
 class TableFile {
  public:
   /// The header is the early record that has the most of the `expected` names. The `usual` format
-  /// decides what `given` leaves open. `folding` must outlive the file.
-  TableFile(const std::string& path, const TableFormat& given, const TableFormat& usual,
-            const std::vector<std::string>& expected, const CharacterMap& folding);
+  /// decides what `given` leaves open. `stream` and `folding` must outlive the file.
+  TableFile(std::istream& stream, const std::string& file_name, const TableFormat& given,
+            const TableFormat& usual, const std::vector<std::string>& expected,
+            const CharacterMap& folding);
 
-  [[nodiscard]] const std::string& name() const { return input_.name(); }
+  [[nodiscard]] const std::string& name() const { return lines_.name(); }
   [[nodiscard]] const Header& header() const { return header_; }
   /// 0 if the file has no header.
   [[nodiscard]] std::size_t header_line() const { return header_line_; }
+  /// What was assumed about the header.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   /// It has observed the first lines.
   [[nodiscard]] CellReader& reader() { return reader_; }
 
@@ -71,7 +71,6 @@ class TableFile {
   bool read_record();
   void check_row();
 
-  Input input_;
   LineReader lines_;
   /// Read ahead to find the format, and then split like the rest.
   std::vector<std::string> first_lines_;
@@ -82,6 +81,7 @@ class TableFile {
   Header header_;
   std::vector<std::string> written_header_;
   std::size_t header_line_ = 0;
+  std::vector<std::string> warnings_;
   Skipped skipped_;
   /// The blank lines since the last record.
   Skipped blank_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "input.h"
 #include "svm/formulations/options.h"
 #include "table/table_file.h"
 #include "table/type_inference.h"
@@ -98,7 +99,9 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   const CharacterMap folding = unicode_folding(options.match_case);
   std::vector<std::string> expected;
   if (!options.target.empty()) expected.push_back(options.target);
-  TableFile file(arguments.data, options.format, {}, expected, folding);
+  Input input(arguments.data);
+  TableFile file(input, input.name(), options.format, {}, expected, folding);
+  for (const std::string& warning : file.warnings()) warn(warning);
   const Header& header = file.header();
   const TargetKind target = target_kind(arguments);
   require(!options.target.empty() || target == TargetKind::none,
@@ -132,6 +135,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   result.weights = std::move(encoded.weights);
 
   if (file.header_line() > 1) report.add_line("header", text("line {}", file.header_line()));
+  if (file.reader().format().decimal == ',') report.add_line("decimal mark", "comma");
   describe_task(report, table, arguments.formulation_given);
   describe_columns(report, layout, header, roles, options.standardise);
   describe_empty_cells(report, table, layout);

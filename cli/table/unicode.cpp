@@ -38,7 +38,7 @@ CharacterMap unicode_folding(bool match_case) {
   constexpr utf8proc_int32_t kEnd = 0x30000;
   const auto options =
       static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | (match_case ? 0 : UTF8PROC_CASEFOLD));
-  CharacterMap folding;
+  CharacterMap folding{{"\u00A0", " "}};
   std::array<utf8proc_int32_t, 8> parts{};
   for (utf8proc_int32_t character = 0x80; character < kEnd; ++character) {
     const auto count =

@@ -12,7 +12,7 @@
 namespace karush::cli {
 
 /// Each character beyond ASCII that changes under canonical decomposition and, unless
-/// `match_case`, case folding.
+/// `match_case`, case folding. A no-break space becomes a space.
 CharacterMap unicode_folding(bool match_case);
 
 /// Two of the names that a reader would take for one, although they do not differ in letter case

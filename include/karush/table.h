@@ -55,8 +55,9 @@ struct TableLayout {
   /// It decides what a later file leaves open.
   TableFormat format{};
   /// The part of Unicode's canonical decomposition, and of its case folding unless `match_case`,
-  /// that can turn a text into one of this layout's names. Since the model holds it, every
-  /// interface compares texts alike, and none needs Unicode's tables to predict.
+  /// that can turn a text into one of this layout's names, and likewise a space for the no-break
+  /// space. Since the model holds it, every interface compares texts alike, and none needs
+  /// Unicode's tables to predict.
   CharacterMap folding{};
   /// The rules for reading cells. From 2, there is a `folding`, and None, - and the like count as
   /// empty in a column that has no category of that name.

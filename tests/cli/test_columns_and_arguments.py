@@ -83,3 +83,8 @@ def test_a_list_takes_spaces_or_says_how_to_write_it(karush_command, train):
     karush_command("train", "--drop", "name", "t.csv", "model", "--target", "y")
     result = karush_command("train", "--drop", "name", "z", "t.csv", "new", "--target", "y", code=2)
     assert "--drop a,b,c" in result.stderr
+
+
+def test_a_piped_table_is_told_to_name_its_target(karush_command):
+    assert "--target" in karush_command("train", "-", "model", input="x,y\n1,a\n", code=2).stderr
+    assert "--target" not in karush_command("train", "-", "model", input="1 x\n", code=2).stderr

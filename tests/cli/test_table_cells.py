@@ -211,6 +211,22 @@ def test_accents_and_letter_case_do_not_matter(train, predict, values, trained, 
     assert_allclose(in_python[:, None], values(content))
 
 
+def test_a_no_break_space_is_a_space(train, values):
+    content = "home town,y\n" + "New York,a\nOslo,b\nSan José,b\n" * 2
+    train(content)
+    expected = values(content)
+    pasted = content.replace(" ", "\u00a0")
+    assert_allclose(values(pasted), expected)
+    train(content.replace("New ", "New\u00a0", 1))
+    assert_allclose(values(content), expected)
+    assert_allclose(values(pasted), expected)
+
+
+def test_a_decimal_comma_is_named(train):
+    assert "decimal mark" in train("x\ty\n1.234\ta\n2,5\tb\n").stdout
+    assert "decimal mark" not in train("x\ty\n1.234\ta\n2.5\tb\n").stdout
+
+
 def test_match_case_still_composes_accents(train):
     train("x,y\n1,café\n2,cafe\u0301\n3,café\n9,CAFÉ\n", "--match-case")
     assert list(karush.load("model").classes_) == ["CAFÉ", "café"]
