@@ -3,8 +3,12 @@
 add_library(karush_fuzz_entry OBJECT entry.cpp)
 target_link_libraries(karush_fuzz_entry PUBLIC karush karush_internals)
 
+set(parsers libsvm_text karush_model libsvm_model scale_file mps)
+if(KARUSH_CLI)
+  list(APPEND parsers table)
+endif()
 add_custom_target(fuzzers)
-foreach(parser libsvm_text karush_model libsvm_model scale_file mps)
+foreach(parser ${parsers})
   # Any compiler checks the sources.
   add_library(karush_fuzz_${parser} OBJECT ${parser}.cpp)
   target_link_libraries(karush_fuzz_${parser} PUBLIC karush_fuzz_entry)
@@ -15,3 +19,14 @@ foreach(parser libsvm_text karush_model libsvm_model scale_file mps)
     add_dependencies(fuzzers fuzz_${parser})
   endif()
 endforeach()
+
+# The syntax of tables is read by the command.
+if(KARUSH_CLI)
+  set(cli ${PROJECT_SOURCE_DIR}/cli)
+  target_include_directories(karush_fuzz_table PRIVATE ${cli})
+  if(KARUSH_FUZZ)
+    target_sources(karush_fuzz_table PRIVATE ${cli}/table/first_lines.cpp ${cli}/table/records.cpp
+      ${cli}/table/table_file.cpp)
+    target_include_directories(karush_fuzz_table SYSTEM PRIVATE ${KARUSH_UTFCPP_DIR})
+  endif()
+endif()
