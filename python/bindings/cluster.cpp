@@ -30,15 +30,18 @@ Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Co
     const nb::gil_scoped_acquire held;
     return nb::cast<std::size_t>(transport.attr("deal")());
   };
-  const auto exchange = [transport](std::vector<std::string> requests) {
+  const auto exchange = [transport](std::vector<std::string> requests,
+                                    const cluster::ReadReply& read) {
     const nb::gil_scoped_acquire held;
     nb::list sent;
     for (std::string& request : requests) sent.append(to_message(std::move(request)));
-    std::vector<std::string> replies;
-    for (const nb::handle reply : transport.attr("exchange")(sent)) {
-      replies.emplace_back(bytes_of(nb::cast<Vector<std::uint8_t>>(reply)));
+    const nb::object replies = transport.attr("exchange")(sent);
+    for (const nb::handle reply : replies) {
+      const auto message = nb::cast<Vector<std::uint8_t>>(reply);
+      ByteReader reader(bytes_of(message));
+      read(reader);
     }
-    return replies;
+    return nb::len(replies) > 0;
   };
   const Control control = make_control(resources, time_limit, report);
   return without_gil(

@@ -172,7 +172,8 @@ class Transport:
         return len(self._retry(lambda: self._call("open", [self._labels_of] * len(self._actors))))
 
     def exchange(self, requests: list[_Message]) -> list[_Message]:
-        """The replies, or none if a worker was lost."""
+        """The replies, or none if a worker was lost. A single request goes to every worker."""
+        requests = requests * (len(self._actors) // len(requests))
         # Dask keeps an actor's arguments until a garbage collection, so they are lists to empty.
         arguments = [[request] for request in requests]
         try:

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/require.h"
 
 namespace karush {
@@ -29,7 +30,12 @@ class ByteWriter {
 
   void array(const auto& values) {
     value(std::uint64_t{values.size()});
-    bytes_.append(reinterpret_cast<const char*>(values.data()), std::span(values).size_bytes());
+    const std::size_t size = std::span(values).size_bytes();
+    if (size > bytes_.capacity()) {
+      bytes_.reserve(bytes_.size() + size + size / 8);
+      prefer_huge_pages(bytes_.data(), bytes_.capacity());
+    }
+    bytes_.append(reinterpret_cast<const char*>(values.data()), size);
   }
 
   [[nodiscard]] std::string_view bytes() const { return bytes_; }

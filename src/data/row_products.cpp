@@ -40,6 +40,9 @@ struct DenseRowView {
     Eigen::ArrayXd::Map(out, width) +=
         factor * Eigen::ArrayX<Value>::Map(values, width).template cast<double>();
   }
+  void add_squares(double factor, double* out) const {
+    for (std::size_t j = 0; j < size; ++j) out[j] += factor * values[j] * values[j];
+  }
   void prefetch() const { prefetch_array(values, size); }
 };
 
@@ -60,6 +63,9 @@ struct SparseRowView {
   }
   void add(double factor, double* out) const {
     for (std::size_t e = 0; e < size; ++e) out[columns[e]] += factor * values[e];
+  }
+  void add_squares(double factor, double* out) const {
+    for (std::size_t e = 0; e < size; ++e) out[columns[e]] += factor * values[e] * values[e];
   }
   void prefetch() const {
     prefetch_array(values, size);
@@ -229,6 +235,12 @@ void RowProducts::add_rows(std::span<const Index> rows, const double* factors, d
   for_each_row_view(matrix_, rows, [&](std::size_t k, auto view) {
     if (factors[k] != 0) view.add(factors[k], out);
   });
+}
+
+void RowProducts::add_squares(std::span<const Index> rows, const double* factors,
+                              double* out) const {
+  for_each_row_view(matrix_, rows,
+                    [&](std::size_t k, auto view) { view.add_squares(factors[k], out); });
 }
 
 }  // namespace karush

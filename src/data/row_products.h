@@ -61,6 +61,8 @@ class RowProducts {
 
   /// out += Σ factors[k] · (row rows[k]).
   void add_rows(std::span<const Index> rows, const double* factors, double* out) const;
+  /// The same, with each value of the rows squared.
+  void add_squares(std::span<const Index> rows, const double* factors, double* out) const;
 
  private:
   void measure_rows(ThreadPool& pool);

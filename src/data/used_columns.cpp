@@ -8,13 +8,13 @@
 
 namespace karush {
 
-std::vector<Index> used_columns(const MatrixView& matrix) {
+std::vector<Index> used_columns(const MatrixView& matrix, std::size_t enough) {
   const std::size_t entries =
       std::visit([](auto values) { return values.size(); }, matrix.values());
   ColumnTable seen(std::min(entries, matrix.columns()));
   std::vector<Index> used;
   RowReader reader(matrix);
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+  for (std::size_t i = 0; i < matrix.rows() && used.size() < enough; ++i) {
     for (const Index column : reader.read(i).columns) {
       if (seen.add(column) == used.size()) used.push_back(column);
     }

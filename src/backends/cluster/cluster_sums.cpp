@@ -1,14 +1,28 @@
 #include "backends/cluster/cluster_sums.h"
 
 #include <algorithm>
+#include <cstring>
 #include <iterator>
 
 #include "certify/linear_certificate.h"
 
 namespace karush::cluster {
+namespace {
 
-std::vector<Index> unite_columns(Link& link, LinearCommand command) {
-  link.tell_all(Command::linear, command);
+/// Adds the reply's next vector or matrix, whose values need not be aligned.
+void add_values(ByteReader& reply, auto& sum) {
+  const auto bytes = reply.array_in_place<std::byte>();
+  require(bytes.size() == sum.size() * sizeof(double), "a reply's sum has the wrong size");
+  for (Eigen::Index k = 0; k < sum.size(); ++k) {
+    double value = 0;
+    std::memcpy(&value, &bytes[k * sizeof value], sizeof value);
+    sum(k) += value;
+  }
+}
+
+}  // namespace
+
+std::vector<Index> unite_columns(Link& link) {
   std::vector<Index> all;
   for (const std::vector<Index>& part : link.collect<std::vector<Index>>()) {
     const std::vector<Index> earlier = std::exchange(all, {});
@@ -47,7 +61,7 @@ void ClusterSums::evaluate(LossSums& sums, Eigen::VectorXd& descent) {
     sums.outer_gap += part.outer_gap;
     sums.largest_pull = std::max(sums.largest_pull, part.largest_pull);
     curved_count_ += get<std::size_t>(reply);
-    add_vector(reply, descent);
+    add_values(reply, descent);
   });
 }
 
@@ -73,10 +87,10 @@ Certificate ClusterSums::conclude(LinearPoint& point, double tolerance, Status o
   point.bias -= centres_.dot(point.w.data());
   tell(LinearCommand::certify, point.w, point.bias, sides);
   CertificateSums sums;
-  Eigen::VectorXd combination = Eigen::VectorXd::Zero(summary_.columns);
+  Eigen::VectorXd combination = zero_vector(summary_.columns);
   receive([&](ByteReader& reply) {
     sums.add(get<CertificateSums>(reply));
-    add_vector(reply, combination);
+    add_values(reply, combination);
   });
   return certify(summary_, point.w, sums, combination, tolerance, otherwise);
 }
@@ -86,7 +100,7 @@ double ClusterSums::add_rows(Eigen::VectorXd& sum) {
   double total = 0;
   receive([&](ByteReader& reply) {
     total += get<double>(reply);
-    add_vector(reply, sum);
+    add_values(reply, sum);
   });
   return total;
 }
@@ -94,51 +108,40 @@ double ClusterSums::add_rows(Eigen::VectorXd& sum) {
 Eigen::MatrixXd ClusterSums::outer_products() {
   tell(LinearCommand::outer_products);
   Eigen::MatrixXd sum = Eigen::MatrixXd::Zero(curved_width_, curved_width_);
-  Eigen::MatrixXd part(curved_width_, curved_width_);
-  receive([&](ByteReader& reply) {
-    transfer(reply, part);
-    sum += part;
-  });
+  receive([&](ByteReader& reply) { add_values(reply, sum); });
   return sum;
 }
 
 Eigen::VectorXd ClusterSums::squares() {
   tell(LinearCommand::squares);
-  Eigen::VectorXd sum = Eigen::VectorXd::Zero(curved_width_);
-  receive([&](ByteReader& reply) { add_vector(reply, sum); });
+  Eigen::VectorXd sum = zero_vector(curved_width_);
+  receive([&](ByteReader& reply) { add_values(reply, sum); });
   return sum;
 }
 
 Eigen::VectorXd ClusterSums::multiply(const Eigen::VectorXd& v, const Eigen::VectorXd& mean) {
   tell(LinearCommand::multiply, mean.dot(v), v);
-  Eigen::VectorXd product = v;
+  Eigen::VectorXd product = zero_vector(v.size());
   double total = 0;
   receive([&](ByteReader& reply) {
     total += get<double>(reply);
-    add_vector(reply, product);
+    add_values(reply, product);
   });
-  product -= total * mean;
+  product += v - total * mean;
   return product;
 }
 
 std::vector<Index> ClusterSums::narrow() {
-  std::vector<Index> used = unite_columns(link_, LinearCommand::prepare_to_narrow);
+  tell(LinearCommand::prepare_to_narrow);
+  std::vector<Index> used = unite_columns(link_);
   tell(LinearCommand::narrow_to, used);
   curved_width_ = std::ssize(used);
   return used;
 }
 
-void ClusterSums::receive(const std::function<void(ByteReader&)>& read) {
-  for (const std::string& reply : link_.exchange()) {
-    ByteReader reader(reply);
-    read(reader);
-  }
+void ClusterSums::receive(const ReadReply& read) {
+  link_.exchange(read);
   monitor_.poll();
-}
-
-void ClusterSums::add_vector(ByteReader& reply, Eigen::VectorXd& sum) {
-  transfer(reply, part_);
-  sum += part_;
 }
 
 Eigen::Vector2d ClusterSums::sum_pairs() {

@@ -6,8 +6,8 @@
 
 namespace karush::cluster {
 
-/// The union of the columns that the shards name in answer to the command.
-std::vector<Index> unite_columns(Link& link, LinearCommand command);
+/// Sends the queued commands, and gives the union of the columns that the shards return.
+std::vector<Index> unite_columns(Link& link);
 
 /// One machine's sums over the rows of all the shards, which are added in the shards' order.
 class ClusterSums final : public RowSums, CurvedRows {
@@ -31,7 +31,6 @@ class ClusterSums final : public RowSums, CurvedRows {
 
  private:
   [[nodiscard]] std::size_t size() const override { return curved_count_; }
-  [[nodiscard]] bool is_remote() const override { return true; }
   double add_rows(Eigen::VectorXd& sum) override;
   Eigen::MatrixXd outer_products() override;
   Eigen::VectorXd squares() override;
@@ -44,9 +43,7 @@ class ClusterSums final : public RowSums, CurvedRows {
   }
 
   /// Sends the queued commands, and calls `read` with each shard's reply.
-  void receive(const std::function<void(ByteReader&)>& read);
-  /// Adds the reply's next vector to `sum`.
-  void add_vector(ByteReader& reply, Eigen::VectorXd& sum);
+  void receive(const ReadReply& read);
   /// Sends the queued commands, and adds up the pairs that the shards return.
   Eigen::Vector2d sum_pairs();
 
@@ -59,8 +56,6 @@ class ClusterSums final : public RowSums, CurvedRows {
   /// The number of columns that the curved rows have.
   Eigen::Index curved_width_ = 0;
   Eigen::VectorXd step_;
-  /// One shard's vector. It is kept, as fresh memory is slow to map.
-  Eigen::VectorXd part_;
 };
 
 }  // namespace karush::cluster

@@ -18,8 +18,10 @@ LinearDriver::LinearDriver(Connection& connection, ModelData& model, Monitor& mo
 }
 
 std::vector<Index> LinearDriver::choose_columns(Link& link) const {
-  return columns_to_keep(model_.columns,
-                         [&] { return unite_columns(link, LinearCommand::used_columns); });
+  return columns_to_keep(model_.columns, [&](std::size_t enough) {
+    link.tell_all(Command::linear, LinearCommand::used_columns, enough);
+    return unite_columns(link);
+  });
 }
 
 Centres LinearDriver::choose_centres(Link& link) const {

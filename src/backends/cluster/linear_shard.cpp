@@ -27,7 +27,7 @@ LinearShard::Prepared::Prepared(const Dataset& data, ByteReader& arguments, Thre
 void LinearShard::execute(ByteReader& arguments, ByteWriter& reply) {
   switch (get<LinearCommand>(arguments)) {
     case LinearCommand::used_columns:
-      return put(reply, used_columns(data_.rows));
+      return put(reply, used_columns(data_.rows, get<std::size_t>(arguments)));
     case LinearCommand::find_centres:
       return put(reply, find_centres(data_.rows));
     case LinearCommand::prepare:
@@ -48,8 +48,7 @@ void LinearShard::execute(ByteReader& arguments, ByteWriter& reply) {
     case LinearCommand::evaluate:
       return evaluate(reply);
     case LinearCommand::set_direction:
-      transfer(arguments, given_);
-      return machine_->sums.set_direction(given_);
+      return machine_->sums.set_direction(get<Eigen::VectorXd>(arguments));
     case LinearCommand::derivatives:
       return put(reply, machine_->sums.derivatives(get<double>(arguments)));
     case LinearCommand::move:
@@ -59,9 +58,7 @@ void LinearShard::execute(ByteReader& arguments, ByteWriter& reply) {
     case LinearCommand::certify:
       return certify(arguments, reply);
     case LinearCommand::add_rows:
-      sum_.setZero(machine_->problem.columns());
-      put(reply, machine_->sums.curved_rows().add_rows(sum_));
-      return put(reply, sum_);
+      return add_rows(reply);
     case LinearCommand::outer_products:
       return put(reply, machine_->sums.curved_rows().outer_products());
     case LinearCommand::squares:
@@ -88,9 +85,15 @@ std::uint64_t LinearShard::checksum() const {
 
 void LinearShard::evaluate(ByteWriter& reply) {
   LossSums sums;
-  sum_.setZero(machine_->problem.columns() + 1);
-  machine_->sums.evaluate(sums, sum_);
-  put(reply, sums, machine_->sums.curved_rows().size(), sum_);
+  Eigen::VectorXd descent = zero_vector(machine_->problem.columns() + 1);
+  machine_->sums.evaluate(sums, descent);
+  put(reply, sums, machine_->sums.curved_rows().size(), descent);
+}
+
+void LinearShard::add_rows(ByteWriter& reply) {
+  Eigen::VectorXd sum = zero_vector(machine_->problem.columns());
+  const double total = machine_->sums.curved_rows().add_rows(sum);
+  put(reply, total, sum);
 }
 
 void LinearShard::certify(ByteReader& arguments, ByteWriter& reply) {
@@ -99,19 +102,18 @@ void LinearShard::certify(ByteReader& arguments, ByteWriter& reply) {
   point.beta = machine_->sums.multipliers();
   const auto sides = get<Eigen::Vector2d>(arguments);
   if (problem.has_bias) balance(point.beta, sides);
-  sum_.setZero(problem.columns());
-  put(reply, sum_rows(problem, point, sum_, pool_));
-  put(reply, sum_);
+  Eigen::VectorXd combination = zero_vector(problem.columns());
+  const CertificateSums sums = sum_rows(problem, point, combination, pool_);
+  put(reply, sums, combination);
 }
 
 void LinearShard::multiply(ByteReader& arguments, ByteWriter& reply) {
-  const LocalCurvedRows& curved = machine_->sums.curved_rows();
-  double offset = 0;
-  transfer(arguments, offset, given_);
-  const Eigen::VectorXd factors = curved.factors(given_, offset);
-  sum_.setZero(given_.size());
-  curved.add_multiples(factors, sum_);
-  put(reply, factors.sum(), sum_);
+  LocalCurvedRows& curved = machine_->sums.curved_rows();
+  const auto offset = get<double>(arguments);
+  const auto v = get<Eigen::VectorXd>(arguments);
+  Eigen::VectorXd sum = zero_vector(v.size());
+  const double total = curved.add_products(v, offset, sum);
+  put(reply, total, sum);
 }
 
 }  // namespace karush::cluster

@@ -42,6 +42,7 @@ class LinearShard {
   /// A sum over the rows, which therefore does not depend on how they are partitioned.
   [[nodiscard]] std::uint64_t checksum() const;
   void evaluate(ByteWriter& reply);
+  void add_rows(ByteWriter& reply);
   void certify(ByteReader& arguments, ByteWriter& reply);
   void multiply(ByteReader& arguments, ByteWriter& reply);
 
@@ -50,9 +51,6 @@ class LinearShard {
   ThreadPool& pool_;
   std::unique_ptr<Prepared> prepared_;
   std::unique_ptr<MachineState> machine_;
-  /// A command's vector and its answer's. They are kept, as fresh memory is slow to map.
-  Eigen::VectorXd given_;
-  Eigen::VectorXd sum_;
 };
 
 }  // namespace karush::cluster

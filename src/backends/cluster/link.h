@@ -12,12 +12,15 @@
 
 namespace karush::cluster {
 
+using ReadReply = std::function<void(ByteReader&)>;
+
 /// Carries the driver's messages. Shards hold consecutive runs of the rows, in order.
 struct Transport {
   /// Partitions the rows into new shards, and returns their number.
   std::function<std::size_t()> deal;
-  /// Gives each shard its request, and returns the replies: none at all if a shard was lost.
-  std::function<std::vector<std::string>(std::vector<std::string>)> exchange;
+  /// Gives each shard its request, or all of them the only one, and has their replies read in
+  /// order. Returns false, with no reply read, if a shard was lost.
+  std::function<bool(std::vector<std::string>, const ReadReply&)> exchange;
 };
 
 /// A shard was lost, so the rows must be partitioned again.
@@ -32,12 +35,13 @@ inline void expect_same_rows(bool same) {
 /// The driver's connection to one set of shards. `tell` only queues a command, to save round trips.
 class Link {
  public:
-  explicit Link(const Transport& transport) : transport_(transport), requests_(transport.deal()) {}
+  explicit Link(const Transport& transport) : transport_(transport), shards_(transport.deal()) {}
 
-  [[nodiscard]] std::size_t shards() const { return requests_.size(); }
+  [[nodiscard]] std::size_t shards() const { return shards_; }
 
   template <class... Arguments>
   void tell(std::size_t shard, Command command, const Arguments&... arguments) {
+    requests_.resize(shards_, requests_[0]);
     put(requests_[shard], command, arguments...);
   }
 
@@ -46,24 +50,20 @@ class Link {
     for (ByteWriter& request : requests_) put(request, command, arguments...);
   }
 
-  /// Sends the queued commands, and returns the replies. Throws `ShardLost`.
-  std::vector<std::string> exchange() {
+  /// Sends the queued commands, and calls `read` with each shard's reply. Throws `ShardLost`.
+  void exchange(const ReadReply& read = [](ByteReader& /*reply*/) {}) {
     std::vector<std::string> requests;
-    requests.reserve(shards());
+    requests.reserve(requests_.size());
     for (ByteWriter& request : requests_) requests.push_back(request.take());
-    std::vector<std::string> replies = transport_.exchange(std::move(requests));
-    if (replies.empty()) throw ShardLost();
-    return replies;
+    requests_.resize(1);
+    if (!transport_.exchange(std::move(requests), read)) throw ShardLost();
   }
 
   /// An exchange in which each shard returns one `Answer`.
   template <class Answer>
   std::vector<Answer> collect() {
     std::vector<Answer> answers;
-    for (const std::string& reply : exchange()) {
-      ByteReader reader(reply);
-      answers.push_back(get<Answer>(reader));
-    }
+    exchange([&](ByteReader& reply) { answers.push_back(get<Answer>(reply)); });
     return answers;
   }
 
@@ -72,7 +72,9 @@ class Link {
 
  private:
   const Transport& transport_;
-  std::vector<ByteWriter> requests_;
+  std::size_t shards_;
+  /// One for all the shards, until one of them is told something else.
+  std::vector<ByteWriter> requests_{1};
 };
 
 /// Makes a new link whenever a shard is lost.

@@ -38,7 +38,7 @@ enum class Command : std::uint8_t {
 
 /// Most are the functions of `RowSums` and `CurvedRows` that have the same names.
 enum class LinearCommand : std::uint8_t {
-  used_columns,    ///< () → the columns that the rows use
+  used_columns,    ///< (how many are enough) → the columns that the rows use
   find_centres,    ///< () → `Centres`
   prepare,         ///< (`Setting`, classes, class weights, columns to keep, `Centres`) → a checksum
   begin,           ///< (positive class) → `LinearSummary`
@@ -132,9 +132,12 @@ void transfer_values(ByteWriter& writer, const Matrix& matrix) {
 template <class Matrix>
 void transfer_values(ByteReader& reader, Matrix& matrix) {
   const auto bytes = reader.array_in_place<std::byte>();
-  if constexpr (Matrix::IsVectorAtCompileTime) matrix.resize(bytes.size() / sizeof(double));
+  if constexpr (Matrix::IsVectorAtCompileTime) {
+    matrix.resize(bytes.size() / sizeof(double));
+    prefer_huge_pages(matrix.data(), bytes.size());
+  }
   require(bytes.size() == matrix.size() * sizeof(double), "a message's matrix has the wrong size");
-  std::ranges::copy(bytes, reinterpret_cast<std::byte*>(matrix.data()));
+  if (!bytes.empty()) std::memcpy(matrix.data(), bytes.data(), bytes.size());
 }
 
 /// Writes the items to a `ByteWriter`, or reads them from a `ByteReader`.

@@ -16,7 +16,11 @@ constexpr double kSteepest = 1e7;
 
 AugmentedLagrangian::AugmentedLagrangian(RowSums& rows, const LinearPoint& start,
                                          const Monitor& monitor)
-    : rows_(rows), problem_(rows.summary()), monitor_(monitor), weights_(problem_.columns + 1) {
+    : rows_(rows),
+      problem_(rows.summary()),
+      monitor_(monitor),
+      weights_(problem_.columns + 1),
+      descent_(zero_vector(weights_.size())) {
   weights_ << start.w, start.bias;
   rows.start(start);
   const double lowest = problem_.lowest_target;

@@ -36,8 +36,10 @@ int DualAscent::passes_for(const LinearProblem& problem) {
   const auto rows = static_cast<double>(problem.data.matrix().rows());
   const auto columns = static_cast<double>(problem.columns());
   const double entries = problem.data.row_entries();
-  // Many rows to a column overlap more, and make Newton's systems cheap beside a pass.
-  if (columns >= 1000 && 10 * entries < columns) return rows > 4 * columns ? 12 : 300;
+  // Many rows to a column overlap more, and make Newton's systems cheap beside a pass. A squared
+  // loss then needs only a few of those.
+  const int if_tall = problem.squared ? 0 : 100;
+  if (columns >= 1000 && 10 * entries < columns) return rows > 4 * columns ? if_tall : 300;
   // On dense rows the passes needed grow with cost · ‖x‖², and a Newton step's time with the width.
   // A squared loss leaves few multipliers on a bound, and needs few Newton steps.
   const double reach = problem.reach();

@@ -24,21 +24,15 @@ Eigen::MatrixXd LocalCurvedRows::outer_products() {
 }
 
 Eigen::VectorXd LocalCurvedRows::squares() {
-  Eigen::VectorXd squares = Eigen::VectorXd::Zero(data().matrix().columns());
-  RowReader reader(data().matrix());
-  for (std::size_t k = 0; k < size(); ++k) {
-    const SparseRow row = reader.read(rows_[k]);
-    for (std::size_t e = 0; e < row.size(); ++e) {
-      squares[row.columns[e]] += curvatures_[k] * row.values[e] * row.values[e];
-    }
-  }
+  Eigen::VectorXd squares = zero_vector(data().matrix().columns());
+  data().add_squares(rows_, curvatures_.data(), squares.data());
   return squares;
 }
 
 Eigen::VectorXd LocalCurvedRows::multiply(const Eigen::VectorXd& v, const Eigen::VectorXd& mean) {
-  const Eigen::VectorXd values = factors(v, mean.dot(v));
-  Eigen::VectorXd product = v - values.sum() * mean;
-  add_multiples(values, product);
+  Eigen::VectorXd product = zero_vector(v.size());
+  const double total = add_products(v, mean.dot(v), product);
+  product += v - total * mean;
   return product;
 }
 
@@ -48,16 +42,15 @@ std::vector<Index> LocalCurvedRows::narrow() {
   return used;
 }
 
-Eigen::VectorXd LocalCurvedRows::factors(const Eigen::VectorXd& v, double offset) const {
-  Eigen::VectorXd values(size());
-  if (rows_.empty()) return values;
-  data().multiply(rows_, v.data(), values.data(), pool_);
-  values = (values.array() - offset) * Eigen::ArrayXd::Map(curvatures_.data(), values.size());
-  return values;
-}
-
-void LocalCurvedRows::add_multiples(const Eigen::VectorXd& factors, Eigen::VectorXd& sum) const {
-  data().add_rows(rows_, factors.data(), sum.data());
+double LocalCurvedRows::add_products(const Eigen::VectorXd& v, double offset,
+                                     Eigen::VectorXd& sum) {
+  if (rows_.empty()) return 0;
+  factors_.resize(size());
+  data().multiply(rows_, v.data(), factors_.data(), pool_);
+  auto factors = Eigen::ArrayXd::Map(factors_.data(), std::ssize(factors_));
+  factors = (factors - offset) * Eigen::ArrayXd::Map(curvatures_.data(), factors.size());
+  data().add_rows(rows_, factors_.data(), sum.data());
+  return factors.sum();
 }
 
 std::vector<Index> LocalCurvedRows::prepare_to_narrow() {

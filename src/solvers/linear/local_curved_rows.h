@@ -19,7 +19,6 @@ class LocalCurvedRows final : public CurvedRows {
   }
 
   [[nodiscard]] std::size_t size() const override { return rows_.size(); }
-  [[nodiscard]] bool is_remote() const override { return false; }
   double add_rows(Eigen::VectorXd& sum) override;
   Eigen::MatrixXd outer_products() override;
   Eigen::VectorXd squares() override;
@@ -28,10 +27,8 @@ class LocalCurvedRows final : public CurvedRows {
 
   // The steps of `multiply` and `narrow`, for rows that are a part of the whole.
 
-  /// c · (x·v − offset) for each row.
-  [[nodiscard]] Eigen::VectorXd factors(const Eigen::VectorXd& v, double offset) const;
-  /// Adds Σ factor · x to `sum`.
-  void add_multiples(const Eigen::VectorXd& factors, Eigen::VectorXd& sum) const;
+  /// With a = c · (x·v − offset) for each row, adds Σ a·x to `sum`, and returns Σ a.
+  double add_products(const Eigen::VectorXd& v, double offset, Eigen::VectorXd& sum);
   /// Copies the rows for `narrow_to`, and returns the columns that they use.
   std::vector<Index> prepare_to_narrow();
   /// Requires a superset of those columns.
@@ -44,6 +41,7 @@ class LocalCurvedRows final : public CurvedRows {
   ThreadPool& pool_;
   std::vector<Index> rows_;
   std::vector<double> curvatures_;
+  Buffer<double> factors_;
   SparseMatrix copy_;
   std::optional<RowProducts> narrow_;
 };

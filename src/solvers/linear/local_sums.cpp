@@ -111,7 +111,7 @@ std::vector<double> LocalSums::multipliers() const {
 Certificate LocalSums::conclude(LinearPoint& point, double tolerance, Status otherwise) {
   if (problem_.has_bias) balance(point.beta, sum_sides(point.beta));
   point.bias -= problem_.value_at_centres(point.w);
-  Eigen::VectorXd combination = Eigen::VectorXd::Zero(problem_.columns());
+  Eigen::VectorXd combination = zero_vector(problem_.columns());
   const CertificateSums sums = sum_rows(problem_, point, combination, pool_);
   return certify(summary_, point.w, sums, combination, tolerance, otherwise);
 }

@@ -1,7 +1,6 @@
 #include "solvers/linear/newton_system.h"
 
 #include <Eigen/Cholesky>
-#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -40,8 +39,11 @@ std::optional<VectorXd> solve_directly(const Centred& system, const VectorXd& ri
 /// Scales down the columns whose diagonal is over `multiple` times the median. Jacobi's
 /// preconditioner would scatter the many eigenvalues that are 1.
 VectorXd precondition(const VectorXd& diagonal, double multiple) {
+  const Eigen::Index stride = 1 + diagonal.size() / 50'000;  // A sample's median will do.
   std::vector<double> used;
-  std::ranges::copy_if(diagonal, std::back_inserter(used), [](double value) { return value > 1; });
+  for (Eigen::Index j = 0; j < diagonal.size(); j += stride) {
+    if (diagonal[j] > 1) used.push_back(diagonal[j]);
+  }
   if (used.empty()) return VectorXd::Ones(diagonal.size());
   return (multiple * median(std::move(used)) / diagonal.array()).min(1.0);
 }
@@ -50,8 +52,9 @@ VectorXd solve_iteratively(const Centred& system, VectorXd residual, double mult
                            double accuracy, const Monitor& monitor) {
   constexpr int kMostSteps = 500;
   const VectorXd scales = precondition(system.diagonal(), multiple);
-  VectorXd solution = VectorXd::Zero(residual.size());
-  VectorXd direction = scales.cwiseProduct(residual);
+  VectorXd solution = zero_vector(residual.size());
+  VectorXd direction = zero_vector(residual.size());
+  direction = scales.cwiseProduct(residual);
   double size = residual.dot(direction);
   const double goal = accuracy * accuracy * size;
   for (int step = 0; step < kMostSteps && size > goal && !monitor.stopped(); ++step) {
@@ -83,7 +86,7 @@ VectorXd solve_newton_system(const LinearSummary& problem, CurvedRows& curved,
   constexpr Eigen::Index kWidestDirect = 2000;
   constexpr double kUsualSteps = 60;
   const Eigen::Index d = problem.columns;
-  Centred system{.curved = curved, .total = 0, .mean = VectorXd::Zero(d)};
+  Centred system{.curved = curved, .total = 0, .mean = zero_vector(d)};
   if (problem.has_bias && curved.size() > 0) {
     system.total = curved.add_rows(system.mean);
     system.mean /= system.total;
@@ -96,17 +99,16 @@ VectorXd solve_newton_system(const LinearSummary& problem, CurvedRows& curved,
   const bool direct = d <= kWidestDirect && forming + std::pow(d, 3) / 24 <
                                                 1e6 + kUsualSteps * 4 * (count * entries + 3 * d);
   std::optional<VectorXd> w = direct ? solve_directly(system, reduced) : std::nullopt;
-  // Only columns that dwarf the others are scaled, as a rule. Remote rows have had no coordinate
-  // ascent, so their solves are long. Scaling more columns shortens them, unless a narrow band
-  // leaves fewer curved rows than columns.
-  const double multiple = curved.is_remote() && (problem.squared || count >= d) ? 1 : 1000;
+  // Scaling many columns shortens the solve, unless a narrow band leaves fewer curved rows than
+  // columns. Then only those that dwarf the others are scaled.
+  const double multiple = problem.squared || count >= d ? 1 : 1000;
   const bool few_rows = count * entries < 4.0 * d;
   if (!w)
     w = (few_rows ? solve_on_used_columns : solve_iteratively)(system, reduced, multiple, accuracy,
                                                                monitor);
 
   // With no curved row the loss is linear in the bias, and the line search sets the length.
-  VectorXd step(d + 1);
+  VectorXd step = zero_vector(d + 1);
   step << *w, system.total > 0 ? right[d] / system.total - system.mean.dot(*w) : right[d];
   return step;
 }

@@ -12,14 +12,20 @@
 
 namespace karush {
 
+/// Zeros in large pages, for a vector whose entries sparse rows reach at random.
+inline Eigen::VectorXd zero_vector(Eigen::Index size) {
+  Eigen::VectorXd zeros(size);
+  prefer_huge_pages(zeros.data(), size * sizeof(double));
+  zeros.setZero();
+  return zeros;
+}
+
 /// The rows x at which the smoothed loss curves, each with its curvature c.
 class CurvedRows {
  public:
   virtual ~CurvedRows() = default;
 
   [[nodiscard]] virtual std::size_t size() const = 0;
-  /// Whether they are in other processes.
-  [[nodiscard]] virtual bool is_remote() const = 0;
   /// Adds Σ c·x to `sum`, and returns Σ c.
   virtual double add_rows(Eigen::VectorXd& sum) = 0;
   /// The upper triangle of Σ c·xxᵀ.

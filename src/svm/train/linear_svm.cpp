@@ -42,12 +42,13 @@ LinearPoint point_of(const ModelData& model, std::size_t m, const LinearProblem&
 
 }  // namespace
 
-std::vector<Index> columns_to_keep(std::size_t columns,
-                                   const std::function<std::vector<Index>()>& find_used) {
+std::vector<Index> columns_to_keep(
+    std::size_t columns, const std::function<std::vector<Index>(std::size_t)>& find_used) {
   if (columns < 100'000) return {};
-  std::vector<Index> used = find_used();
+  const std::size_t half = divide_up(columns, 2);
+  std::vector<Index> used = find_used(half);
   if (used.empty()) return {0};
-  return 2 * used.size() < columns ? used : std::vector<Index>{};
+  return used.size() < half ? used : std::vector<Index>{};
 }
 
 void allocate_weights(ModelData& model) {
@@ -108,7 +109,8 @@ void record_linear_machine(ModelData& model, std::size_t m, const LinearSolution
 
 void train_linear(ModelData& model, const TrainingSet& set, const ModelData* earlier,
                   ThreadPool& pool) {
-  model.w_columns = columns_to_keep(model.columns, [&] { return used_columns(set.data.rows); });
+  model.w_columns = columns_to_keep(
+      model.columns, [&](std::size_t enough) { return used_columns(set.data.rows, enough); });
   const bool resumes = earlier != nullptr && earlier->columns == model.columns &&
                        earlier->w_columns == model.w_columns;
   allocate_weights(model);

@@ -22,8 +22,9 @@ Certificate verify_linear(const ModelData& model, const TrainingSet& set, Thread
 // The steps of `train_linear`, which a cluster shares.
 
 /// The columns that the rows use, if dropping the others is worth a copy. Otherwise none.
+/// `find_used` may stop at the given number of them.
 std::vector<Index> columns_to_keep(std::size_t columns,
-                                   const std::function<std::vector<Index>()>& find_used);
+                                   const std::function<std::vector<Index>(std::size_t)>& find_used);
 
 /// Sizes the model's w for its `w_columns`. Throws `InputError` if that is too large.
 void allocate_weights(ModelData& model);
