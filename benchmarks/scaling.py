@@ -69,14 +69,17 @@ def noisy_labels(X: Any) -> Any:
 
 
 def linear(count: int = 5_000_000) -> None:
-    """Each worker has one thread. The rows are persisted, and moving them is part of the fit."""
+    """Each worker has one thread. The rows are persisted, and moving them is part of the fit.
+
+    Times are the best of two, as new workers are slow to get their memory.
+    """
     import dask.array as da
     from dask.delayed import delayed
     from distributed import Client, wait
 
-    def measure(name: str, model: Any, X: Any, y: Any) -> float:
+    def measure(name: str, model: Any, X: Any, y: Any, repeats: int = 2) -> float:
         reset_peak()
-        time = seconds(partial(model.fit, X, y), 1)
+        time = seconds(partial(model.fit, X, y), repeats)
         proof, cost = model.certificate_, f"{time:.1f} | {peak():.0f} MB"
         exchanges, moved = getattr(model, "_traffic", (0, 0))
         print(
@@ -106,7 +109,7 @@ def linear(count: int = 5_000_000) -> None:
                     time / 2, client.run, (os._exit, 1), {"workers": [victim], "on_error": "ignore"}
                 )
                 kill.start()
-                measure("2, one killed halfway", model, X, y)
+                measure("2, one killed halfway", model, X, y, repeats=1)
                 kill.cancel()
                 assert victim not in client.nthreads(), "the fit ended before the kill"
     parts = [hashed_words(size, seed) for seed in range(40)]

@@ -87,8 +87,8 @@ std::vector<Index> nearest_to_margin(const Dual& dual, const Gram& gram, const T
 std::optional<Solution> find_sample_start(const Task& task, const Gram& gram,
                                           const SvmOptions& options, ThreadPool& pool) {
   const std::size_t size = task.rows.size();
-  if (distinct_row_count(task) < kFewestRowsToSample || options.max_iter >= 0 ||
-      !options.shrinking || is_hard_margin(options) || gram.linear_points() != nullptr)
+  if (options.max_iter >= 0 || !options.shrinking || is_hard_margin(options) ||
+      gram.linear_points() != nullptr || distinct_row_count(task) < kFewestRowsToSample)
     return std::nullopt;
   const Task sample = sample_of(task);
   if (sample.rows.empty()) return std::nullopt;
