@@ -59,6 +59,16 @@ class _Graph:
         return name
 
 
+def _use_w_as_support_vectors(twin: Any, w: Any) -> None:
+    """Give each machine one support vector, its w, as Σαᵢyᵢxᵢ can lose all digits in float32."""
+    first, second = np.triu_indices(len(twin._n_support), 1)
+    twin.support_ = np.arange(len(w), dtype=np.int32)
+    twin.support_vectors_ = w.copy()
+    twin.dual_coef_ = np.zeros((len(twin.dual_coef_), len(w)))
+    twin.dual_coef_[second - 1, twin.support_] = 1
+    twin._n_support = np.bincount(first, minlength=len(twin._n_support))
+
+
 def _twin(model: BaseSVM) -> Any:
     """The scikit-learn estimator with the same decision values, in the form that skl2onnx reads."""
     twin = to_sklearn(model, sparse=False, probability=False)
@@ -66,7 +76,9 @@ def _twin(model: BaseSVM) -> Any:
         return twin
     if callable(twin.kernel) or twin.kernel == "precomputed":
         raise ValueError("ONNX has no precomputed or callable kernel")
-    if not len(twin.support_):  # ONNX reads a model without support vectors as a linear one.
+    if twin.kernel == "linear":
+        _use_w_as_support_vectors(twin, model._fitted.dense_coef)
+    elif not len(twin.support_):  # ONNX reads a model without support vectors as a linear one.
         twin.support_ = np.zeros(1, np.int32)
         twin.support_vectors_ = np.zeros((1, twin.n_features_in_))
         twin.dual_coef_ = np.zeros((len(twin.dual_coef_), 1))

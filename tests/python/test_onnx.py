@@ -42,9 +42,9 @@ CLASSIFIERS = [
 ]
 
 
-def run(model, **options):
+def run(model, rows=NEW, **options):
     converted = to_onnx(model, X[:1], options=options or None)
-    return onnxruntime.InferenceSession(converted.SerializeToString()).run(None, {"X": NEW})
+    return onnxruntime.InferenceSession(converted.SerializeToString()).run(None, {"X": rows})
 
 
 @pytest.mark.parametrize("labels", LABELS)
@@ -78,6 +78,18 @@ def test_regressors_and_one_class(model):
     assert_allclose(predicted.ravel(), model.predict(NEW), 1e-5, 5e-5)
     if scores:
         assert_allclose(scores[0].ravel(), model.decision_function(NEW), 1e-5, 5e-5)
+
+
+@pytest.mark.parametrize("labels", ["two", "five texts"])
+def test_a_linear_kernel_on_unscaled_rows(labels):
+    rows = (X + 3) * np.float32([1, 1, 1, 1000])
+    model = karush.SVC(kernel="linear", C=1000, decision_function_shape="ovo")
+    expected = model.fit(rows, LABELS[labels]).decision_function(rows)
+    predicted, scores = run(model, rows, raw_scores=True)
+    assert_array_equal(predicted, model.predict(rows))
+    assert_allclose(scores[:, 1] if expected.ndim == 1 else scores, expected, 1e-5, 5e-5)
+    model = karush.SVR(kernel="linear", C=1000).fit(rows, VALUES)
+    assert_allclose(run(model, rows)[0].ravel(), model.predict(rows), 1e-5, 5e-5)
 
 
 def test_a_pipeline_gives_dictionaries_of_probabilities_unless_told_not_to():
