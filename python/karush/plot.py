@@ -232,34 +232,40 @@ def tuning(search: Any, *, ax: Axes | None = None) -> Axes:
 
     Parameters
     ----------
-    search : SVCCV, SVRCV or LinearSVCCV
-        Fitted.
+    search : SVCCV, SVRCV or LinearSVCCV, or a Pipeline that ends in one
+        Fitted. If ε was searched too, the picture is of its best value.
     ax : matplotlib Axes, default=None
 
     Returns
     -------
     matplotlib Axes
     """
-    if not hasattr(search, "cv_results_"):
-        raise ValueError("tuning needs a fitted SVCCV or SVRCV")
-    results = search.cv_results_
-    costs, gammas = np.unique(results["param_C"]), np.unique(results.get("param_gamma", []))
-    # If ε was searched too, the picture is of its best value.
-    epsilon = search.best_params_.get("epsilon")
-    shown = np.flatnonzero([point.get("epsilon") == epsilon for point in results["params"]])
-    scores = results["mean_test_score"][shown].reshape(len(costs), -1)
+    search = search[-1] if isinstance(search, Pipeline) else search
+    best = getattr(search, "best_params_", {})
+    if "C" not in best:
+        raise ValueError("tuning needs a fitted search over C, such as SVCCV or SVRCV")
+    points, means = search.cv_results_["params"], search.cv_results_["mean_test_score"]
+    costs, gammas = (sorted({p[name] for p in points if name in p}) for name in ("C", "gamma"))
+
+    def cell(point: dict[str, Any]) -> tuple[int, int]:
+        return costs.index(point["C"]), gammas.index(point["gamma"]) if "gamma" in point else 0
+
+    scores = np.full((len(costs), len(gammas) or 1), np.nan)
+    for point, mean in zip(points, means, strict=True):
+        if all(point.get(name) == best[name] for name in best.keys() - {"C", "gamma"}):
+            scores[cell(point)] = mean
     ax = _axes(ax)
     # The colours go to the better scores, whose differences are the ones that matter.
-    image = ax.imshow(scores, origin="lower", aspect="auto", vmin=np.quantile(scores, 0.25))
+    image = ax.imshow(scores, origin="lower", aspect="auto", vmin=np.nanquantile(scores, 0.25))
     for (i, j), score in np.ndenumerate(scores):
         color = "black" if np.asarray(image.norm(score)) > 0.6 else "white"
         ax.text(j, i, f"{score:.3f}", ha="center", va="center", color=color, fontsize="small")
-    row, column = divmod(int(shown.searchsorted(search.best_index_)), scores.shape[1])
+    row, column = cell(best)
     ax.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fill=False, ec="red", lw=2))
     ax.set_yticks(range(len(costs)), [f"{C:g}" for C in costs])
     ax.set_xticks(range(len(gammas)), [f"{gamma:.3g}" for gamma in gammas])
     scoring = search.scoring or ("accuracy" if is_classifier(search) else "R²")
     title = f"Cross-validated {scoring if isinstance(scoring, str) else 'score'}"
-    title += "" if epsilon is None else f" at ε = {epsilon:g}"
+    title += f" at ε = {best['epsilon']:g}" if "epsilon" in best else ""
     ax.set(xlabel="γ" if len(gammas) else "", ylabel="C", title=title)
     return ax

@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs, make_moons
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import karush
 
@@ -55,6 +57,13 @@ def test_tuning_outlines_the_best_cell():
     ax = karush.plot.tuning(search)
     assert ax.patches[0].get_xy() == (0.5, 0.5)
     assert ax.images[0].get_array()[1, 1] == search.best_score_
+
+
+def test_tuning_places_each_score_by_its_parameters():
+    Cs, gammas = [10, 0.01, 1], [1, 1e-4]
+    ours = make_pipeline(karush.SVCCV(Cs=Cs, gammas=gammas, cv=2, tol=1e-8)).fit(X, y)
+    theirs = GridSearchCV(karush.SVC(tol=1e-8), {"C": Cs, "gamma": gammas}, cv=2).fit(X, y)
+    assert_allclose(*(karush.plot.tuning(s).images[0].get_array() for s in (ours, theirs)))
 
 
 @pytest.mark.parametrize("part", [np.s_[::-1], np.s_[:, :1]])
