@@ -10,12 +10,12 @@ Floats = NDArray[np.float64]
 
 
 def _floats(name: str, values: Any) -> Floats:
-    if np.iscomplexobj(values):
-        raise ValueError(f"{name} must hold real numbers")
     try:
-        return np.ascontiguousarray(values, dtype=np.float64)
+        if not np.iscomplexobj(values):
+            return np.ascontiguousarray(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    raise ValueError(f"{name} must hold real numbers")
 
 
 def as_vector(name: str, values: ArrayLike | None) -> Floats:
@@ -28,6 +28,13 @@ def as_vector(name: str, values: ArrayLike | None) -> Floats:
     return array.ravel()
 
 
+def as_constraint_values(name: str, values: Any) -> Floats:
+    """A function's result. None would pass for no constraint, and a comparison for 0 or 1."""
+    if values is None or np.asarray(values).dtype == bool:
+        raise ValueError(f"{name} must return numbers, not {values!r}")
+    return as_vector(name, values)
+
+
 def as_bounds(name: str, values: ArrayLike | None, size: int) -> Floats:
     """One number bounds every variable."""
     bounds = as_vector(name, values)
@@ -36,9 +43,9 @@ def as_bounds(name: str, values: ArrayLike | None, size: int) -> Floats:
 
 def as_matrix(name: str, values: Any) -> Any:
     """Dense, or CSR. A vector is one row, and a matrix without rows is None."""
-    if sp.issparse(values) and values.ndim == 2:
-        rows = values.tocsr()
-        return rows if rows.dtype == np.float64 else rows.astype(np.float64, casting="same_kind")
+    if sp.issparse(values) and values.ndim <= 2 and not np.iscomplexobj(values):
+        rows = values if values.ndim == 2 else values.reshape(1, -1)
+        return rows.tocsr().astype(np.float64, copy=False)
     array = _floats(name, () if values is None else values)
     if array.ndim > 2:
         raise ValueError(f"{name} must be a matrix, and has shape {array.shape}")

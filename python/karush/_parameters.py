@@ -16,6 +16,7 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
         ("probability", "shrinking", "break_ties", "warm_start", "fit_intercept"),
         (_FLAG, "True or False"),
     ),
+    "rtol": ((Real,), "a number"),
     "verbose": ((Integral, *_FLAG), "an integer, True or False"),
     "device": ((str,), "'cpu' or 'cuda'"),
     "n_jobs": ((Integral, type(None)), "an integer or None"),
@@ -42,6 +43,12 @@ def is_sklearn_placeholder(value: object) -> bool:
     return isinstance(value, str) and value == "deprecated"
 
 
+def check_types(**parameters: object) -> None:
+    for name, value in parameters.items():
+        if name in _KINDS and not isinstance(value, _KINDS[name][0]):
+            raise refuse(name, _KINDS[name][1], value)
+
+
 def make_options(formulation: str, parameters: Mapping[str, Any]) -> _core.Options:
     """Check the parameters' types, and copy those that the library knows by the same name."""
     options = _core.Options()
@@ -49,8 +56,7 @@ def make_options(formulation: str, parameters: Mapping[str, Any]) -> _core.Optio
     for name, value in parameters.items():
         if name == "probability" and is_sklearn_placeholder(value):
             continue
-        if name in _KINDS and not isinstance(value, _KINDS[name][0]):
-            raise refuse(name, _KINDS[name][1], value)
+        check_types(**{name: value})
         if name in _COPIED:
             setattr(options, name, _COPIED[name](value))
     return options

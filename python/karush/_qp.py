@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from karush import _core
 from karush._arrays import Floats, as_bounds, as_matrix, as_vector
 from karush._certificate import Certificate, with_certificate
-from karush._parameters import thread_count
+from karush._parameters import check_types, thread_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def solve_qp(
     h, b : array-like, default=None
         In `h`, 1e20 or more is no limit.
     lb, ub : array-like of shape (n,) or float, default=None
-        A bound of 1e20 or beyond is none. Variables are free unless bounded here.
+        -1e20 or less in `lb`, and 1e20 or more in `ub`, is no bound. Variables are free by default.
     tol, rtol : float
         A point is optimal when the residual of each row and each variable, and the duality gap,
         are at most ``rtol * s + tol * min(1, s)``, where `s` is that figure's largest term.
@@ -121,6 +121,7 @@ def solve_qp(
         For shapes that do not fit, NaN, ``lb > ub``, or a `P` that is not symmetric or has an
         eigenvalue below -1e-5 times its norm.
     """
+    check_types(tol=tol, rtol=rtol, max_iter=max_iter, time_limit=time_limit)
     problem = _as_problem(P, q, G, h, A, b, lb, ub)
     fields = _core.solve_qp(*problem, tol, rtol, max_iter, thread_count(n_jobs), time_limit)
     return QpSolution(**with_certificate(fields))
@@ -164,6 +165,7 @@ class QpSolver:
         time_limit: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        check_types(tol=tol, rtol=rtol, max_iter=max_iter, time_limit=time_limit)
         problem = _as_problem(P, q, G, h, A, b, lb, ub)
         self._variables = len(problem[1])
         self._control = thread_count(n_jobs), time_limit

@@ -15,7 +15,7 @@ from scipy.optimize import (
     OptimizeWarning,
 )
 
-from karush._arrays import Floats, as_vector
+from karush._arrays import Floats, as_constraint_values, as_vector
 from karush._smooth import Function, minimize
 
 #: SciPy's status number and message for each ending. Its own methods use 99 for a callback's stop.
@@ -77,14 +77,16 @@ class _Constraint:
         self.lower, self.upper = _limits(name, given.lb, given.ub, self.size)
 
     def values(self, x: Floats) -> Floats:
-        return as_vector(self._name, np.ravel(self._function(x, *self._args)))
+        values = self._function(x, *self._args)
+        return as_constraint_values(self._name, None if values is None else np.ravel(values))
 
     def jacobian(self, x: Floats) -> Any:
         given = self._jacobian(x, *self._args)
         matrix = given.toarray() if sp.issparse(given) else np.asarray(given, dtype=float)
-        if matrix.size != self.size * len(x):
-            raise ValueError(f"the jac of {self._name} must have shape {(self.size, len(x))}")
-        return matrix.reshape(self.size, len(x))
+        shape = self.size, len(x)
+        if [k for k in matrix.shape if k != 1] != [k for k in shape if k != 1]:
+            raise ValueError(f"the jac of {self._name} must have shape {shape}, not {matrix.shape}")
+        return matrix.reshape(shape)
 
 
 class _Rows:
@@ -157,7 +159,7 @@ def scipy_method(
     callback: Callable[..., Any] | None = None,
     *,
     tol: float = 1e-6,
-    maxiter: int = 500,
+    maxiter: float = 500,
     time_limit: float | None = None,
     disp: bool = False,
     **unknown: Any,
@@ -191,8 +193,9 @@ def scipy_method(
         **{"g": g.function, "grad_g": g.gradients, "h": h.function, "grad_h": h.gradients},
         **{"grad_f": objective.gradient, "lb": lb, "ub": ub, "tol": tol},
     }
+    steps = int(maxiter)  # SciPy's methods take 1e3.
     try:
-        best = minimize(objective.value, start, **problem, max_iter=maxiter, time_limit=time_limit)
+        best = minimize(objective.value, start, **problem, max_iter=steps, time_limit=time_limit)
         ending = best.status
         # A callback also sees the few points from which the answer is checked.
         objective.counts["nit"] = max(objective.counts["nit"], best.certificate.iterations)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from karush import _core
-from karush._arrays import Floats, as_bounds, as_matrix, as_vector
+from karush._arrays import Floats, as_bounds, as_constraint_values, as_matrix, as_vector
 from karush._certificate import Certificate, with_certificate
+from karush._parameters import check_types, refuse
 
 Function: TypeAlias = Callable[[Floats], ArrayLike]
 
@@ -111,6 +112,7 @@ def check_kkt(
     -------
     KktReport
     """
+    check_types(tol=tol)
     gradient = as_vector("grad_f", grad_f)
     n = len(gradient)
     gradients = gradient, _gradient_rows("grad_g", grad_g, n), _gradient_rows("grad_h", grad_h, n)
@@ -162,11 +164,20 @@ def minimize(
         Its status is ``"not_optimal"`` if the method stalled, as it does when no point is feasible,
         and ``"precision_limit"`` if rounding could hide a lower point along a valley.
     """
+    check_types(tol=tol, max_iter=max_iter, time_limit=time_limit)
+    functions = {"f": f, "g": g, "h": h, "grad_f": grad_f, "grad_g": grad_g, "grad_h": grad_h}
+    for name, function in functions.items():
+        if function is not None and not callable(function):
+            raise refuse(name, "one function of x", function)
     start = as_vector("x0", x0)
     n = len(start)
 
     def values(x: Floats) -> tuple[float, Floats, Floats]:
-        return _values(f(x), g(x) if g else None, h(x) if h else None)
+        return _values(
+            f(x),
+            as_constraint_values("g", g(x)) if callable(g) else None,
+            as_constraint_values("h", h(x)) if callable(h) else None,
+        )
 
     def gradients(x: Floats) -> tuple[Floats, Floats, Floats]:
         return (

@@ -130,6 +130,11 @@ def test_a_far_off_optimum_is_not_called_infeasible_or_unbounded():
     assert karush.solve_lp([-1], lb=0, ub=1e12).objective == pytest.approx(-1e12)
 
 
+def test_a_sparse_vector_is_one_row():
+    s = karush.solve_qp(np.eye(2), [0, 0], G=sp.coo_array([1, 1]), h=-2)
+    assert s.x == pytest.approx([-1, -1])
+
+
 def test_convexity_has_room_for_rounding():
     s = karush.solve_qp([[1, 1], [1, 1 - 1e-6]], [1, -1], lb=0, ub=1)
     assert (s.status, s.certificate.convex) == ("optimal", False)
@@ -158,6 +163,10 @@ def test_limits_return_the_best_point_so_far():
         ({"lb": [0, 2], "ub": [1, 1]}, r"lb\[1\] = 2 is above"),
         ({"q": np.eye(2)}, "q must be a vector"),
         ({"tol": -1}, "tol"),
+        ({"rtol": None}, "rtol must be a number"),
+        ({"max_iter": 1e3}, "max_iter must be an integer"),
+        ({"G": [[1, 2], [1]], "h": [1, 1]}, "G must be an array of numbers"),
+        ({"P": sp.eye(2, dtype=complex)}, "P must hold real numbers"),
     ],
 )
 def test_bad_input_is_named(change, message):

@@ -86,7 +86,7 @@ def test_a_callback_sees_each_iterate_and_can_stop():
 
 
 def test_other_endings_are_no_success():
-    result = minimize(rosen, [-1.2, 1], options={"maxiter": 2})
+    result = minimize(rosen, [-1.2, 1], options={"maxiter": 2.0})
     assert (result.success, result.status, result.nit) == (False, 1, 2)
     result = minimize(rosen, [0, 0], bounds=Bounds(0, 1), constraints=LinearConstraint([1, 1], 3))
     assert (result.success, result.status, result.maxcv) == (False, 2, pytest.approx(1))
@@ -104,6 +104,12 @@ def test_other_endings_are_no_success():
         ({"constraints": [sum]}, r"constraints\[0\] must be a dict"),
         ({"constraints": LinearConstraint([1, 1, 1], 0)}, "has 3 columns"),
         ({"constraints": NonlinearConstraint(sum, 0, 1, jac=lambda x: [1])}, "jac of constraints"),
+        (
+            {"constraints": NonlinearConstraint(lambda x: [*x, 0], 0, 1, lambda x: np.eye(2, 3))},
+            r"shape \(3, 2\), not \(2, 3\)",
+        ),
+        ({"constraints": {"type": "ineq", "fun": lambda x: x[0] >= 2}}, "must return numbers"),
+        ({"constraints": {"type": "eq", "fun": lambda x: None}}, "must return numbers"),
     ],
 )
 def test_bad_arguments_are_named(arguments, message):

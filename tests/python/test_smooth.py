@@ -150,6 +150,13 @@ def test_functions_are_never_evaluated_outside_the_bounds():
     assert (result.x[0], result.z_box[0]) == (0, pytest.approx(-2, abs=1e-2))
 
 
+@pytest.mark.parametrize("name", ["g", "h"])
+@pytest.mark.parametrize("function", [lambda x: None, lambda x: x[0] >= 2, [sum, sum]])
+def test_a_constraint_that_gives_no_numbers_is_refused(name, function):
+    with pytest.raises(ValueError, match=f"{name} must (return numbers|be one function)"):
+        karush.minimize(lambda x: x @ x, [1], **{name: function})
+
+
 def test_every_ending_is_truthful():
     assert karush.minimize(sum, [3], g=lambda x: x**2 + 1).status == "not_optimal"
     assert karush.minimize(sum, [0]).status != "optimal"
