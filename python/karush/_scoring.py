@@ -26,7 +26,14 @@ def make_scorer(estimator: Any, scoring: Any) -> Callable[..., float]:
 
     def score(fitted: Any, X: Any, y: Any, weights: Any) -> float:
         weighted = {"sample_weight": weights} if takes_weights and weights is not None else {}
-        return float(scorer(fitted, X, y, **weighted))
+        try:
+            return float(scorer(fitted, X, y, **weighted))
+        except AttributeError as error:
+            if "predict_proba" not in str(error):
+                raise
+            raise AttributeError(
+                "this scoring needs predict_proba; set probability=True"
+            ) from error
 
     return score
 

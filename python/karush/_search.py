@@ -1,6 +1,7 @@
 """Estimators that choose C, ε and γ by cross-validation."""
 
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from os import PathLike
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 from sklearn.base import is_classifier
+from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, column_or_1d, indexable
 
@@ -142,6 +144,13 @@ class BaseSearch(BaseSVM):
         splits = [(numbers[train], numbers[test]) for train, test in parts]
         if not splits:
             raise refuse("cv", "at least one split", self.cv)
+        by_r2 = self.scoring is None and not is_classifier(self)
+        if by_r2 and any(len(test) == 1 for _, test in splits):
+            warnings.warn(
+                "R² is not defined on one test row; use scoring='neg_mean_squared_error'",
+                UndefinedMetricWarning,
+                stacklevel=4,
+            )
         costs, epsilons, gammas = (
             _axis(name, getattr(self, name, None)) for name in ("Cs", "epsilons", "gammas")
         )

@@ -177,7 +177,7 @@ def test_the_best_estimator_is_a_plain_one_and_threads_change_nothing():
     [
         ({"scoring": "f2"}, ValueError, "f2"),
         ({"scoring": ["f1", "accuracy"]}, ValueError, "one scorer"),
-        ({"scoring": "neg_log_loss"}, AttributeError, "predict_proba"),
+        ({"scoring": "neg_log_loss"}, AttributeError, "probability=True"),
         ({"scoring": lambda *_: np.nan}, ValueError, "no point of the grid"),
         ({"scoring": lambda *_: 1 / 0}, ZeroDivisionError, "zero"),
         ({"cv": GroupKFold()}, ValueError, "groups"),
@@ -186,3 +186,9 @@ def test_the_best_estimator_is_a_plain_one_and_threads_change_nothing():
 def test_a_search_that_cannot_be_scored_says_why(settings, error, cause):
     with pytest.raises(error, match=cause):
         karush.SVCCV(Cs=[1], gammas=[1], **{"cv": StratifiedKFold(2)} | settings).fit(*rows(2))
+
+
+def test_r2_on_one_test_row_is_warned_of():
+    X, y = make_regression(8, 2, random_state=0)
+    with pytest.warns(UserWarning, match="one test row"):
+        karush.SVRCV(Cs=[1], gammas=[1], cv=8).fit(X, y)
