@@ -16,6 +16,9 @@ from karush._arrays import Floats
 from karush._base import BaseSVM
 from karush._parameters import is_sklearn_placeholder, refuse
 
+#: For the kinds of label that JSON lacks, a type from which NumPy restores them.
+_JSON_TYPES = {"S": str, "M": str, "m": np.int64}
+
 
 def _exact_in_float64(classes: NDArray[Any]) -> bool:
     return classes.dtype.kind in "iuf" and bool(np.all((classes > -(2**53)) & (classes < 2**53)))
@@ -98,7 +101,9 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def _notes(self) -> dict[str, Any]:
         if not _exact_in_float64(self.classes_):
             self._fitted.model.annotations.class_names = [str(label) for label in self.classes_]
-        labels = self.classes_.astype(str) if self.classes_.dtype.kind in "SMm" else self.classes_
+        labels = self.classes_.astype(
+            _JSON_TYPES.get(self.classes_.dtype.kind, self.classes_.dtype)
+        )
         plain = [c.item() if isinstance(c, np.generic) else c for c in labels]
         return super()._notes() | {"classes": plain, "dtype": self.classes_.dtype.str}
 

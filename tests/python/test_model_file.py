@@ -31,3 +31,10 @@ def test_rows_take_their_smallest_exact_layout(X, bytes_per_value, tmp_path):
             assert copy.verify(form(X), y).status == "optimal"
             copy.save(path)
             assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[D]", "timedelta64[s]"])
+def test_times_as_labels_come_back(dtype, tmp_path):
+    model = karush.SVC().fit(ROWS, y.astype(dtype))
+    model.save(tmp_path / "model")
+    assert_array_equal(karush.load(tmp_path / "model").classes_, model.classes_, strict=True)
