@@ -98,7 +98,8 @@ class BaseSVM(BaseEstimator):
         Returns
         -------
         Certificate
-            Its status is ``"optimal"`` or ``"not_optimal"``.
+            Its status is ``"optimal"``, ``"not_optimal"`` or, where rounding could decide,
+            ``"precision_limit"``.
         """
         model = self._fitted.model
         rows, y = self._check_training_data(X, y, reset=False)
