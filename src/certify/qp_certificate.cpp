@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/numbers.h"
 #include "certify/conditions.h"
@@ -74,6 +75,13 @@ class Tolerances {
 
   void judge_relative(double figure) { keep_worst(excess, figure / (rtol_ + tol_)); }
 
+  /// Huge terms that cancel each other would otherwise excuse a residual as large as the data.
+  /// The figure, with the rounding of its terms, must also be small beside `data`.
+  void judge_cancellation(double figure, double size, double data) {
+    const double most = figure + kEpsilon<double> * size;
+    if (most > 0) keep_worst(excess, most / (std::max(1e-3, rtol_ + tol_) * data));
+  }
+
   double excess = 0;
   double absolute_excess = 0;
 
@@ -105,6 +113,26 @@ double dual_size(const QpProblem& problem, const QpUnits& units, const Vector& v
     if (!problem.is_bound(i)) size = std::max(size, std::abs(v[i]) * units.rows[i]);
   }
   return size / units.objective;
+}
+
+/// The least size of a row's terms and of a variable's, before each is put in its own units.
+std::pair<double, double> floors_of(const QpProblem& problem, const QpUnits& units,
+                                    const QpPoint& point, const Vector& curvature_sizes) {
+  if (units.x.size() == 0) return {0, 0};
+  return {kVanishingTerms * std::min(1.0, largest(point.x.cwiseQuotient(units.x))),
+          kVanishingTerms * units.objective *
+              std::min(1.0, dual_size(problem, units, point.v, curvature_sizes))};
+}
+
+/// For each variable, the size of the objective's slope: its own terms, or a typical cost if that
+/// is more. Slopes that grow with x count too, as the multipliers of an unstable system amplify
+/// them.
+Vector slope_sizes(const QpProblem& problem, const QpUnits& units, const Vector& curvature) {
+  const auto own = problem.q.cwiseAbs().cwiseMax(curvature.cwiseAbs());
+  if (units.x.size() == 0) return own;
+  const auto grown = curvature.cwiseAbs().cwiseMin((curvature + problem.q).cwiseAbs());
+  const double typical = std::max(units.objective, largest(grown.cwiseProduct(units.x)));
+  return own.cwiseMax(typical * units.x.cwiseInverse());
 }
 
 // A ray counts if it is exact for data that differ in about the twelfth digit, and if its gain is
@@ -146,9 +174,8 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
   const double quadratic = x.dot(gradient.sums);
   const double linear = problem.q.dot(x);
   const double support = problem.d.dot(v);
-  const double primal_floor = kVanishingTerms * std::min(1.0, largest(x.cwiseQuotient(units.x)));
-  const double dual_floor = kVanishingTerms * units.objective *
-                            std::min(1.0, dual_size(problem, units, v, gradient.sizes));
+  const auto [primal_floor, dual_floor] = floors_of(problem, units, point, gradient.sizes);
+  const Vector slopes = slope_sizes(problem, units, gradient.sums);
   gradient.sums += problem.q;
   for (Eigen::Index i = 0; i < v.size(); ++i) gradient.add_line(problem.M, i, v[i]);
   TermSums rows = TermSums::of_rows(problem.M, x);
@@ -171,16 +198,19 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
   const double summands = x.cwiseAbs().dot(gradient.sizes) + v.cwiseAbs().dot(rows.sizes);
   Tolerances tolerances(options);
   for (Eigen::Index i = 0; i < g.size(); ++i) {
-    const double constant = std::abs(problem.d[i]);
-    rows.sizes[i] = std::max(rows.sizes[i], constant > 0 ? constant : primal_floor * units.rows[i]);
+    double least = std::abs(problem.d[i]);
+    if (least == 0 && primal_floor > 0) least = primal_floor * units.rows[i];
+    rows.sizes[i] = std::max(rows.sizes[i], least);
     tolerances.judge(i < problem.equalities ? std::abs(g[i]) : std::max(g[i], 0.0), rows.sizes[i]);
   }
   check.infeasibility = tolerances.excess;
   for (Eigen::Index j = 0; j < x.size(); ++j) {
-    const double constant = std::abs(problem.q[j]);
-    gradient.sizes[j] =
-        std::max(gradient.sizes[j], constant > 0 ? constant : dual_floor / units.x[j]);
-    tolerances.judge(std::abs(gradient.sums[j]), gradient.sizes[j]);
+    double least = std::abs(problem.q[j]);
+    if (least == 0 && dual_floor > 0) least = dual_floor / units.x[j];
+    gradient.sizes[j] = std::max(gradient.sizes[j], least);
+    const double residual = std::abs(gradient.sums[j]);
+    tolerances.judge(residual, gradient.sizes[j]);
+    tolerances.judge_cancellation(residual, gradient.sizes[j], slopes[j]);
   }
   // Either a row's slack is small beside its terms, or its multiplier is beside each variable's.
   for (Eigen::Index i = problem.equalities; i < g.size(); ++i) {

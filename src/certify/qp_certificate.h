@@ -25,7 +25,8 @@ struct QpCheck {
 
 /// Judges each row, each variable and the gap beside its own largest term s: the residual may be
 /// rtol·s + tol·min(1, s). The units give s a floor only where the data have no constant term,
-/// since all the other terms may then vanish at the answer.
+/// since all the other terms may then vanish at the answer. They must be this problem's own, or
+/// empty. Empty units give no floor, so a point that passes with them passes with any.
 QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoint& point,
                     const QpOptions& options);
 

@@ -75,7 +75,12 @@ void ActiveSetMethod::find_wrong_rows() {
 bool ActiveSetMethod::step(double regularisation) {
   change_set();
   fix_variables();
-  if (!system_.factorise(diagonal_, regularisation, pool_)) return false;
+  // Dependent rows leave pivots as small as the regularisation, which rounding can turn into 0.
+  constexpr double kMostRegularisation = 1e-6;
+  while (!system_.factorise(diagonal_, regularisation, pool_)) {
+    regularisation *= 100;
+    if (regularisation > kMostRegularisation || pool_.monitor().stopped()) return false;
+  }
 
   // Proximal steps stay near the last point where the active set leaves x or v open.
   double residual = update_residuals();

@@ -16,7 +16,7 @@ class ActiveSetMethod {
   /// The first set has the equalities, and the rows whose multiplier is not 0.
   ActiveSetMethod(KktSystem& system, QpPoint start, ThreadPool& pool);
 
-  /// False if the system could not be factorised.
+  /// False if the system could not be factorised, even with more regularisation.
   [[nodiscard]] bool step(double regularisation);
 
   /// How many rows the last step found on the wrong side of the set, and the worst of their

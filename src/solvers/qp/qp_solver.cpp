@@ -35,12 +35,13 @@ struct ActiveSetLimits {
   bool counted;
 };
 
-/// Tells when a figure has fallen to half of what it was the last time.
+/// Tells when a figure has fallen to half of what it was the last time. A fall below rounding does
+/// not count, as iterates that have diverged can go on lowering their complementarity for ever.
 class Halving {
  public:
   bool is_reached_by(double figure) {
     if (!(figure < goal_)) return false;
-    goal_ = figure / 2;
+    goal_ = figure > kEpsilon<double> ? figure / 2 : 0;
     return true;
   }
 
@@ -52,11 +53,12 @@ class Halving {
 /// best.
 class QpSearch {
  public:
-  QpSearch(const QpProblem& problem, QpWorkspace& workspace, const QpOptions& options,
-           ThreadPool& pool)
+  /// `units` are the problem's own, or empty if it has not been equilibrated yet.
+  QpSearch(const QpProblem& problem, QpUnits units, QpWorkspace& workspace,
+           const QpOptions& options, ThreadPool& pool)
       : problem_(problem),
         workspace_(workspace),
-        units_(workspace.units()),
+        units_(std::move(units)),
         options_(options),
         pool_(pool) {}
 
@@ -101,8 +103,12 @@ class QpSearch {
   [[nodiscard]] bool is_over() { return is_optimal() || limit(); }
   [[nodiscard]] std::int64_t steps() const { return steps_; }
 
-  /// The units that the certificate uses. A restart rescales the workspace, and leaves these.
-  void set_units(const QpUnits& units) { units_ = units; }
+  /// The units that the certificate uses. The workspace may have those of an earlier problem, or of
+  /// a restart, and their floors could excuse any residual.
+  const QpUnits& own_units() {
+    if (units_.x.size() == 0) units_ = equilibrate(problem_);
+    return units_;
+  }
 
   QpOutcome outcome() {
     QpOutcome outcome{.point = std::move(best_),
@@ -120,6 +126,9 @@ class QpSearch {
     QpPoint point = unscale(scaled, workspace_.units());
     move_within_bounds(problem_, bounds_, point.x);
     QpCheck check = check_point(problem_, units_, point, options_);
+    // Most exact points pass without units, which saves a re-solve the equilibration.
+    if (check.excess > 1 && units_.x.size() == 0)
+      check = check_point(problem_, own_units(), point, options_);
     const auto rank = [](const QpCheck& c) {
       return std::pair(std::max(c.absolute_excess, 1.0), c.excess);
     };
@@ -161,13 +170,13 @@ class QpSearch {
            offer_trimmed(guess);
   }
 
-  /// Offers the guess with each variable moved onto its active bound, and no other change.
+  /// Offers the guess with each variable moved onto its active bound.
   bool offer_trimmed(QpPoint guess) {
     const QpProblem& scaled = workspace_.system().problem();
     for (const auto [row, column, value] : workspace_.system().bounds()) {
       if (guess.v[row] != 0) guess.x[column] = scaled.d[row] / value + 0.0;
     }
-    return offer(guess, true).excess <= 1;
+    return offer_exact(guess);
   }
 
   const QpProblem& problem_;
@@ -186,7 +195,7 @@ QpPoint search_in_units(const QpProblem& problem, QpUnits units, const QpOptions
                         ThreadPool& pool) {
   QpWorkspace workspace;
   workspace.load(problem, std::move(units));
-  QpSearch search(problem, workspace, options, pool);
+  QpSearch search(problem, workspace.units(), workspace, options, pool);
   InteriorPoint method(workspace.system(), pool);
   search.iterate(method, kStepsToSuspect);
   return search.outcome().point;
@@ -225,12 +234,10 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
                              const QpOptions& options, ThreadPool& pool) {
   const bool reused = has_matrices_;
   reused ? scale_vectors(problem, units_, scaled_) : load(problem, equilibrate(problem));
-  QpSearch search(problem, *this, options, pool);
+  QpSearch search(problem, reused ? QpUnits{} : units_, *this, options, pool);
   if (start && search.resume(*start)) return search.outcome();
 
-  // The old units suited the old vectors.
-  if (reused) load(problem, equilibrate(problem));
-  search.set_units(units_);
+  if (reused) load(problem, search.own_units());
   InteriorPoint method(system_, pool);
   search.iterate(method, kStepsToSuspect);
   if (search.is_over()) return search.outcome();
@@ -245,7 +252,6 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
     InteriorPoint again(system_, pool);
     search.iterate(again, kStepsToSuspect);
     last = unscale(again.point(), units_);
-    forget_matrices();  // The next solve needs the data's own units.
   }
   return search.outcome();
 }

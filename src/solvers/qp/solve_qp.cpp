@@ -76,6 +76,7 @@ class QpSolver::State {
   /// Checks all of the update before it changes anything.
   void apply(const QpUpdate& update, ThreadPool& pool) {
     QpVectors vectors = replace_vectors(vectors_, update);
+    if (!convex_ && !update.P) convex_ = convexity_of(problem_.P, pool);
     if (update.P || update.G || update.A) {
       Sparse P = update.P ? read_curvature(update.P, variables()) : problem_.P;
       SparseRows G = update.G ? read_constraints("G", update.G, "h", G_.rows(), variables()) : G_;
@@ -86,7 +87,6 @@ class QpSolver::State {
       A_.swap(A);
       sources_.reset();
     }
-    if (!convex_) convex_ = convexity_of(problem_.P, pool);
     vectors_ = std::move(vectors);
   }
 
@@ -106,6 +106,9 @@ class QpSolver::State {
                         .objective = outcome.certificate.primal_objective,
                         .certificate = outcome.certificate};
     solution.certificate.convex = convex_.value_or(false);
+    // Until P has been checked, a Kuhn-Tucker point may be a saddle or a maximum.
+    if (!convex_ && solution.certificate.status == Status::optimal)
+      solution.certificate.status = pool.monitor().reason();
     for (std::size_t i = 0; i < sources.size(); ++i) {
       sources[i].multiplier(solution) += sources[i].sign() * outcome.point.v[i];
     }
