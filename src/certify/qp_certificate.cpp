@@ -66,11 +66,14 @@ class Tolerances {
     return rtol_ * size + tol_ * std::min(1.0, size);
   }
 
-  void judge(double figure, double size) {
-    if (figure == 0) return;
-    keep_worst(excess, figure / allowed(size));
+  /// Returns the figure over what it is allowed.
+  double judge(double figure, double size) {
+    if (figure == 0) return 0;
+    if (!std::isfinite(figure + size)) return excess = absolute_excess = kInfinity;
+    const double ratio = figure / allowed(size);
+    keep_worst(excess, ratio);
     keep_worst(absolute_excess, figure / (rtol_ * size + tol_));
-    if (!std::isfinite(size)) excess = absolute_excess = kInfinity;
+    return ratio;
   }
 
   void judge_relative(double figure) { keep_worst(excess, figure / (rtol_ + tol_)); }
@@ -82,8 +85,17 @@ class Tolerances {
     if (most > 0) keep_worst(excess, most / (std::max(1e-3, rtol_ + tol_) * data));
   }
 
+  /// Compares the figure, with the rounding of its terms, to the smaller of its constant term and a
+  /// typical one. Either may be 0 for none.
+  void note_uncertainty(double figure, double size, double constant, double typical) {
+    const double data =
+        constant > 0 && typical > 0 ? std::min(constant, typical) : constant + typical;
+    if (data > 0) keep_worst(uncertainty, (figure + kEpsilon<double> * size) / data);
+  }
+
   double excess = 0;
   double absolute_excess = 0;
+  double uncertainty = 0;
 
  private:
   static void keep_worst(double& worst, double ratio) {
@@ -135,18 +147,49 @@ Vector slope_sizes(const QpProblem& problem, const QpUnits& units, const Vector&
   return own.cwiseMax(typical * units.x.cwiseInverse());
 }
 
+/// Raises the size of each row that has no right-hand side to `floor`, in its unit. A floor stands
+/// for moves of the variables that matter nowhere else. So it is cut to the moves that change their
+/// gradients, or rows with a right-hand side, by as much as the terms of those.
+void raise_to_floor(const QpProblem& problem, const QpUnits& units, double floor,
+                    const Vector& column_sizes, TermSums& rows) {
+  std::vector<Eigen::Index> small;
+  for (Eigen::Index i = 0; i < problem.rows() && floor > 0; ++i) {
+    if (problem.d[i] == 0 && rows.sums[i] != 0 && rows.sizes[i] < floor * units.rows[i])
+      small.push_back(i);
+  }
+  if (small.empty()) return;
+  const Eigen::ArrayXd curvatures = problem.P.diagonal();
+  Vector moves = (curvatures > 0).select(column_sizes.array() / curvatures, kInfinity);
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
+    for (SparseRows::InnerIterator entry(problem.M, i); entry && problem.d[i] != 0; ++entry)
+      moves[entry.col()] = std::min(moves[entry.col()], rows.sizes[i] / std::abs(entry.value()));
+  }
+  for (const Eigen::Index i : small) {
+    for (SparseRows::InnerIterator entry(problem.M, i); entry; ++entry) {
+      const double term = std::abs(entry.value()) * moves[entry.col()];
+      rows.sizes[i] = std::max(rows.sizes[i], std::min(term, floor * units.rows[i]));
+    }
+  }
+}
+
 // A ray counts if it is exact for data that differ in about the twelfth digit, and if its gain is
 // far larger than such a change could make it.
 constexpr double kRayRounding = 1e-12;
 constexpr double kRayMargin = 1e3;
+/// Entries below this share of a ray's largest, in the equilibrated problem, earn it no gain. Their
+/// terms could hide beside those of a direction that gains nothing.
+constexpr double kRayNoise = 1e-9;
 
 /// Scales the ray to cᵀray = −1. Returns the share of its terms that an entry of the ray's products
-/// may be, which is 0 if cᵀray is not clearly negative.
-double normalise_ray(Vector& ray, const Vector& c) {
-  const double gain = -c.dot(ray);
-  const double relative_gain = gain / c.cwiseAbs().dot(ray.cwiseAbs());
+/// may be, which is 0 if cᵀray is not clearly negative. `units` are those of the ray's entries.
+double normalise_ray(Vector& ray, const Vector& c, const Vector& units) {
+  const Eigen::ArrayXd gains = -c.cwiseProduct(ray);
+  const Eigen::ArrayXd sizes = ray.cwiseQuotient(units).cwiseAbs();
+  const double clear_gain =
+      (sizes > kRayNoise * largest(sizes.matrix())).select(gains, gains.min(0)).sum();
+  const double relative_gain = clear_gain / gains.abs().sum();
   if (!(relative_gain > kRayRounding)) return 0;
-  ray /= gain;
+  ray /= gains.sum();
   return ray.allFinite() ? std::min(kRayRounding, relative_gain / kRayMargin) : 0;
 }
 
@@ -196,21 +239,26 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
 
   // The gap is xᵀ(Px + q + Mᵀv) − vᵀg, so rounding in those sums reaches it in this proportion.
   const double summands = x.cwiseAbs().dot(gradient.sizes) + v.cwiseAbs().dot(rows.sizes);
+  const bool has_units = units.x.size() > 0;
   Tolerances tolerances(options);
-  for (Eigen::Index i = 0; i < g.size(); ++i) {
-    double least = std::abs(problem.d[i]);
-    if (least == 0 && primal_floor > 0) least = primal_floor * units.rows[i];
-    rows.sizes[i] = std::max(rows.sizes[i], least);
-    tolerances.judge(i < problem.equalities ? std::abs(g[i]) : std::max(g[i], 0.0), rows.sizes[i]);
-  }
-  check.infeasibility = tolerances.excess;
   for (Eigen::Index j = 0; j < x.size(); ++j) {
-    double least = std::abs(problem.q[j]);
-    if (least == 0 && dual_floor > 0) least = dual_floor / units.x[j];
-    gradient.sizes[j] = std::max(gradient.sizes[j], least);
+    const double constant = std::abs(problem.q[j]);
+    const double least = constant == 0 && has_units ? dual_floor / units.x[j] : constant;
+    const double size = gradient.sizes[j] = std::max(gradient.sizes[j], least);
     const double residual = std::abs(gradient.sums[j]);
-    tolerances.judge(residual, gradient.sizes[j]);
-    tolerances.judge_cancellation(residual, gradient.sizes[j], slopes[j]);
+    tolerances.judge(residual, size);
+    tolerances.judge_cancellation(residual, size, slopes[j]);
+    tolerances.note_uncertainty(residual, size, constant,
+                                has_units ? units.objective / units.x[j] : 0);
+  }
+  rows.sizes = rows.sizes.cwiseMax(problem.d.cwiseAbs());
+  raise_to_floor(problem, units, primal_floor, gradient.sizes, rows);
+  for (Eigen::Index i = 0; i < g.size(); ++i) {
+    const double violation = i < problem.equalities ? std::abs(g[i]) : g[i];
+    const double ratio = tolerances.judge(std::max(violation, 0.0), rows.sizes[i]);
+    check.infeasibility = std::max(check.infeasibility, ratio);
+    tolerances.note_uncertainty(violation, rows.sizes[i], std::abs(problem.d[i]),
+                                has_units ? units.rows[i] : 0);
   }
   // Either a row's slack is small beside its terms, or its multiplier is beside each variable's.
   for (Eigen::Index i = problem.equalities; i < g.size(); ++i) {
@@ -227,13 +275,15 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
   tolerances.judge(residuals.multiplier_sign, kInfinity);
   check.excess = tolerances.excess;
   check.absolute_excess = tolerances.absolute_excess;
+  check.uncertainty = tolerances.uncertainty;
   certificate.status = check.excess <= 1 ? Status::optimal : Status::not_optimal;
   return check;
 }
 
-std::optional<Certificate> check_infeasibility(const QpProblem& problem, Vector& v) {
+std::optional<Certificate> check_infeasibility(const QpProblem& problem, const QpUnits& units,
+                                               Vector& v) {
   if (largest(v.tail(problem.inequalities()).cwiseMin(0)) != 0) return {};
-  const double share = normalise_ray(v, problem.d);
+  const double share = normalise_ray(v, problem.d, units.rows.cwiseInverse());
   if (share == 0) return {};
   const TermSums combination = TermSums::of_lines(problem.M, v);
   if (!vanishes(combination, share)) return {};
@@ -241,8 +291,9 @@ std::optional<Certificate> check_infeasibility(const QpProblem& problem, Vector&
                          {.stationarity = largest(combination.sums)});
 }
 
-std::optional<Certificate> check_unboundedness(const QpProblem& problem, Vector& r) {
-  const double share = normalise_ray(r, problem.q);
+std::optional<Certificate> check_unboundedness(const QpProblem& problem, const QpUnits& units,
+                                               Vector& r) {
+  const double share = normalise_ray(r, problem.q, units.x);
   if (share == 0) return {};
   const TermSums curvature = TermSums::of_lines(problem.P, r);
   TermSums drift = TermSums::of_rows(problem.M, r);

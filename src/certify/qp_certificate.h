@@ -19,6 +19,9 @@ struct QpCheck {
   /// With the whole of `tol` allowed to every figure, however small its terms. It proves nothing,
   /// and serves to rank points that fail.
   double absolute_excess = 0;
+  /// The largest residual of a row or a variable, with its rounding, beside the data alone. A ray
+  /// can gain no more than about this share of its terms.
+  double uncertainty = 0;
   /// The inequalities whose slack is no more than their violation might be.
   std::vector<int> active{};
 };
@@ -32,10 +35,12 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
 
 /// Farkas: if v is non-negative on the inequalities, Mᵀv = 0 and dᵀv < 0, no x is feasible. Each
 /// entry of Mᵀv must vanish beside its own terms. Scales v to dᵀv = −1. Empty if it proves nothing.
-std::optional<Certificate> check_infeasibility(const QpProblem& problem, Vector& v);
+std::optional<Certificate> check_infeasibility(const QpProblem& problem, const QpUnits& units,
+                                               Vector& v);
 
 /// If Pr = 0, qᵀr < 0, and Mr is 0 on the equalities and at most 0 on the rest, the objective
 /// falls for ever along r. Judged in the same way. Scales r to qᵀr = −1.
-std::optional<Certificate> check_unboundedness(const QpProblem& problem, Vector& r);
+std::optional<Certificate> check_unboundedness(const QpProblem& problem, const QpUnits& units,
+                                               Vector& r);
 
 }  // namespace karush

@@ -25,6 +25,8 @@ constexpr double kStalledPolish = 1e-4;
 /// If the active set is not yet clear at an optimal point, a few more steps usually make it so.
 constexpr int kMostFailedPolishes = 3;
 constexpr int kMostRestarts = 2;
+/// Above this `QpCheck::uncertainty`, a point is optimal only if no ray is found.
+constexpr double kMostUncertainty = 1e-4;
 
 /// How long the active-set method may go on.
 struct ActiveSetLimits {
@@ -91,6 +93,11 @@ class QpSearch {
   }
 
   [[nodiscard]] bool is_optimal() const { return best_check_.excess <= 1; }
+
+  /// Whether the best point passes only beside terms so large that a ray may exist all the same.
+  [[nodiscard]] bool is_doubtful() const {
+    return is_optimal() && best_check_.uncertainty > kMostUncertainty;
+  }
 
   /// The limit that has been reached, if any.
   std::optional<Status> limit() {
@@ -235,17 +242,17 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
   const bool reused = has_matrices_;
   reused ? scale_vectors(problem, units_, scaled_) : load(problem, equilibrate(problem));
   QpSearch search(problem, reused ? QpUnits{} : units_, *this, options, pool);
-  if (start && search.resume(*start)) return search.outcome();
+  if (start && search.resume(*start) && !search.is_doubtful()) return search.outcome();
 
   if (reused) load(problem, search.own_units());
   InteriorPoint method(system_, pool);
   search.iterate(method, kStepsToSuspect);
-  if (search.is_over()) return search.outcome();
+  if (search.is_over() && !search.is_doubtful()) return search.outcome();
   if (std::optional<QpOutcome> proof = find_ray(problem, units_, options, pool)) {
     proof->certificate.iterations = search.steps();
     return *proof;
   }
-  search.iterate(method, kStepsToGiveUp);
+  if (!search.is_optimal()) search.iterate(method, kStepsToGiveUp);
   QpPoint last = unscale(method.point(), units_);
   for (int restart = 0; restart < kMostRestarts && !search.is_over(); ++restart) {
     load(problem, equilibrate_near(problem, units_, last));

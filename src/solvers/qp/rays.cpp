@@ -112,7 +112,7 @@ std::optional<QpOutcome> prove_infeasible(const QpProblem& problem, const QpUnit
                                           const Vector& scaled_ray) {
   Vector v = scaled_ray.cwiseQuotient(units.rows);
   absorb_in_bounds(problem, v);
-  const auto proof = check_infeasibility(problem, v);
+  const auto proof = check_infeasibility(problem, units, v);
   if (!proof) return {};
   return QpOutcome{.point = {.x = {}, .v = v}, .ray = {}, .certificate = *proof};
 }
@@ -154,7 +154,7 @@ std::optional<QpOutcome> find_ray(const QpProblem& problem, const QpUnits& units
   if (check.infeasibility > 1) return {};
   const auto prove_unbounded = [&](const Vector& scaled_ray) -> std::optional<QpOutcome> {
     Vector ray = scaled_ray.cwiseProduct(units.x);
-    const auto proof = check_unboundedness(problem, ray);
+    const auto proof = check_unboundedness(problem, units, ray);
     if (!proof) return {};
     return QpOutcome{.point = feasible, .ray = ray, .certificate = *proof, .active = check.active};
   };
