@@ -50,6 +50,7 @@ void snap_if_none_is_free(Solution& solution, const Task& task, const Gram& gram
   }
   if (beta == solution.point.beta) return;
   Solution snapped{.point = evaluate(task.dual, std::move(beta), gram, pool),
+                   .ending = solution.ending,
                    .steps = solution.steps};
   snapped.biases = best_biases(task.dual, snapped.point);
   if (certify(task, snapped, options).status == Status::optimal) solution = std::move(snapped);
