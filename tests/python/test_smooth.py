@@ -400,3 +400,25 @@ def test_a_level_valley_is_optimal(rows, seed):
     random = np.random.default_rng(seed)
     columns, y = random.normal(size=(4, rows)), random.normal(size=rows)
     assert least_squares([*columns, columns[0] + columns[1]], y, 1, seed % 2).status == "optimal"
+
+
+@pytest.mark.parametrize("contradicts", [False, True])
+def test_a_descent_without_end_is_not_optimal_however_far_it_goes(contradicts):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        root, q, row = random.integers(1, 4, (3, 4)) * random.choice([-1.0, 1], (3, 4))
+        assert np.linalg.matrix_rank([root, q, row]) == 3
+        result = karush.minimize(
+            lambda x, root=root, q=q: (root @ x) ** 2 / 2 + q @ x,
+            np.zeros(4),
+            g=lambda x, row=row: [row @ x, contradicts - row @ x],
+            grad_f=lambda x, root=root, q=q: (root @ x) * root + q,
+            grad_g=lambda _, row=row: [row, -row],
+            max_iter=100,
+        )
+        assert result.status != "optimal", seed
+
+
+def test_a_minimum_far_from_the_start_is_optimal():
+    result = karush.minimize(lambda x: x @ x / 2 - 1e9 * x[0], [0, 0], g=lambda x: x[0] - x[1])
+    assert (result.status, result.x) == ("optimal", pytest.approx([5e8, 5e8]))

@@ -7,6 +7,7 @@
 #include "base/require.h"
 #include "solvers/qp/qp_solver.h"
 #include "solvers/qp/row_builder.h"
+#include "solvers/smooth/divergence.h"
 #include "solvers/smooth/evaluator.h"
 #include "solvers/smooth/valley.h"
 
@@ -36,6 +37,7 @@ class Sqp {
         x_(evaluator_.clip(Vector::Map(start.data(), start.size()))),
         values_(evaluator_.values(x_)),
         at_(evaluator_.linearise_at(x_, values_, /*calibrate=*/true)),
+        divergence_(at_, evaluator_.sizes(x_), evaluator_.bounds()),
         start_f_(std::abs(at_.f)),
         v_(Vector::Zero(at_.c.size())),
         least_violated_(at_.c) {
@@ -334,7 +336,11 @@ class Sqp {
       }
     }
     Certificate& certificate = minimum.report.certificate;
-    if (certificate.status != Status::optimal) certificate.status = otherwise;
+    if (certificate.status != Status::optimal) {
+      certificate.status = otherwise;
+    } else if (divergence_.fails(x_, at_, v_, lagrangian_curvatures())) {
+      certificate.status = Status::precision_limit;
+    }
     certificate.iterations = steps_;
     return minimum;
   }
@@ -345,6 +351,7 @@ class Sqp {
   Vector x_;
   Values values_;
   Linearisation at_;
+  DivergenceTest divergence_;
   /// |f| at the start, or 0 after a restart.
   double start_f_;
   /// The last subproblem's multipliers.
