@@ -8,6 +8,21 @@
 #include "certify/svm_certificate.h"
 
 namespace karush {
+namespace {
+
+/// β as a model stores it. ν-SVR's two variables of a row may all but cancel, and only their sum is
+/// kept.
+std::vector<double> stored_coefficients(const Dual& dual, std::vector<double> beta) {
+  for (std::size_t i = 1; i < beta.size(); ++i) {
+    const Variable& first = dual.variables[i - 1];
+    const Variable& second = dual.variables[i];
+    if (first.row == second.row && first.group < second.group)
+      beta[i - 1] += std::exchange(beta[i], 0);
+  }
+  return beta;
+}
+
+}  // namespace
 
 LinearFeatures::LinearFeatures(const Dual& dual, const EncodedRows<double>& points)
     : dual_(dual), points_(points), columns_(points.encoding()->columns) {
@@ -71,6 +86,7 @@ Eigen::VectorXd LinearFeatures::select(std::span<const double> w) const {
 
 Solution LinearFeatures::solution_at(std::vector<double> beta, const Eigen::VectorXd& w) const {
   DualPoint point{.beta = std::move(beta), .own_squared_norm = w.squaredNorm()};
+  const std::vector<double> stored = stored_coefficients(dual_, point.beta);
   Eigen::ArrayXd sizes = Eigen::ArrayXd::Zero(w.size());
   double largest = 0;
   for (std::size_t i = 0; i < dual_.variables.size(); ++i) {
@@ -79,7 +95,7 @@ Solution LinearFeatures::solution_at(std::vector<double> beta, const Eigen::Vect
     for_each_entry(dual_.variables[i], [&](Index j, double x) {
       output += w[j] * x;
       terms += std::abs(w[j] * x);
-      sizes[j] += std::abs(point.beta[i] * x);
+      sizes[j] += std::abs(stored[i] * x);
     });
     point.outputs.push_back(output);
     if (point.beta[i] != 0) largest = std::max(largest, terms);
@@ -91,7 +107,7 @@ Solution LinearFeatures::solution_at(std::vector<double> beta, const Eigen::Vect
   point.rounding = 2 * kEpsilon<double> * (largest + shifts.abs().sum());
   // Each column's misfit is judged beside its own terms: rounding β and the products to float64
   // moves Σ βx by up to ε · Σ |βx|, and the solver's own sum may be off by as much.
-  const Eigen::ArrayXd misfits = (w - combine(point.beta)).array().abs();
+  const Eigen::ArrayXd misfits = (w - combine(stored)).array().abs();
   point.misfit = (misfits - 2 * kEpsilon<double> * sizes).max(0.0).square().sum();
   const PerGroup biases = best_biases(dual_, point);
   return {.point = std::move(point),
