@@ -28,6 +28,7 @@ SOLVERS = {
     "onedal": ("sklearnex.svm", np.float32),
     "libsvm": ("sklearn.svm", np.float64),
 }
+NAMES = {"onedal": "oneDAL", "libsvm": "LIBSVM"}
 
 
 class Result(NamedTuple):
@@ -100,14 +101,15 @@ def measure_apart(patience: float, *arguments: Any) -> Result | None:
 
 
 def draw(ratios: dict[str, tuple[float, float]], peer: str, path: Path) -> None:
-    figure = Figure(figsize=(7, 3), layout="constrained")
+    figure = Figure(figsize=(1 + 0.7 * max(len(ratios), 6), 2.4), layout="constrained")
     axes, places = figure.subplots(), np.arange(len(ratios))
     for shift, label, values in zip(
         (-0.2, 0.2), ("fit", "predict"), zip(*ratios.values(), strict=True), strict=True
     ):
         axes.bar_label(axes.bar(places + shift, values, 0.4, label=label), fmt="%.1f", fontsize=8)
     axes.set_xticks(places, list(ratios), fontsize=8)
-    axes.set_ylabel(f"{peer}'s time over karush's")
+    axes.set_ylabel(f"times as fast as {NAMES[peer]}")
+    axes.axhline(1, color="grey", linewidth=0.5, zorder=0)
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     figure.savefig(path)
@@ -119,7 +121,7 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("workloads", nargs="*", help=f"of {', '.join(SUITES | WORKLOADS)} [public]")
-    parser.add_argument("--peers", nargs="+", choices=["onedal", "libsvm"], default=["onedal"])
+    parser.add_argument("--peers", nargs="+", choices=NAMES, default=["onedal"])
     parser.add_argument("--repeat", type=int, default=3, help="the best time counts")
     parser.add_argument("--cache", type=int, default=4000, help="megabytes for each solver")
     parser.add_argument("--patience", type=float, default=600, help="seconds for each solver")
