@@ -186,7 +186,7 @@ double normalise_ray(Vector& ray, const Vector& c, const Vector& units) {
   const Eigen::ArrayXd gains = -c.cwiseProduct(ray);
   const Eigen::ArrayXd sizes = ray.cwiseQuotient(units).cwiseAbs();
   const double clear_gain =
-      (sizes > kRayNoise * largest(sizes.matrix())).select(gains, gains.min(0)).sum();
+      (sizes > kRayNoise * largest(sizes.matrix())).select(gains, gains.min(0.0)).sum();
   const double relative_gain = clear_gain / gains.abs().sum();
   if (!(relative_gain > kRayRounding)) return 0;
   ray /= gains.sum();
