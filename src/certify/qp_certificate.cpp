@@ -87,15 +87,15 @@ class Tolerances {
 
   /// Compares the figure, with the rounding of its terms, to the smaller of its constant term and a
   /// typical one. Either may be 0 for none.
-  void note_uncertainty(double figure, double size, double constant, double typical) {
+  [[nodiscard]] bool doubts(double figure, double size, double constant, double typical) const {
     const double data =
         constant > 0 && typical > 0 ? std::min(constant, typical) : constant + typical;
-    if (data > 0) keep_worst(uncertainty, (figure + kEpsilon<double> * size) / data);
+    const double share = std::clamp(10 * (rtol_ + tol_), 1e-7, 1e-4);
+    return data > 0 && figure + kEpsilon<double> * size > share * data;
   }
 
   double excess = 0;
   double absolute_excess = 0;
-  double uncertainty = 0;
 
  private:
   static void keep_worst(double& worst, double ratio) {
@@ -248,8 +248,8 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
     const double residual = std::abs(gradient.sums[j]);
     tolerances.judge(residual, size);
     tolerances.judge_cancellation(residual, size, slopes[j]);
-    tolerances.note_uncertainty(residual, size, constant,
-                                has_units ? units.objective / units.x[j] : 0);
+    check.doubts.unbounded |=
+        tolerances.doubts(residual, size, constant, has_units ? units.objective / units.x[j] : 0);
   }
   rows.sizes = rows.sizes.cwiseMax(problem.d.cwiseAbs());
   raise_to_floor(problem, units, primal_floor, gradient.sizes, rows);
@@ -257,8 +257,8 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
     const double violation = i < problem.equalities ? std::abs(g[i]) : g[i];
     const double ratio = tolerances.judge(std::max(violation, 0.0), rows.sizes[i]);
     check.infeasibility = std::max(check.infeasibility, ratio);
-    tolerances.note_uncertainty(violation, rows.sizes[i], std::abs(problem.d[i]),
-                                has_units ? units.rows[i] : 0);
+    check.doubts.infeasible |= tolerances.doubts(violation, rows.sizes[i], std::abs(problem.d[i]),
+                                                 has_units ? units.rows[i] : 0);
   }
   // Either a row's slack is small beside its terms, or its multiplier is beside each variable's.
   for (Eigen::Index i = problem.equalities; i < g.size(); ++i) {
@@ -275,7 +275,6 @@ QpCheck check_point(const QpProblem& problem, const QpUnits& units, const QpPoin
   tolerances.judge(residuals.multiplier_sign, kInfinity);
   check.excess = tolerances.excess;
   check.absolute_excess = tolerances.absolute_excess;
-  check.uncertainty = tolerances.uncertainty;
   certificate.status = check.excess <= 1 ? Status::optimal : Status::not_optimal;
   return check;
 }

@@ -9,6 +9,15 @@
 
 namespace karush {
 
+/// The kinds of ray that a point does not rule out. A ray may gain as large a share of its terms as
+/// the point's residuals, with their rounding, are of the data alone.
+struct QpDoubts {
+  /// From a row's residual.
+  bool infeasible = false;
+  /// From a variable's.
+  bool unbounded = false;
+};
+
 /// Each ratio is the worst of a figure to what the options allow it, so at most 1 passes.
 struct QpCheck {
   /// Its status is `optimal` or `not_optimal`.
@@ -19,9 +28,7 @@ struct QpCheck {
   /// With the whole of `tol` allowed to every figure, however small its terms. It proves nothing,
   /// and serves to rank points that fail.
   double absolute_excess = 0;
-  /// The largest residual of a row or a variable, with its rounding, beside the data alone. A ray
-  /// can gain no more than about this share of its terms.
-  double uncertainty = 0;
+  QpDoubts doubts{};
   /// The inequalities whose slack is no more than their violation might be.
   std::vector<int> active{};
 };

@@ -154,3 +154,55 @@ def test_huge_variables_excuse_no_contradiction_among_small_ones():
     bounds = {"lb": [-INF, -INF, 1e8, 1e8, 1e8], "ub": [INF, 0, INF, INF, INF]}
     s = karush.solve_qp(P, [3, 0, 1e8, 1e8, 1e8], G, [0, -1, 0], **bounds)
     assert s.status in ("infeasible", "precision_limit")
+
+
+def with_a_ray(seed, x_size, cost_size):
+    """Whole numbers, with a ray that gains exactly 1. Returns the true status and the problem."""
+    rng = np.random.default_rng(seed)
+    n, m = rng.integers([2, 1], 7)
+
+    def draw(*shape):
+        return 1.0 * rng.integers(-4, 5, shape) * (rng.random(shape) < 0.7)
+
+    G, root, x, q = draw(m, n), draw(rng.integers(n), n), x_size * draw(n), cost_size * draw(n)
+    if seed % 2:
+        h, v = G @ x + np.abs(draw(m)), np.abs(draw(m))
+        return "infeasible", (root.T @ root, q, np.r_[G, [-v @ G]], np.r_[h, -v @ h - 1])
+    ray = np.r_[1, draw(n - 1)]
+    root[:, 0] -= root @ ray
+    G[:, 0] -= G @ ray + np.abs(draw(m)) * (rng.random(m) < 0.4)
+    q[0] -= q @ ray + 1
+    return "unbounded", (root.T @ root, q, G, G @ x + np.abs(draw(m)))
+
+
+@pytest.mark.parametrize("sizes", [(1e4, 1), (1, 1e4), (1e5, 1e5)])
+def test_a_ray_that_gains_little_beside_its_terms_is_found(sizes):
+    count, solved = 1000, 0
+    for seed in range(count):
+        truth, problem = with_a_ray(seed, *sizes)
+        status = karush.solve_qp(*problem).status
+        assert status in (truth, "precision_limit"), seed
+        solved += status == truth
+    assert solved >= 0.99 * count
+
+
+def test_a_point_so_far_out_that_rounding_hides_a_contradiction_is_not_feasible():
+    # Three times the third row plus the fourth is 0 ≤ −1.
+    G = [[-1, -2, 4, -1, 0, 3], [-4, 4, -4, 1, 0, 3], [-1, 0, -3, 0, 0, -1], [3, 0, 9, 0, 0, 3]]
+    assert karush.solve_lp([0, 4, 4, 2, 0, 0], G, [-21, 8, 9, -28]).status == "infeasible"
+
+
+def test_a_small_p_beside_large_costs_hides_no_ray():
+    # The ray is (1, 3).
+    assert (
+        karush.solve_qp([[36, -12], [-12, 4]], [59999, -20000], [[-3, 0]], [3]).status
+        == "unbounded"
+    )
+
+
+def test_a_search_for_a_ray_that_runs_out_of_time_proves_nothing():
+    root = [5, 3, -2]
+    G, h = [[0, 0, 0], [-1, 0, 1], [3, 1, -2], [-5, -4, 1]], [3, -299996, 800004, -1099997]
+    for limit in np.geomspace(1e-5, 1e-2, 100):
+        result = karush.solve_qp(np.outer(root, root), [0, 0, -1], G, h, time_limit=limit)
+        assert result.status in ("unbounded", "time_limit")

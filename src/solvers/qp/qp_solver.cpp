@@ -25,8 +25,6 @@ constexpr double kStalledPolish = 1e-4;
 /// If the active set is not yet clear at an optimal point, a few more steps usually make it so.
 constexpr int kMostFailedPolishes = 3;
 constexpr int kMostRestarts = 2;
-/// Above this `QpCheck::uncertainty`, a point is optimal only if no ray is found.
-constexpr double kMostUncertainty = 1e-4;
 
 /// How long the active-set method may go on.
 struct ActiveSetLimits {
@@ -96,7 +94,23 @@ class QpSearch {
 
   /// Whether the best point passes only beside terms so large that a ray may exist all the same.
   [[nodiscard]] bool is_doubtful() const {
-    return is_optimal() && best_check_.uncertainty > kMostUncertainty;
+    return is_optimal() && (best_check_.doubts.infeasible || best_check_.doubts.unbounded);
+  }
+
+  /// Looks for the rays that the best point leaves possible. Gives the outcome if that ends the
+  /// solve.
+  std::optional<QpOutcome> look_for_rays() {
+    const QpDoubts doubts =
+        is_optimal() ? best_check_.doubts : QpDoubts{.infeasible = true, .unbounded = true};
+    RaySearch found = find_ray(problem_, own_units(), doubts, options_, pool_);
+    if (found.proof) {
+      found.proof->certificate.iterations = steps_;
+      return found.proof;
+    }
+    if (!found.has_descent && !pool_.monitor().stopped()) return {};
+    // The doubt stands, so the point must not pass.
+    best_check_.excess = kInfinity;
+    return outcome();
   }
 
   /// The limit that has been reached, if any.
@@ -108,7 +122,6 @@ class QpSearch {
   }
 
   [[nodiscard]] bool is_over() { return is_optimal() || limit(); }
-  [[nodiscard]] std::int64_t steps() const { return steps_; }
 
   /// The units that the certificate uses. The workspace may have those of an earlier problem, or of
   /// a restart, and their floors could excuse any residual.
@@ -248,10 +261,7 @@ QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoi
   InteriorPoint method(system_, pool);
   search.iterate(method, kStepsToSuspect);
   if (search.is_over() && !search.is_doubtful()) return search.outcome();
-  if (std::optional<QpOutcome> proof = find_ray(problem, units_, options, pool)) {
-    proof->certificate.iterations = search.steps();
-    return *proof;
-  }
+  if (std::optional<QpOutcome> ending = search.look_for_rays()) return *ending;
   if (!search.is_optimal()) search.iterate(method, kStepsToGiveUp);
   QpPoint last = unscale(method.point(), units_);
   for (int restart = 0; restart < kMostRestarts && !search.is_over(); ++restart) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "certify/qp_certificate.h"
 #include "solvers/qp/row_builder.h"
 #include "solvers/qp/scaling.h"
 
@@ -14,10 +13,14 @@ constexpr QpOptions kRayAccuracy{.tol = 1e-12, .rtol = 1e-12};
 /// Entries below each of these shares of a ray's largest are tried as noise.
 constexpr std::array kNoiseLevels{1e-13, 1e-9, 0.0};
 constexpr int kMostRayRefinements = 4;
+/// Where the least violation has many solutions, x may go so far that rounding hides the violation.
+/// A second try holds it near 0, which makes the ray less exact.
+constexpr std::array kProximities{0.0, 1e-9};
 
-/// The LP that minimises the sum of the rows' violations. Its variables and its rows begin with
-/// the problem's own. If its optimum is above 0, those rows' multipliers prove infeasibility.
-QpProblem least_violation_problem(const QpProblem& problem) {
+/// Minimises the sum of the rows' violations, plus `proximity`·‖x‖²/2. Its variables and its rows
+/// begin with the problem's own. If that sum stays above 0, those rows' multipliers prove
+/// infeasibility.
+QpProblem least_violation_problem(const QpProblem& problem, double proximity) {
   RowBuilder rows;
   Eigen::Index variables = problem.variables();
   for (Eigen::Index i = 0; i < problem.rows(); ++i) {
@@ -29,7 +32,8 @@ QpProblem least_violation_problem(const QpProblem& problem) {
   for (Eigen::Index j = problem.variables(); j < variables; ++j) rows.add_bound(j, -1, 0);
   Vector q = Vector::Ones(variables);
   q.head(problem.variables()).setZero();
-  return rows.finish(Sparse(variables, variables), q, problem.equalities);
+  const Vector curvatures = proximity * (1 - q.array());
+  return rows.finish(Sparse(curvatures.asDiagonal()).pruned(), q, problem.equalities);
 }
 
 /// The LP that minimises qᵀr over the directions in the unit box that keep any feasible point
@@ -38,8 +42,11 @@ QpProblem steepest_ray_problem(const QpProblem& problem) {
   const Eigen::Index n = problem.variables();
   RowBuilder rows;
   for (Eigen::Index j = 0; j < n; ++j) {
-    if (problem.P.col(j).nonZeros() == 0) continue;
-    rows.add_line(problem.P, j);
+    // P may be tiny beside q and M, and the solver needs rows of size about 1.
+    const double norm = problem.P.col(j).norm();
+    if (norm == 0) continue;
+    for (Sparse::InnerIterator entry(problem.P, j); entry; ++entry)
+      rows.add(entry.row(), entry.value() / norm);
     rows.end_row(0);
   }
   const Eigen::Index equalities = rows.rows() + problem.equalities;
@@ -58,7 +65,9 @@ QpProblem steepest_ray_problem(const QpProblem& problem) {
 void absorb_in_bounds(const QpProblem& problem, Vector& v) {
   Vector left = problem.M.transpose() * v;
   std::vector<BoundRow> bounds = find_bounds(problem);
-  std::ranges::stable_partition(bounds, [&](const BoundRow& bound) { return v[bound.row] != 0; });
+  // Clang 14 cannot compile the form in `std::ranges`.
+  std::stable_partition(bounds.begin(), bounds.end(),
+                        [&](const BoundRow& bound) { return v[bound.row] != 0; });
   for (const auto [row, column, value] : bounds) {
     const double wanted = v[row] - left[column] / value;
     const bool allowed = row < problem.equalities || wanted >= 0;
@@ -133,35 +142,51 @@ SparseRows rows_along(const QpProblem& problem, const Vector& ray) {
   return rows.matrix(problem.variables());
 }
 
-}  // namespace
-
-std::optional<QpOutcome> find_ray(const QpProblem& problem, const QpUnits& units,
-                                  const QpOptions& options, ThreadPool& pool) {
-  const QpProblem scaled = scale(problem, units);
-  const QpPoint least = search_scaled_optimum(least_violation_problem(scaled), kRayAccuracy, pool);
-  if (const Vector v = least.v.head(problem.rows()); scaled.d.dot(v) < 0) {
-    const SparseRows columns = scaled.M.transpose();
-    auto proof = clean_and_prove(
-        v, [&](const Vector&) -> const SparseRows& { return columns; },
-        [&](const Vector& ray) { return prove_infeasible(problem, units, ray); }, pool);
-    if (proof) return proof;
-  }
-
-  QpPoint feasible{.x = least.x.head(problem.variables()).cwiseProduct(units.x),
-                   .v = Vector::Zero(problem.rows())};
-  move_within_bounds(problem, find_bounds(problem), feasible.x);
-  const QpCheck check = check_point(problem, units, feasible, options);
-  if (check.infeasibility > 1) return {};
-  const auto prove_unbounded = [&](const Vector& scaled_ray) -> std::optional<QpOutcome> {
+/// The ray and its certificate, with no point.
+std::optional<QpOutcome> find_descent_ray(const QpProblem& problem, const QpUnits& units,
+                                          const QpProblem& scaled, ThreadPool& pool) {
+  const Vector steepest = search_scaled_optimum(steepest_ray_problem(scaled), kRayAccuracy, pool).x;
+  if (!(scaled.q.dot(steepest) < 0)) return {};
+  const auto prove = [&](const Vector& scaled_ray) -> std::optional<QpOutcome> {
     Vector ray = scaled_ray.cwiseProduct(units.x);
     const auto proof = check_unboundedness(problem, units, ray);
     if (!proof) return {};
-    return QpOutcome{.point = feasible, .ray = ray, .certificate = *proof, .active = check.active};
+    return QpOutcome{.point = {}, .ray = ray, .certificate = *proof};
   };
-  const Vector steepest = search_scaled_optimum(steepest_ray_problem(scaled), kRayAccuracy, pool).x;
-  if (!(scaled.q.dot(steepest) < 0)) return {};
   return clean_and_prove(
-      steepest, [&](const Vector& ray) { return rows_along(scaled, ray); }, prove_unbounded, pool);
+      steepest, [&](const Vector& ray) { return rows_along(scaled, ray); }, prove, pool);
+}
+
+}  // namespace
+
+RaySearch find_ray(const QpProblem& problem, const QpUnits& units, QpDoubts doubts,
+                   const QpOptions& options, ThreadPool& pool) {
+  const QpProblem scaled = scale(problem, units);
+  std::optional<QpOutcome> descent;
+  if (doubts.unbounded) descent = find_descent_ray(problem, units, scaled, pool);
+  if (!doubts.infeasible && !descent) return {};
+
+  for (const double proximity : kProximities) {
+    const QpPoint least =
+        search_scaled_optimum(least_violation_problem(scaled, proximity), kRayAccuracy, pool);
+    if (const Vector v = least.v.head(problem.rows()); scaled.d.dot(v) < 0) {
+      const SparseRows columns = scaled.M.transpose();
+      auto proof = clean_and_prove(
+          v, [&](const Vector&) -> const SparseRows& { return columns; },
+          [&](const Vector& ray) { return prove_infeasible(problem, units, ray); }, pool);
+      if (proof) return {.proof = proof};
+    }
+    QpPoint feasible{.x = least.x.head(problem.variables()).cwiseProduct(units.x),
+                     .v = Vector::Zero(problem.rows())};
+    move_within_bounds(problem, find_bounds(problem), feasible.x);
+    const QpCheck check = check_point(problem, units, feasible, options);
+    if (check.infeasibility > 1 || check.doubts.infeasible) continue;
+    if (!descent) return {};
+    descent->point = feasible;
+    descent->active = check.active;
+    return {.proof = descent, .has_descent = true};
+  }
+  return {.has_descent = descent.has_value()};
 }
 
 }  // namespace karush

@@ -5,12 +5,21 @@
 
 #include <optional>
 
+#include "certify/qp_certificate.h"
 #include "solvers/qp/qp_solver.h"
 
 namespace karush {
 
-/// A checked proof that the problem is infeasible or unbounded, if one is found.
-std::optional<QpOutcome> find_ray(const QpProblem& problem, const QpUnits& units,
-                                  const QpOptions& options, ThreadPool& pool);
+struct RaySearch {
+  /// Checked, with the status `infeasible` or `unbounded`.
+  std::optional<QpOutcome> proof{};
+  /// Whether the objective falls along a checked ray. There is then no optimum, though the proof of
+  /// unboundedness also needs a feasible point.
+  bool has_descent = false;
+};
+
+/// Looks for the kinds of ray in `doubts`.
+RaySearch find_ray(const QpProblem& problem, const QpUnits& units, QpDoubts doubts,
+                   const QpOptions& options, ThreadPool& pool);
 
 }  // namespace karush
