@@ -403,14 +403,15 @@ def test_a_level_valley_is_optimal(rows, seed):
 
 
 @pytest.mark.parametrize("contradicts", [False, True])
-def test_a_descent_without_end_is_not_optimal_however_far_it_goes(contradicts):
+@pytest.mark.parametrize("start", [0, 100])
+def test_a_descent_without_end_is_not_optimal_however_far_it_goes(contradicts, start):
     for seed in range(20):
         random = np.random.default_rng(seed)
         root, q, row = random.integers(1, 4, (3, 4)) * random.choice([-1.0, 1], (3, 4))
         assert np.linalg.matrix_rank([root, q, row]) == 3
         result = karush.minimize(
             lambda x, root=root, q=q: (root @ x) ** 2 / 2 + q @ x,
-            np.zeros(4),
+            start * random.normal(size=4),
             g=lambda x, row=row: [row @ x, contradicts - row @ x],
             grad_f=lambda x, root=root, q=q: (root @ x) * root + q,
             grad_g=lambda _, row=row: [row, -row],
@@ -422,3 +423,17 @@ def test_a_descent_without_end_is_not_optimal_however_far_it_goes(contradicts):
 def test_a_minimum_far_from_the_start_is_optimal():
     result = karush.minimize(lambda x: x @ x / 2 - 1e9 * x[0], [0, 0], g=lambda x: x[0] - x[1])
     assert (result.status, result.x) == ("optimal", pytest.approx([5e8, 5e8]))
+
+
+@pytest.mark.parametrize("size", [1e7, 1e13])
+def test_a_minimum_whose_slopes_far_exceed_the_first_ones_is_optimal(size):
+    result = karush.minimize(lambda x: -x.prod(), [1, 1, 1], g=lambda x: x.sum() - size, lb=0)
+    assert (result.status, result.x) == ("optimal", pytest.approx([size / 3] * 3))
+
+
+@pytest.mark.parametrize("size", [1, 1e11, 1e18])
+def test_the_tip_of_a_cone_does_not_hide_the_slope_of_a_large_f(size):
+    result = karush.minimize(
+        lambda x: ((x - [size, 2 * size]) ** 2).sum(), [0, 0], g=lambda x: x[0] ** 2 - x[1] ** 2
+    )
+    assert result.x == pytest.approx([size, 2 * size])

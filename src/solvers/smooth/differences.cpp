@@ -100,6 +100,18 @@ Differences::Parabola Differences::lengthen(Eigen::Index j, Parabola parabola) c
   };
   for (int trials = 0; trials < 8 && unsized && !shows_size(); ++trials)
     parabola = fit(j, 1e3 * parabola.step);
+  // A parabola that is 0, such as a cone at its tip, bends at any step, and f may need a longer
+  // one.
+  Parabola longer = parabola;
+  const auto is_same_parabola = [&] {
+    const auto gap = (longer.curvature - parabola.curvature).abs();
+    return (longer.changes > 0).any() &&
+           (longer.changes == 0 || (terms_ == 0 && gap < 1e-9 * parabola.curvature.abs())).all();
+  };
+  for (int trials = 0; trials < 8 && unsized && longer.changes[0] == 0 && is_same_parabola();
+       ++trials)
+    longer = fit(j, 1e3 * longer.step);
+  if (longer.changes[0] > 0 && longer.slope.allFinite()) parabola = std::move(longer);
   // Or the step may have passed over the whole of a dip, to where f is as it was.
   for (int trials = 1; trials < 8 && unsized && (parabola.changes == 0).all(); ++trials)
     parabola = fit(j, kStepShare * std::pow(1e-3, trials));

@@ -12,8 +12,8 @@ class DivergenceTest {
   /// bounds.
   DivergenceTest(Linearisation start, Vector sizes, Eigen::Index bounds);
 
-  /// Whether x has grown a millionfold, and a residual or its rounding is not small beside the
-  /// start's data. `curvatures` are the Lagrangian's.
+  /// Whether x has grown a millionfold, and a residual or its rounding is not small beside f's fall
+  /// and the start's data. `curvatures` are the Lagrangian's.
   [[nodiscard]] bool fails(const Vector& x, const Linearisation& at, const Vector& v,
                            const Vector& curvatures) const;
 
