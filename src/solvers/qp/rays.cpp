@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "solvers/qp/row_builder.h"
 #include "solvers/qp/scaling.h"
@@ -182,7 +183,7 @@ RaySearch find_ray(const QpProblem& problem, const QpUnits& units, QpDoubts doub
     const QpCheck check = check_point(problem, units, feasible, options);
     if (check.infeasibility > 1 || check.doubts.infeasible) continue;
     if (!descent) return {};
-    descent->point = feasible;
+    descent->point = std::move(feasible);
     descent->active = check.active;
     return {.proof = descent, .has_descent = true};
   }
