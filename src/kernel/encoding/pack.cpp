@@ -40,7 +40,8 @@ Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
     for (std::size_t m = 0; m < members.size(); ++m) steps_[m] = rows[members[m]].step;
   }
   const std::size_t depth = encoding_->depth<Real>();
-  panels_.resize(width() * depth);
+  // The loops offset the pointer even where there are no features, so it must not be null.
+  panels_.resize(width() * std::max<std::size_t>(depth, 1));
   for (std::size_t first = 0; first < members.size(); first += kPanelWidth) {
     fill_panel(rows, members.subspan(first, std::min(kPanelWidth, members.size() - first)),
                panels_.data() + first * depth);
