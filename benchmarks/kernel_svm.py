@@ -20,7 +20,7 @@ import scipy.sparse as sp
 from matplotlib.figure import Figure
 from sklearn.metrics.pairwise import rbf_kernel
 
-from workloads import SUITES, WORKLOADS, Split, Workload
+from workloads import SUITES, WORKLOADS, Split, Workload, chosen_workloads
 
 #: oneDAL is fastest in float32.
 SOLVERS = {
@@ -73,14 +73,11 @@ def worst_violation(model: Any, X: Any, y: Any, workload: Workload) -> float:
 
 def measure(solver: str, workload: Workload, split: Split, repeat: int, cache: int) -> Result:
     module, dtype = SOLVERS[solver]
-    estimator = getattr(importlib.import_module(module), workload.estimator)
     X, y, X_test, y_test = split
     train, target, test = X.astype(dtype), y.astype(dtype), X_test.astype(dtype)
     fits, predictions = [], []
     for _ in range(repeat):
-        model = estimator(C=workload.C, gamma=workload.gamma, tol=1e-3, cache_size=cache)
-        if workload.epsilon is not None:
-            model.set_params(epsilon=workload.epsilon)
+        model = workload.model(importlib.import_module(module), tol=1e-3, cache_size=cache)
         start = time.perf_counter()
         model.fit(train, target)
         fitted = time.perf_counter()
@@ -127,23 +124,19 @@ def main() -> None:
     parser.add_argument("--patience", type=float, default=600, help="seconds for each solver")
     parser.add_argument("--chart", type=Path, help="where to draw the first peer's ratios")
     args = parser.parse_args()
-    names = [name for given in args.workloads or ["public"] for name in SUITES.get(given, [given])]
-    if unknown := set(names) - set(WORKLOADS):
-        parser.error(f"unknown workloads: {', '.join(sorted(unknown))}")
+    workloads = chosen_workloads(parser, args.workloads or ["public"])
 
     ratios: dict[str, dict[str, tuple[float, float]]] = {peer: {} for peer in args.peers}
     print("| workload | solver | fit s | ratio | predict s | ratio | score | KKT violation |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
-    for name in names:
+    for name, workload in workloads.items():
         try:
-            split = WORKLOADS[name].load(args.folder)
+            split = workload.load(args.folder)
         except FileNotFoundError as error:
             print(f"| {name} | skipped: no {error.filename} |")
             continue
         for solver in ("karush", *args.peers):
-            result = measure_apart(
-                args.patience, solver, WORKLOADS[name], split, args.repeat, args.cache
-            )
+            result = measure_apart(args.patience, solver, workload, split, args.repeat, args.cache)
             if result is None:
                 print(f"| {name} | {solver} | not done in {args.patience:g} s |", flush=True)
                 if solver == "karush":

@@ -1,6 +1,6 @@
-"""How a fit's time and memory follow the rows, the workers and the device, on generated data.
+"""How a fit's time and memory follow the rows and the workers, on generated data.
 
-python benchmarks/scaling.py rows|workers|gpu
+python benchmarks/scaling.py rows|workers
 python benchmarks/scaling.py linear [ROWS]
 """
 
@@ -117,25 +117,10 @@ def linear(count: int = 5_000_000) -> None:
     measure("none: a local fit", karush.LinearSVC(), X, y)
 
 
-def gpu() -> None:
-    karush.SVC(device="cuda").fit(*two_clouds(100, 2))  # Starts the driver.
-    print("| rows | columns | device | fit s | predict s | support vectors | certificate |")
-    for shape in ((100_000, 784), (1_000_000, 50)):
-        X, y = two_clouds(*shape)
-        for device in ("cuda", "cpu"):
-            model = karush.SVC(device=device, cache_size=4000)
-            fit = seconds(partial(model.fit, X, y), 1)
-            predict = seconds(partial(model.predict, X[:100_000]), 1)
-            times = f"{fit:.2f} | {predict:.2f}"
-            print(
-                f"| {shape[0]} | {shape[1]} | {device} | {times} | {outcome(model)} |", flush=True
-            )
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     choices = parser.add_subparsers(required=True)
-    for benchmark in (rows, workers, linear, gpu):
+    for benchmark in (rows, workers, linear):
         choices.add_parser(benchmark.__name__).set_defaults(run=benchmark)
     choices.choices["linear"].add_argument("count", type=int, nargs="?", default=5_000_000)
     arguments = vars(parser.parse_args())

@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+from argparse import ArgumentParser
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -29,6 +30,12 @@ class Workload(NamedTuple):
     gamma: float
     estimator: str = "SVC"
     epsilon: float | None = None
+
+    def model(self, module: Any, **options: Any) -> Any:
+        """The module's estimator, with the workload's parameters."""
+        if self.epsilon is not None:
+            options["epsilon"] = self.epsilon
+        return getattr(module, self.estimator)(C=self.C, gamma=self.gamma, **options)
 
 
 def _open(path: Path) -> Any:
@@ -120,6 +127,17 @@ def two_clouds(rows: int, columns: int, distance: float = 4.4) -> tuple[Any, Any
     return X, y
 
 
+def clouds(rows: int, columns: int, distance: float, _folder: Path) -> Split:
+    return _with_test_rows(*two_clouds(rows + 50_000, columns, distance), rows)
+
+
+def ridge(rows: int, columns: int, _folder: Path) -> Split:
+    """A noisy function of one direction."""
+    X, _ = two_clouds(rows + 50_000, columns)
+    noise = np.random.default_rng(1).normal(0, 0.3, len(X))
+    return _with_test_rows(X, np.tanh(X.sum(axis=1) / columns**0.5) + noise, rows)
+
+
 #: The solver's constants were chosen with these and `RANGE` in view.
 PUBLIC = {
     "a9a": Workload(partial(libsvm_files, "a9a", "a9a.t"), 32, 2**-7),
@@ -166,5 +184,23 @@ RANGE = {
     "clusters-30k": Workload(partial(clusters, 30_000, 30), 3, 1 / 30),
 }
 
-SUITES = {"public": PUBLIC, "wide": WIDE, "held-out": HELD_OUT, "range": RANGE}
-WORKLOADS = PUBLIC | WIDE | HELD_OUT | RANGE
+#: Generated, and of the sizes for which people turn to a GPU.
+LARGE = {
+    "apart-784": Workload(partial(clouds, 100_000, 784, 4.4), 1, 1 / 784),
+    "overlap-384": Workload(partial(clouds, 100_000, 384, 2), 1, 1 / 384),
+    "ridge-384": Workload(partial(ridge, 50_000, 384), 1, 1 / 384, "SVR", epsilon=0.3),
+    "million-50": Workload(partial(clouds, 1_000_000, 50, 4.4), 1, 1 / 50),
+    "26-classes": Workload(partial(clusters, 100_000, 200, n_classes=26), 1, 1 / 200),
+    "documents": Workload(partial(documents, 50_000, 200_000), 1, 1),
+}
+
+SUITES = {"public": PUBLIC, "wide": WIDE, "held-out": HELD_OUT, "range": RANGE, "large": LARGE}
+WORKLOADS = PUBLIC | WIDE | HELD_OUT | RANGE | LARGE
+
+
+def chosen_workloads(parser: ArgumentParser, given: list[str]) -> dict[str, Workload]:
+    """Those that the command line names, alone or by their suite."""
+    names = [name for word in given for name in SUITES.get(word, [word])]
+    if unknown := set(names) - set(WORKLOADS):
+        parser.error(f"unknown workloads: {', '.join(sorted(unknown))}")
+    return {name: WORKLOADS[name] for name in names}

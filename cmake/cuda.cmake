@@ -10,7 +10,7 @@ set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 
 add_library(karush_cuda OBJECT
-  ${PROJECT_SOURCE_DIR}/src/backends/cuda/cuda.cu ${PROJECT_SOURCE_DIR}/src/backends/cuda/products.cu)
+  ${PROJECT_SOURCE_DIR}/src/backends/cuda/cuda.cu ${PROJECT_SOURCE_DIR}/src/backends/cuda/stream.cu)
 target_include_directories(karush_cuda PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(karush_cuda PROPERTIES CUDA_STANDARD 20 COMPILE_OPTIONS "")
 target_compile_options(karush_cuda PRIVATE --extended-lambda --expt-relaxed-constexpr

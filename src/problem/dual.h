@@ -33,6 +33,16 @@ struct Variable {
   [[nodiscard]] double residual(double beta, double output) const {
     return target - output - diagonal * beta;
   }
+
+  [[nodiscard]] constexpr bool is_free(double beta) const { return lower < beta && beta < upper; }
+
+  /// β + `step`, which lands exactly on a bound that it reaches to within rounding.
+  [[nodiscard]] constexpr double moved(double beta, double step) const {
+    if (step == 0) return beta;
+    const double bound = step > 0 ? upper : lower;
+    const double rounding = 4 * kEpsilon<double> * (std::abs(beta) + std::abs(step));
+    return std::abs(bound - beta) <= std::abs(step) + rounding ? bound : beta + step;
+  }
 };
 
 /// The dual of every SVM, with the labels' signs folded into the unknowns:

@@ -38,6 +38,18 @@ Table clouds(std::size_t rows, std::size_t columns, int classes, unsigned seed, 
   return result;
 }
 
+Table wide_and_sparse(std::size_t rows, unsigned seed) {
+  std::mt19937 random(seed);
+  Table data{.columns = 900};
+  data.values.resize(rows * data.columns);
+  for (std::size_t i = 0; i < rows; ++i) {
+    data.labels.push_back(static_cast<double>(i % 2));
+    double* row = &data.values[i * data.columns];
+    for (int k = 0; k < 6 && i % 50 != 0; ++k) row[i % 2 * 200 + random() % 700] = 0.3 + k * 0.1;
+  }
+  return data;
+}
+
 double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<const double> z) {
   long double product = 0;
   long double distance = 0;

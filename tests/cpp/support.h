@@ -36,6 +36,9 @@ Table table(const std::vector<Row>& rows, std::vector<double> labels = {});
 /// Overlapping Gaussian clouds, labelled 0, 1, ….
 Table clouds(std::size_t rows, std::size_t columns, int classes, unsigned seed, double spread = 1);
 
+/// Two classes in 900 columns, of which a row uses six or none.
+Table wide_and_sparse(std::size_t rows, unsigned seed);
+
 /// The kernel by its definition, in long double.
 double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<const double> z);
 

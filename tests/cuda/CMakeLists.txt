@@ -1,6 +1,6 @@
 # Each program brings its own src/backends/cuda, so the linker leaves the library's alone.
 
-add_library(karush_device_test OBJECT device_test.cpp)
+add_library(karush_device_test OBJECT device_test.cpp gram_test.cpp)
 target_link_libraries(karush_device_test PRIVATE karush_test_support)
 
 if(KARUSH_CUDA_TESTS)
@@ -11,12 +11,8 @@ if(KARUSH_CUDA_TESTS)
   set_tests_properties(gpu PROPERTIES SKIP_REGULAR_EXPRESSION "CUDA finds no GPU")
 endif()
 
-find_path(KARUSH_THRUST_INCLUDE_DIR thrust/version.h
-  PATHS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
 add_library(karush_host_back_end OBJECT host_back_end.cpp)
 target_link_libraries(karush_host_back_end PRIVATE karush_internals)
-target_include_directories(karush_host_back_end SYSTEM PRIVATE ${KARUSH_THRUST_INCLUDE_DIR})
-target_compile_definitions(karush_host_back_end PRIVATE THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
 add_executable(karush_host_back_end_tests)
 target_link_libraries(karush_host_back_end_tests PRIVATE
   karush_host_back_end karush_device_test karush_test_support)

@@ -1,4 +1,4 @@
-// The device's answers, judged by the processor's. Runs on a GPU, and on Thrust's host back end.
+// The device's answers, judged by the processor's. Runs on a GPU, and on the host back end.
 
 #include <thread>
 
@@ -8,18 +8,6 @@ namespace karush::test {
 namespace {
 
 const Control kOnDevice{.device = Device::cuda};
-
-Table wide_and_sparse(std::size_t rows, unsigned seed) {
-  std::mt19937 random(seed);
-  Table data{.columns = 900};
-  data.values.resize(rows * data.columns);
-  for (std::size_t i = 0; i < rows; ++i) {
-    data.labels.push_back(static_cast<double>(i % 2));
-    double* row = &data.values[i * data.columns];
-    for (int k = 0; k < 6 && i % 50 != 0; ++k) row[i % 2 * 200 + random() % 700] = 0.3 + k * 0.1;
-  }
-  return data;
-}
 
 void expect_like_the_processor(const Table& data, SvmOptions options, const Table& unseen) {
   options.tol = 1e-6;
@@ -63,9 +51,9 @@ TEST(Device, MultipliesRareColumnsAsASparseMatrix) {
   expect_like_the_processor(data, {.kernel = {.gamma = 0.5}}, wide_and_sparse(60, 6));
 }
 
-// A GPU's blocks have at most 4,096 columns, and then 8,193 lines.
+// A GPU's blocks have at most 2,048 members, and then about 16,400 targets.
 TEST(FullSizeBlocks, HaveTheirEdgesCrossedBothWays) {
-  for (const Table& data : {clouds(9000, 4, 2, 11, 10), wide_and_sparse(9000, 12)}) {
+  for (const Table& data : {clouds(17'000, 4, 2, 11, 10), wide_and_sparse(17'000, 12)}) {
     const Model model = train(data.dataset(), {.kernel = {.gamma = 0.5}, .C = 0.1}, kOnDevice);
     EXPECT_GT(model.support_rows().size(), 4096U);
     EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
@@ -74,6 +62,14 @@ TEST(FullSizeBlocks, HaveTheirEdgesCrossedBothWays) {
     EXPECT_TRUE(near(model.decision_values(data.view(), kOnDevice),
                      model.decision_values(data.view()), 1e-8));
   }
+}
+
+TEST(FullSizeBlocks, ComeFromRowsThatAreReadInPlace) {
+  const Table data = clouds(50'000, 80, 3, 14, 4);
+  const Model model = train(data.dataset(), {}, kOnDevice);
+  EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
+  const Model alone = train(data.dataset(), {}, {.threads = 1, .device = Device::cuda});
+  EXPECT_EQ(alone.machines()[2].coefficients, model.machines()[2].coefficients);
 }
 
 TEST(Device, GivesTheSameBitsOnEveryRunAndThreadCount) {
@@ -117,6 +113,16 @@ TEST(Device, CertifiesAStoppedFit) {
   EXPECT_EQ(model.certificate().status, Status::iteration_limit);
   EXPECT_NEAR(model.certificate().kkt_violation, verify(model, data.dataset()).kkt_violation,
               1e-10);
+}
+
+TEST(Device, NeverTakesAnOverflowForADistanceOfZero) {
+  const Table data = clouds(300, 2, 2, 15);
+  const Model model = train(data.dataset(), {.kernel = {.gamma = 1}});
+  const Table far = table({{1e200, -1e200}});
+  EXPECT_EQ(model.decision_values(far.view(), kOnDevice)[0], model.machines()[0].bias);
+  const Table beyond = table({{1e308, 1e308}});
+  EXPECT_TRUE(contains(error_of([&] { (void)model.decision_values(beyond.view(), kOnDevice); }),
+                       "too large for float64"));
 }
 
 TEST(Device, PredictsFromSeveralThreads) {

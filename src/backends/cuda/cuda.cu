@@ -1,21 +1,23 @@
-// Compiled by nvcc, and for the tests also as plain C++ with Thrust's host back end.
+// Compiled by nvcc, and for the tests also as plain C++.
 
 #include <algorithm>
 #include <utility>
 
 #include "backends/cuda/cuda.h"
-#include "backends/cuda/device_active_set.h"
-#include "backends/cuda/store.h"
+#include "backends/cuda/device_kernel.h"
+#include "backends/cuda/tile_steps.h"
 #include "kernel/gram/computed_gram.h"
 
 namespace karush::cuda {
 namespace {
 
-/// The host's copy of the rows gives their magnitudes, and a linear kernel's w.
+static_assert(kLargestWorkingSet <= kTeamItems);
+
+/// The host's matrix gives the rows' magnitudes, and a linear kernel's w.
 class DeviceGram : public Gram {
  public:
-  explicit DeviceGram(std::unique_ptr<ComputedGram> host)
-      : host_(std::move(host)), store_(host_->exact()) {}
+  DeviceGram(std::unique_ptr<ComputedGram> host, ThreadPool& pool)
+      : host_(std::move(host)), kernel_(host_->rows(), host_->largest_squared_norm(), pool) {}
 
   [[nodiscard]] double magnitude(Index row) const override { return host_->magnitude(row); }
   [[nodiscard]] bool has_float32() const override { return host_->has_float32(); }
@@ -35,66 +37,72 @@ class DeviceGram : public Gram {
 
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override {
-    const std::size_t count = targets.size();
-    const std::vector<double> values = store_.use([&] {
-      const Index* chosen = upload(targets.data(), count, targets_);
-      return download(sum_terms(store_, pass, has_float32(), terms, chosen, count, pool.monitor()),
-                      count);
+    const auto sum = pass == Pass::float32 && has_float32() ? &DeviceKernel::sums<float>
+                                                            : &DeviceKernel::sums<double>;
+    const auto give_up = [&] { return should_give_up(pass, pool.monitor()); };
+    const std::vector<double> values = kernel_.streams().use([&](Stream& stream) {
+      const Array<Index> chosen = stream.upload(targets);
+      return (kernel_.*sum)(terms.rows, terms.coefficients,
+                            kernel_.rows().select(chosen, targets.size()), give_up, stream);
     });
-    for (std::size_t t = 0; t < count; ++t) sums[t] += values[t];
+    for (std::size_t t = 0; t < values.size(); ++t) sums[t] += values[t];
   }
 
-  [[nodiscard]] std::shared_ptr<ActiveSet> make_active_set(ThreadPool& pool) const override {
-    return std::make_shared<DeviceActiveSet>(store_, has_float32(), pool.monitor());
+  [[nodiscard]] bool can_take_steps() const override { return has_float32(); }
+
+  std::int64_t take_steps(WorkingSet& set, std::size_t groups, double goal,
+                          std::int64_t max_steps) const override {
+    const std::vector<Index> rows = set.rows();
+    const std::size_t stride = round_up(rows.size(), 2 * kAlignment);
+    return kernel_.streams().use([&](Stream& stream) {
+      const Array<float> tile = kernel_.tile<float>(rows, stride, stream);
+      return cuda::take_steps(set, {tile.get(), rows.size(), rows.size(), stride}, groups, goal,
+                              max_steps, stream);
+    });
   }
 
  private:
   template <class Real>
   void fill_tile(std::span<const Index> rows, simd::Block<Real> tile) const {
-    std::fill_n(tile.values, tile.rows * tile.stride, Real{0});
-    const auto take = [&](std::size_t top, std::size_t left, Dense<Real> block) {
-      const std::vector<Real> values = download(block.values, block.rows * block.columns);
-      for (std::size_t i = 0; i < block.rows; ++i) {
-        std::copy_n(&values[i * block.columns], block.columns,
-                    tile.values + (top + i) * tile.stride + left);
-      }
-      return true;
-    };
-    store_.use([&] {
-      store_.for_each_block<Real>(store_.rows(), upload(rows.data(), rows.size(), targets_),
-                                  rows.size(), rows, take);
+    kernel_.streams().use([&](Stream& stream) {
+      stream.copy_out(kernel_.tile<Real>(rows, tile.stride, stream).get(), tile.values,
+                      tile.rows * tile.stride * sizeof(Real));
     });
   }
 
   std::unique_ptr<ComputedGram> host_;
-  mutable Store store_;
-  mutable Array<Index> targets_;
+  DeviceKernel kernel_;
 };
 
 class DeviceDecisionFunctions : public DecisionFunctions {
  public:
-  DeviceDecisionFunctions(const EncodedRows<double>& rows, std::vector<FunctionGroup> groups)
-      : store_(rows), groups_(std::move(groups)) {}
+  DeviceDecisionFunctions(EncodedRows<double> rows, std::vector<FunctionGroup> groups,
+                          ThreadPool& pool)
+      : source_(std::move(rows)), kernel_(source_, 0, pool), groups_(std::move(groups)) {}
 
   void add_values(const EncodedRows<double>& rows, std::span<double> values,
                   Monitor& monitor) const override {
-    const std::size_t count = rows.size();
-    // No callback runs under the store's lock, where it could wait on another caller.
+    // No callback runs while a stream is held, where it could wait on another caller.
     const auto stopped = [&] { return monitor.stopped(); };
-    store_.use([&] {
-      const DeviceRows targets(rows, store_.rare_columns());
-      const Array<Index> all(all_indices(count));
+    kernel_.streams().use([&](Stream& stream) {
+      const DeviceRows on_device(rows, stream);
+      const Array<Index> all = stream.upload(all_indices(rows.size()));
+      const Selection targets = on_device.select(all, rows.size());
       for (const FunctionGroup& group : groups_) {
         const std::size_t functions = group.positions.size();
-        const double* sums = store_.sums<double>(targets, raw(all), count, group.rows,
-                                                 group.coefficients, functions, stopped);
-        group.scatter(download(sums, count * functions), values, values.size() / count);
+        const std::vector<double> sums =
+            functions == 1
+                ? kernel_.sums<double>(group.rows, group.coefficients, targets, stopped, stream)
+                : kernel_.many_sums(group.rows, group.coefficients, functions, targets, stopped,
+                                    stream);
+        group.scatter(sums, values, values.size() / rows.size());
       }
     });
   }
 
  private:
-  mutable Store store_;
+  RowSource source_;
+  DeviceKernel kernel_;
   std::vector<FunctionGroup> groups_;
 };
 
@@ -104,14 +112,14 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
                                 const Kernel& kernel, GramUse use, ThreadPool& pool) {
   EncodingOptions options = encoding_options_for(kernel, use);
   options.integers = false;
-  auto host = make_computed_gram(RowSource(encode_rows(matrix, rows, kernel, options, pool)), pool);
-  return translating_errors([&] { return std::make_unique<DeviceGram>(std::move(host)); });
+  return std::make_unique<DeviceGram>(make_computed_gram(matrix, rows, kernel, options, pool),
+                                      pool);
 }
 
-std::unique_ptr<DecisionFunctions> make_decision_functions(
-    const EncodedRows<double>& rows, const std::vector<FunctionGroup>& groups) {
-  return translating_errors(
-      [&] { return std::make_unique<DeviceDecisionFunctions>(rows, groups); });
+std::unique_ptr<DecisionFunctions> make_decision_functions(EncodedRows<double> rows,
+                                                           std::vector<FunctionGroup> groups,
+                                                           ThreadPool& pool) {
+  return std::make_unique<DeviceDecisionFunctions>(std::move(rows), std::move(groups), pool);
 }
 
 }  // namespace karush::cuda

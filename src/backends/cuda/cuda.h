@@ -19,12 +19,13 @@ void require_device();
 /// when it was made, and selects that GPU in any thread that uses it.
 int current_device();
 
-/// Like `karush::make_gram`, with the rows on the device. It keeps its active sets there too.
+/// Like `karush::make_gram`, with the rows on the device.
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, GramUse use, ThreadPool& pool);
 
 /// Requires an encoding without integers.
-std::unique_ptr<DecisionFunctions> make_decision_functions(
-    const EncodedRows<double>& rows, const std::vector<FunctionGroup>& groups);
+std::unique_ptr<DecisionFunctions> make_decision_functions(EncodedRows<double> rows,
+                                                           std::vector<FunctionGroup> groups,
+                                                           ThreadPool& pool);
 
 }  // namespace karush::cuda

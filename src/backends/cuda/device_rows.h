@@ -1,34 +1,37 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdint>
+#include <span>
 #include <vector>
 
-#include "backends/cuda/array.h"
-#include "kernel/encoding/encoded_rows.h"
+#include "backends/cuda/streams.h"
+#include "kernel/encoding/row_source.h"
 
 namespace karush::cuda {
 
-/// The rare columns that some rows use, in rising order. The device numbers them by their index.
-inline std::vector<Index> rare_columns_of(const EncodedRows<double>& rows) {
-  std::vector<Index> columns;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    columns.insert(columns.end(), rows[i].rare.slots, rows[i].rare.slots + rows[i].rare.size);
-  }
-  std::sort(columns.begin(), columns.end());
-  return {columns.begin(), std::unique(columns.begin(), columns.end())};
-}
+struct RareEntry {
+  Index column;
+  double value;
+};
 
 /// Some of the rows of a `DeviceRows`, as a loop on the device sees them.
 struct Selection {
-  const double* common;
+  const double* all_common;
+  std::size_t depth;
   const double* squared_norms;
-  const double* rare_values;
-  const std::int32_t* rare_numbers;
+  /// Null if no row has a rare entry.
+  const RareEntry* rare;
   const std::size_t* rare_starts;
   /// The chosen rows, on the device.
   const Index* rows;
   std::size_t size;
+
+  [[nodiscard]] constexpr const double* common(std::size_t i) const {
+    return all_common + rows[i] * depth;
+  }
+  [[nodiscard]] constexpr double squared_norm(std::size_t i) const {
+    return squared_norms[rows[i]];
+  }
 
   [[nodiscard]] Selection part(std::size_t begin, std::size_t most) const {
     Selection some = *this;
@@ -39,66 +42,88 @@ struct Selection {
 };
 
 /// Encoded rows on the device, in float64: the common columns dense, and the rare ones in CSR.
+/// Requires an encoding without integers.
 class DeviceRows {
  public:
-  /// Keeps only the given rare columns. Requires an encoding without integers.
-  DeviceRows(const EncodedRows<double>& rows, const std::vector<Index>& rare_columns) {
-    upload_common(rows);
-    std::vector<double> squared_norms;
-    std::vector<double> values;
-    std::vector<std::int32_t> numbers;
-    std::vector<std::size_t> starts{0};
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      const simd::Entries<double>& rare = rows[i].rare;
-      for (std::size_t k = 0; k < rare.size; ++k) {
-        const auto found =
-            std::lower_bound(rare_columns.begin(), rare_columns.end(), rare.slots[k]);
-        if (found == rare_columns.end() || *found != rare.slots[k]) continue;
-        values.push_back(rare.values[k]);
-        numbers.push_back(static_cast<std::int32_t>(found - rare_columns.begin()));
-      }
-      starts.push_back(values.size());
-      squared_norms.push_back(rows[i].squared_norm);
+  /// For this stream's use alone.
+  DeviceRows(const EncodedRows<double>& rows, Stream& stream)
+      : DeviceRows(*rows.encoding(), rows.size(), &rows, stream) {
+    const std::vector<Index> all = all_indices(rows.size());
+    for (std::size_t first = 0; first < all.size(); first += piece_rows()) {
+      const std::size_t count = std::min(piece_rows(), all.size() - first);
+      copy_common(rows, std::span(all).subspan(first, count), first, stream);
     }
-    squared_norms_ = squared_norms;
-    rare_values_ = values;
-    rare_numbers_ = numbers;
-    rare_starts_ = starts;
   }
 
-  [[nodiscard]] Selection select(const Index* rows, std::size_t size) const {
-    return {raw(common_),
-            raw(squared_norms_),
-            raw(rare_values_),
-            raw(rare_numbers_),
-            raw(rare_starts_),
-            rows,
-            size};
+  /// For the use of any of the streams, which must outlive the rows.
+  DeviceRows(const RowSource& source, Streams& streams, ThreadPool& pool)
+      : DeviceRows(streams.use([&](Stream& stream) {
+          DeviceRows rows(*source.encoding(), source.size(), source.stored(), stream);
+          stream.wait();
+          return rows;
+        })) {
+    const std::vector<Index> all = all_indices(source.size());
+    pool.run_ranges(all.size(), piece_rows(), [&](std::size_t begin, std::size_t end) {
+      const auto some = source.select<double>(std::span(all).subspan(begin, end - begin), pool);
+      streams.use([&](Stream& stream) {
+        copy_common(*some.rows, some.members, begin, stream);
+        stream.wait();
+      });
+    });
+  }
+
+  [[nodiscard]] Selection select(const Array<Index>& rows, std::size_t size) const {
+    return {.all_common = common_.get(),
+            .depth = depth_,
+            .squared_norms = squared_norms_.get(),
+            .rare = rare_.get(),
+            .rare_starts = rare_starts_.get(),
+            .rows = rows.get(),
+            .size = size};
   }
 
  private:
-  void upload_common(const EncodedRows<double>& rows) {
-    const std::size_t depth = rows.encoding()->columns.size();
-    const std::size_t piece = (std::size_t{1} << 20) / (depth + 1) + 1;
-    common_.resize(rows.size() * depth);
-    std::vector<double> dense;
-    for (std::size_t begin = 0; begin < rows.size(); begin += piece) {
-      const std::size_t count = std::min(piece, rows.size() - begin);
-      dense.assign(count * depth, 0.0);
-      for (std::size_t i = 0; i < count; ++i) {
-        const simd::Entries<double>& row = rows[begin + i].common;
-        for (std::size_t k = 0; k < row.size; ++k) {
-          dense[i * depth + (row.slots != nullptr ? row.slots[k] : k)] = row.values[k];
-        }
-      }
-      thrust::copy(dense.begin(), dense.end(), common_.begin() + begin * depth);
+  /// Leaves the common columns unwritten. Only rows that are `stored` can have rare entries.
+  DeviceRows(const Encoding& encoding, std::size_t size, const EncodedRows<double>* stored,
+             Stream& stream)
+      : depth_(encoding.columns.size()),
+        common_(stream.allocate<double>(size * depth_)),
+        squared_norms_(stream.allocate<double>(size)) {
+    std::vector<RareEntry> entries;
+    std::vector<std::size_t> starts{0};
+    for (std::size_t i = 0; stored != nullptr && i < size; ++i) {
+      const auto [values, slots, count] = (*stored)[i].rare;
+      for (std::size_t k = 0; k < count; ++k) entries.push_back({slots[k], values[k]});
+      starts.push_back(entries.size());
     }
+    if (entries.empty()) return;
+    rare_ = stream.upload(entries);
+    rare_starts_ = stream.upload(starts);
   }
 
+  /// A piece stays in the processor's cache while it is packed and sent.
+  [[nodiscard]] std::size_t piece_rows() const { return (std::size_t{1} << 17) / (depth_ + 1) + 1; }
+
+  /// Makes the members the rows from `first` on.
+  void copy_common(const EncodedRows<double>& rows, std::span<const Index> members,
+                   std::size_t first, Stream& stream) {
+    std::vector<double> dense(members.size() * depth_);
+    std::vector<double> norms;
+    for (const Index member : members) {
+      const auto [values, slots, count] = rows[member].common;
+      double* line = dense.data() + norms.size() * depth_;
+      if (slots == nullptr) std::copy_n(values, count, line);
+      for (std::size_t k = 0; slots != nullptr && k < count; ++k) line[slots[k]] = values[k];
+      norms.push_back(rows[member].squared_norm);
+    }
+    stream.copy_in(dense.data(), common_.get() + first * depth_, dense.size() * sizeof(double));
+    stream.copy_in(norms.data(), squared_norms_.get() + first, norms.size() * sizeof(double));
+  }
+
+  std::size_t depth_;
   Array<double> common_;
   Array<double> squared_norms_;
-  Array<double> rare_values_;
-  Array<std::int32_t> rare_numbers_;
+  Array<RareEntry> rare_;
   Array<std::size_t> rare_starts_;
 };
 

@@ -16,18 +16,18 @@ InvertedIndex<Real>::InvertedIndex(const EncodedRows<Real>& rows, std::span<cons
 
   // A counting sort by bucket.
   const std::size_t buckets = std::bit_ceil(total + 1);
-  shift_ = 64 - std::countr_zero(buckets);
+  bucket_of_.shift = 64 - std::countr_zero(buckets);
   starts_.resize(buckets + 1);
   for (const Index member : members) {
     const simd::Entries<Real>& rare = rows[member].rare;
-    for (std::size_t k = 0; k < rare.size; ++k) ++starts_[bucket_of(rare.slots[k])];
+    for (std::size_t k = 0; k < rare.size; ++k) ++starts_[bucket_of_(rare.slots[k])];
   }
   std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
   postings_.resize(total);
   for (Index m = 0; m < members.size(); ++m) {
     const auto [values, slots, size] = rows[members[m]].rare;
     for (std::size_t k = 0; k < size; ++k) {
-      postings_[--starts_[bucket_of(slots[k])]] = {
+      postings_[--starts_[bucket_of_(slots[k])]] = {
           .column = slots[k], .member = m, .value = values[k]};
     }
   }
@@ -43,7 +43,7 @@ void InvertedIndex<Real>::add_products(const simd::Entries<Real>& row, Real* out
   for (std::size_t first = 0; first < row.size; first += kRun) {
     const std::size_t count = std::min(kRun, row.size - first);
     for (std::size_t k = 0; k < count; ++k) {
-      const std::size_t bucket = bucket_of(row.slots[first + k]);
+      const std::size_t bucket = bucket_of_(row.slots[first + k]);
       bounds[k] = {starts_[bucket], starts_[bucket + 1]};
       __builtin_prefetch(postings_.data() + bounds[k][0]);
     }

@@ -77,13 +77,13 @@ ComputedGram::ComputedGram(RowSource rows, ThreadPool& pool)
   const auto magnitude = [&](double squared_norm) {
     return magnitude_of(encoding.kernel, std::abs(encoding.factor) * squared_norm);
   };
-  const double largest_norm = magnitudes_.empty() ? 0 : std::ranges::max(magnitudes_);
-  const double largest = magnitude(largest_norm);
+  largest_squared_norm_ = magnitudes_.empty() ? 0 : std::ranges::max(magnitudes_);
+  const double largest = magnitude(largest_squared_norm_);
   if (!std::isfinite(8 * largest * largest)) refuse_overflow();
   pool.run_ranges(magnitudes_.size(), 4096, [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) magnitudes_[i] = magnitude(magnitudes_[i]);
   });
-  has_float32_ = rows_.size() >= kFewestFloat32Rows && fits_float32(largest_norm, largest);
+  has_float32_ = rows_.size() >= kFewestFloat32Rows && fits_float32(largest_squared_norm_, largest);
   if (has_float32_) rows_.prepare_float32(pool);
 }
 

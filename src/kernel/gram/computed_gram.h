@@ -28,16 +28,20 @@ class ComputedGram : public Gram {
                                                  double bytes) const override;
 
   [[nodiscard]] const RowSource& rows() const { return rows_; }
+  [[nodiscard]] double largest_squared_norm() const { return largest_squared_norm_; }
   /// Requires that the rows are stored.
   [[nodiscard]] const EncodedRows<double>& exact() const { return *rows_.stored(); }
 
  private:
   RowSource rows_;
   std::vector<double> magnitudes_;
+  double largest_squared_norm_;
   bool has_float32_;
 };
 
-/// With the short cut for a linear kernel, if that is the rows' kernel. They must then be stored.
-std::unique_ptr<ComputedGram> make_computed_gram(RowSource rows, ThreadPool& pool);
+/// With the short cut for a linear kernel, if that is the rows' kernel.
+std::unique_ptr<ComputedGram> make_computed_gram(const MatrixView& matrix,
+                                                 std::span<const Index> rows, const Kernel& kernel,
+                                                 EncodingOptions options, ThreadPool& pool);
 
 }  // namespace karush

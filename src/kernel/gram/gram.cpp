@@ -25,21 +25,20 @@ EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use) {
   return {.centre = takes_distances(kernel), .integers = !use.portable};
 }
 
-std::unique_ptr<ComputedGram> make_computed_gram(RowSource rows, ThreadPool& pool) {
-  if (rows.encoding()->kernel.type == KernelType::linear) {
-    return std::make_unique<LinearGram>(std::move(rows), pool);
+std::unique_ptr<ComputedGram> make_computed_gram(const MatrixView& matrix,
+                                                 std::span<const Index> rows, const Kernel& kernel,
+                                                 EncodingOptions options, ThreadPool& pool) {
+  if (kernel.type == KernelType::linear) {
+    return std::make_unique<LinearGram>(RowSource(encode_rows(matrix, rows, kernel, options, pool)),
+                                        pool);
   }
-  return std::make_unique<ComputedGram>(std::move(rows), pool);
+  return std::make_unique<ComputedGram>(make_row_source(matrix, rows, kernel, options, pool), pool);
 }
 
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, GramUse use, ThreadPool& pool) {
   if (kernel.type == KernelType::precomputed) return std::make_unique<StoredGram>(matrix, rows);
-  const EncodingOptions options = encoding_options_for(kernel, use);
-  return make_computed_gram(kernel.type == KernelType::linear
-                                ? RowSource(encode_rows(matrix, rows, kernel, options, pool))
-                                : make_row_source(matrix, rows, kernel, options, pool),
-                            pool);
+  return make_computed_gram(matrix, rows, kernel, encoding_options_for(kernel, use), pool);
 }
 
 }  // namespace karush

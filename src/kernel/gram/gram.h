@@ -54,7 +54,7 @@ enum class Pass : std::uint8_t {
 /// Polls the monitor, and says whether such a pass should end unfinished.
 bool should_give_up(Pass pass, Monitor& monitor);
 
-class ActiveSet;
+struct WorkingSet;
 
 /// The kernel matrix of some rows, computed on demand. Several threads may use it at once.
 class Gram {
@@ -101,9 +101,13 @@ class Gram {
     return nullptr;
   }
 
-  /// A matrix whose rows are on a GPU keeps the solver's active set there too. Otherwise null.
-  [[nodiscard]] virtual std::shared_ptr<ActiveSet> make_active_set(ThreadPool& /*pool*/) const {
-    return nullptr;
+  /// Whether the matrix is on a GPU that can take two-variable steps on its float32 tiles.
+  [[nodiscard]] virtual bool can_take_steps() const { return false; }
+
+  /// If `can_take_steps`: like `TileSolver::solve`, but leaves `set.output_changes` empty.
+  virtual std::int64_t take_steps(WorkingSet& /*set*/, std::size_t /*groups*/, double /*goal*/,
+                                  std::int64_t /*max_steps*/) const {
+    return 0;
   }
 };
 

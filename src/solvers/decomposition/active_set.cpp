@@ -169,8 +169,7 @@ class HostActiveSet : public ActiveSet {
 }  // namespace
 
 std::shared_ptr<ActiveSet> make_active_set(const Gram& gram, ThreadPool& pool) {
-  const std::shared_ptr<ActiveSet> on_device = gram.make_active_set(pool);
-  return on_device ? on_device : std::make_shared<HostActiveSet>(gram, pool);
+  return std::make_shared<HostActiveSet>(gram, pool);
 }
 
 }  // namespace karush

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -10,6 +10,9 @@
 #include "solvers/decomposition/proposal.h"
 
 namespace karush {
+
+/// A larger tile would not stay in the last-level cache.
+inline constexpr std::size_t kLargestWorkingSet = 2048;
 
 /// The subproblem of one round: some variables, with all the others fixed.
 struct WorkingSet {
@@ -22,16 +25,13 @@ struct WorkingSet {
   /// Empty, or how much the changes to β since then have raised f at each row.
   std::vector<double> output_changes{};
 
-  [[nodiscard]] bool is_free(std::size_t i) const {
-    return variables[i].lower < beta[i] && beta[i] < variables[i].upper;
-  }
+  [[nodiscard]] bool is_free(std::size_t i) const { return variables[i].is_free(beta[i]); }
+  void move(std::size_t i, double step) { beta[i] = variables[i].moved(beta[i], step); }
 
-  /// Adds `step` to βᵢ, which lands exactly on a bound that it reaches to within rounding.
-  void move(std::size_t i, double step) {
-    if (step == 0) return;
-    const double bound = step > 0 ? variables[i].upper : variables[i].lower;
-    const double rounding = 4 * kEpsilon<double> * (std::abs(beta[i]) + std::abs(step));
-    beta[i] = std::abs(bound - beta[i]) <= std::abs(step) + rounding ? bound : beta[i] + step;
+  [[nodiscard]] std::vector<Index> rows() const {
+    std::vector<Index> rows(variables.size());
+    std::ranges::transform(variables, rows.begin(), &Variable::row);
+    return rows;
   }
 };
 

@@ -21,8 +21,9 @@ constexpr int kMostReconstructions = 200;
 /// Over fewer steps on a tile, the equalities and the tile's own residuals accumulate only about as
 /// much rounding as a recomputed sum.
 constexpr std::int64_t kStepsToDrift = 10'000;
-/// A larger tile would not stay in the last-level cache.
-constexpr std::size_t kLargestWorkingSet = 2048;
+/// A GPU's steps save copying the tile, but each takes longer than the processor's, and there are
+/// no Newton steps among them. It takes at most this many on a tile, for each of its variables.
+constexpr std::int64_t kDeviceStepsPerVariable = 2;
 
 /// What the rounds since a reconstruction have done.
 struct RoundTotals {
@@ -138,6 +139,18 @@ bool DecompositionSolver::must_stop() const {
   return pool_.monitor().stopped() || steps_left() <= 0;
 }
 
+std::int64_t DecompositionSolver::solve_tile(WorkingSet& set, double goal) {
+  const std::int64_t allowed = steps_left();
+  if (pass_ != Pass::float32 || !set.gram->has_float32())
+    return float64_solver_.solve(set, groups_, goal, allowed);
+  const std::int64_t few = kDeviceStepsPerVariable * std::ssize(set.variables);
+  const std::int64_t steps = set.gram->can_take_steps() && took_few_steps_
+                                 ? set.gram->take_steps(set, groups_, goal, std::min(allowed, few))
+                                 : float32_solver_.solve(set, groups_, goal, allowed);
+  took_few_steps_ = steps < few;
+  return steps;
+}
+
 DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
   RoundTotals totals;
   double best = violation_;
@@ -148,10 +161,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     const std::vector<double> before = set.beta;
     const double round_goal =
         std::max(kTileAim * goal, selector_.all_fit() ? 0 : kRoundReduction * violation_);
-    const std::int64_t allowed = steps_left();
-    const std::int64_t steps = pass_ == Pass::float32 && set.gram->has_float32()
-                                   ? float32_solver_.solve(set, groups_, round_goal, allowed)
-                                   : float64_solver_.solve(set, groups_, round_goal, allowed);
+    const std::int64_t steps = solve_tile(set, round_goal);
     if (steps > kStepsToDrift) {
       restore_sums(set, before);
       set.output_changes.clear();

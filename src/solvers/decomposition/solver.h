@@ -48,6 +48,8 @@ class DecompositionSolver {
 
   [[nodiscard]] bool is_at_precision_limit(bool setback, Ending ending) const;
   void propose();
+  /// Returns the number of steps.
+  std::int64_t solve_tile(WorkingSet& set, double goal);
   Ending run_rounds(double goal);
   [[nodiscard]] std::int64_t steps_left() const;
   [[nodiscard]] bool must_stop() const;
@@ -60,6 +62,8 @@ class DecompositionSolver {
   Selector selector_;
   TileSolver<float> float32_solver_;
   TileSolver<double> float64_solver_;
+  /// On the last tile in float32.
+  bool took_few_steps_ = true;
   std::size_t most_active_ = 0;
   double violation_ = kInfinity;
   double rounding_ = 0;

@@ -15,9 +15,6 @@ namespace {
 template <class Real>
 constexpr Real kAtBound = std::numeric_limits<Real>::infinity();
 
-/// A tile that takes many steps is ill-conditioned in its free variables. Going past each pair's
-/// optimum then saves about a fifth of the steps.
-constexpr double kOverRelaxation = 1.35;
 /// The most time for one tile, after which recomputed residuals are worth more than further steps.
 /// Times here are estimates from the tile's size, so that the result does not depend on a clock.
 constexpr double kMostNanoseconds = 3e8;
@@ -29,11 +26,11 @@ constexpr double kMostNewtonNanoseconds = 1e8;
 template <class Real>
 std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double goal,
                                      std::int64_t max_steps) {
-  load(set, groups);
+  const ResidualScale scale(set);
+  load(set, groups, scale);
   const std::vector<double> before = set.beta;
   set.output_changes.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
-  // Below about 1000ε, the tile's residuals are mostly rounding. The next round reloads them.
-  const auto scaled_goal = static_cast<Real>(std::max(goal / unit_, 1000.0 * kEpsilon<Real>));
+  const Real scaled_goal = scale.goal<Real>(goal);
   const auto batch = static_cast<std::int64_t>(tile_.width);
   const double batch_nanoseconds =
       static_cast<double>(batch) * (80 + static_cast<double>(tile_.width * sizeof(Real)) / 10);
@@ -62,7 +59,7 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
 }
 
 template <class Real>
-void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
+void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups, const ResidualScale& scale) {
   const std::size_t size = set.variables.size();
   const std::size_t width = round_up(size, simd::kPanelWidth<Real>);
   // An odd number of cache lines apart, the lines do not compete for the same cache sets.
@@ -71,32 +68,20 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups) {
   storage_.reserve(std::bit_ceil(size * stride));  // So that a growing tile keeps its pages.
   storage_.resize(size * stride);
   tile_ = {.values = storage_.data(), .rows = size, .width = width, .stride = stride};
-  std::vector<Index> rows(size);
-  std::ranges::transform(set.variables, rows.begin(), &Variable::row);
-  set.gram->fill(rows, tile_, pool_);
+  set.gram->fill(set.rows(), tile_, pool_);
 
   groups_ = groups;
-  exact_steps_left_ = std::max<std::int64_t>(std::ssize(rows) / 2, 128);
+  exact_steps_left_ = static_cast<std::int64_t>(exact_steps(size));
   rise_barriers_.assign(groups * width, kAtBound<Real>);
   fall_barriers_.assign(groups * width, kAtBound<Real>);
-  PerGroup highest{-kInfinity, -kInfinity};
-  PerGroup lowest{kInfinity, kInfinity};
-  for (std::size_t i = 0; i < size; ++i) {
-    set_barriers(set, i);
-    const std::size_t g = set.variables[i].group;
-    highest[g] = std::max(highest[g], set.residuals[i] - rise_barriers_[g * width + i]);
-    lowest[g] = std::min(lowest[g], set.residuals[i] + fall_barriers_[g * width + i]);
-  }
-  unit_ = std::max({highest[0] - lowest[0], highest[1] - lowest[1], 1e-300});
+  for (std::size_t i = 0; i < size; ++i) set_barriers(set, i);
+  unit_ = scale.unit;
 
   half_diagonal_.assign(width, Real{0});
   residuals_.assign(width, Real{0});
   if (pool_.monitor().stopped()) return;  // The tile may be unfinished.
   for (std::size_t i = 0; i < size; ++i) {
-    const std::size_t g = set.variables[i].group;
-    const double middle = highest[g] / 2 + lowest[g] / 2;
-    const double residual = std::isfinite(middle) ? (set.residuals[i] - middle) / unit_ : 0;
-    residuals_[i] = static_cast<Real>(std::clamp(residual, -1e15, 1e15));
+    residuals_[i] = scale.residual<Real>(set, i);
     tile_.values[i * stride + i] += static_cast<Real>(set.variables[i].diagonal);
     half_diagonal_[i] = line(i)[i] / 2;
   }
@@ -145,19 +130,16 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
 /// Moves the pair along β[up] + β[low] = constant. Returns the step over `unit_`.
 template <class Real>
 Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t up, std::size_t low) {
-  const double both = 2.0 * half_diagonal_[up] + 2.0 * half_diagonal_[low];
-  const double rounding = kEpsilon<Real> * std::abs(both) + std::numeric_limits<double>::min();
-  const double curvature = std::max(both - 2.0 * line(up)[low], rounding);
-  const double slope = std::max(0.0, (residuals_[up] - residuals_[low]) * unit_);
-  const bool over_relaxed = exact_steps_left_-- <= 0 && set.is_free(up) && set.is_free(low);
-  const double length = (over_relaxed ? kOverRelaxation : 1) * slope / curvature;
-  const double step = std::min(
-      {length, set.variables[up].upper - set.beta[up], set.beta[low] - set.variables[low].lower});
+  const Pair pair{set.variables[up], set.variables[low], set.beta[up], set.beta[low]};
+  const double step =
+      pair.step((residuals_[up] - residuals_[low]) * unit_,
+                curvature_of(half_diagonal_[up], half_diagonal_[low], line(up)[low]),
+                exact_steps_left_-- <= 0);
   set.move(up, step);
   set.move(low, -step);
   set_barriers(set, up);
   set_barriers(set, low);
-  return static_cast<Real>(std::min<double>(step / unit_, std::numeric_limits<Real>::max()));
+  return scaled_step<Real>(step, unit_);
 }
 
 template <class Real>

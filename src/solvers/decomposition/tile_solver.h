@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "simd/routines.h"
-#include "solvers/decomposition/dual_state.h"
+#include "solvers/decomposition/pair_step.h"
 
 namespace karush {
 
@@ -21,7 +21,7 @@ class TileSolver {
   std::int64_t solve(WorkingSet& set, std::size_t groups, double goal, std::int64_t max_steps);
 
  private:
-  void load(const WorkingSet& set, std::size_t groups);
+  void load(const WorkingSet& set, std::size_t groups, const ResidualScale& scale);
   void set_barriers(const WorkingSet& set, std::size_t i);
   [[nodiscard]] simd::SmoArrays<Real> arrays(std::size_t group);
   [[nodiscard]] const Real* line(std::size_t i) const { return tile_.values + i * tile_.stride; }
@@ -38,7 +38,7 @@ class TileSolver {
   Buffer<Real> storage_;
   simd::Block<Real> tile_{};
   Buffer<Real> half_diagonal_;
-  /// Centred within each group and divided by `unit_`, so that float32 keeps their differences.
+  /// Centred and divided by `unit_`, by `ResidualScale`.
   Buffer<Real> residuals_;
   double unit_ = 1;
   /// For each group, `tile_.width` values: 0 if the variable is in it and can move that way, or ∞.

@@ -160,11 +160,12 @@ class KernelPredictor : public Predictor {
         encode_rows(model.support_vectors.view(), all_indices(model.support_rows.size()), kernel,
                     encoding_options_for(kernel, {.portable = !integers}), pool);
     encoding_ = support.encoding();
-    functions_ = pool.device() == Device::cuda
-                     ? cuda::make_decision_functions(support, groups_of(model))
-                     : make_decision_functions(support, groups_of(model), pool);
-    if (pool.device() == Device::cpu && !model.classes.empty() &&
-        (can_quantise(support) || suits_float32()))
+    if (pool.device() == Device::cuda) {
+      functions_ = cuda::make_decision_functions(std::move(support), groups_of(model), pool);
+      return;
+    }
+    functions_ = make_decision_functions(support, groups_of(model), pool);
+    if (!model.classes.empty() && (can_quantise(support) || suits_float32()))
       support_ = std::move(support);
   }
 
@@ -265,7 +266,7 @@ void Predictor::check_columns(const MatrixView& rows) const {
 
 std::size_t Predictor::piece_rows(std::size_t rows, const ThreadPool& pool) const {
   // Few rows go in small pieces, so that all threads get some.
-  const std::size_t most = pool.device() == Device::cuda ? 8192 : rows < 2048 ? 48 : 192;
+  const std::size_t most = pool.device() == Device::cuda ? 4096 : rows < 2048 ? 48 : 192;
   return std::clamp<std::size_t>((std::size_t{1} << 20) / model_.machines.size(), 1, most);
 }
 
