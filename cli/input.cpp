@@ -5,73 +5,94 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <iostream>
+#include <span>
 #include <system_error>
+#include <utility>
 
 #include "base/files.h"
 #include "base/require.h"
 #include "base/system.h"
 #include "base/text.h"
-#include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_reader.h"
-#include "io/model/envelope.h"
 #include "io/model/model_file.h"
 #include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
 
-bool is_model(const std::string& path) {
-  std::string start(16, '\0');
-  std::ifstream(utf8_path(path), std::ios::binary).read(start.data(), std::ssize(start));
-  return is_envelope(start) || is_libsvm_model(start);
-}
-
-/// The bytes go through zlib and then libarchive, each of which passes on what it does not know.
-/// libarchive reads gzip too, but ignores its checksum.
+/// The bytes go through zlib if they start as gzip does, and then through libarchive, which passes
+/// on what it does not know. libarchive reads gzip too, but ignores its checksum.
 class Decompressor : public std::streambuf {
  public:
   Decompressor(const std::string& path, std::string name)
       : name_(std::move(name)),
-        file_(path == "-" ? gzdopen(duplicate_standard_input(), "rb") : gzopen(path.c_str(), "rb"),
-              gzclose) {
+        file_(path == "-" ? stdin : std::fopen(path.c_str(), "rb"),
+              [](std::FILE* file) { return file == stdin ? 0 : std::fclose(file); }) {
     if (!file_) fail(std::generic_category().message(errno));
+    is_gzip_ = has_raw_bytes() && raw_[0] == 0x1F && raw_[1] == 0x8B;
+    if (inflateInit2(zlib_.get(), 16 + MAX_WBITS) != Z_OK) throw std::bad_alloc();
     archive_read_support_filter_all(archive_.get());
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());
     archive_entry* entry = nullptr;
-    check(archive_read_open(archive_.get(), this, nullptr, read_from_zlib, nullptr) == ARCHIVE_OK);
+    check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr) == ARCHIVE_OK);
     const int status = archive_read_next_header(archive_.get(), &entry);
     empty_ = status == ARCHIVE_EOF;
     check(empty_ || status == ARCHIVE_OK);
   }
 
  private:
-  static la_ssize_t read_from_zlib(archive* /*reader*/, void* decompressor, const void** bytes) {
-    Decompressor& self = *static_cast<Decompressor*>(decompressor);
-    *bytes = self.from_zlib_.data();
-    const int size = gzread(self.file_.get(), self.from_zlib_.data(), self.from_zlib_.size());
-    int code = Z_OK;
-    gzerror(self.file_.get(), &code);
-    if (code == Z_OK) return size;
-    if (self.zlib_error_.empty()) {
-      self.zlib_error_ = code == Z_ERRNO ? std::generic_category().message(errno)
-                                         : "the gzip file is damaged or cut short";
+  bool has_raw_bytes() {
+    if (stream_.avail_in > 0) return true;
+    stream_.next_in = raw_.data();
+    stream_.avail_in = std::fread(raw_.data(), 1, raw_.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) error_ = std::generic_category().message(errno);
+    return stream_.avail_in > 0;
+  }
+
+  /// Joined gzip files are read one after another, with any zeros between them.
+  std::span<Bytef> next_bytes() {
+    if (!is_gzip_) return {raw_.data(), has_raw_bytes() ? std::exchange(stream_.avail_in, 0) : 0};
+    stream_.next_out = inflated_.data();
+    stream_.avail_out = inflated_.size();
+    while (stream_.avail_out > 0 && error_.empty() && (has_raw_bytes() || stream_.total_in > 0)) {
+      if (stream_.total_in == 0 && *stream_.next_in == 0) {
+        ++stream_.next_in;
+        --stream_.avail_in;
+      } else if (const int status = inflate(&stream_, Z_NO_FLUSH); status == Z_STREAM_END) {
+        inflateReset(&stream_);
+      } else if (status != Z_OK) {
+        error_ = "the gzip file is damaged or cut short";
+      }
     }
-    return ARCHIVE_FATAL;
+    return {inflated_.data(), stream_.next_out};
+  }
+
+  static la_ssize_t supply(archive* /*reader*/, void* decompressor, const void** start) {
+    Decompressor& self = *static_cast<Decompressor*>(decompressor);
+    const std::span<Bytef> bytes = self.next_bytes();
+    *start = bytes.data();
+    self.supplied_ += std::ssize(bytes);
+    return self.error_.empty() ? std::ssize(bytes) : ARCHIVE_FATAL;
   }
 
   int_type underflow() override {
     const la_ssize_t size =
         empty_ ? 0 : archive_read_data(archive_.get(), chunk_.data(), chunk_.size());
     check(size >= 0);
+    // libarchive takes anything that does not start another part for the end of the data.
+    if (size == 0 &&
+        (archive_filter_bytes(archive_.get(), -1) < supplied_ || !next_bytes().empty()))
+      fail("the compressed data is followed by bytes that are not part of it");
     setg(chunk_.data(), chunk_.data(), chunk_.data() + size);
     return size > 0 ? traits_type::to_int_type(chunk_[0]) : traits_type::eof();
   }
 
   void check(bool succeeded) const {
-    if (!zlib_error_.empty()) fail(zlib_error_);
+    if (!error_.empty()) fail(error_);
     if (succeeded) return;
     const char* cause = archive_error_string(archive_.get());
     fail(cause != nullptr ? cause : "the file is damaged");
@@ -82,9 +103,14 @@ class Decompressor : public std::streambuf {
   }
 
   std::string name_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-  std::string zlib_error_;
-  std::array<char, 1 << 16> from_zlib_{};
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
+  std::string error_;
+  std::array<Bytef, 1 << 16> raw_{};
+  bool is_gzip_ = false;
+  z_stream stream_{};
+  std::unique_ptr<z_stream, int (*)(z_stream*)> zlib_{&stream_, inflateEnd};
+  std::array<Bytef, 1 << 16> inflated_{};
+  la_int64_t supplied_ = 0;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   bool empty_ = false;
   std::array<char, 1 << 16> chunk_{};
@@ -130,8 +156,8 @@ void prepare_output(const std::string& path) {
 
 void order_data_and_model(std::string& data, std::string& model) {
   std::error_code ignored;
-  const auto holds_model = [&](const std::string& path) {
-    return std::filesystem::is_regular_file(utf8_path(path), ignored) && is_model(path);
+  const auto holds_model = [](const std::string& path) {
+    return karush::holds_model(utf8_path(path));
   };
   const bool second_is_data =
       model == "-" || (std::filesystem::exists(utf8_path(model), ignored) && !holds_model(model));
@@ -147,7 +173,8 @@ void order_data_and_model(std::string& data, std::string& model) {
 
 void require_no_data_at(const std::string& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(utf8_path(path), ignored) || is_model(path)) return;
+  if (!std::filesystem::is_regular_file(utf8_path(path), ignored) || holds_model(utf8_path(path)))
+    return;
   bool has_rows = is_named_as_table(path);
   try {
     Input input(path);

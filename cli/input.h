@@ -39,7 +39,8 @@ void prepare_output(const std::string& path);
 /// `InputError` if `data` is a model even so.
 void order_data_and_model(std::string& data, std::string& model);
 
-/// Throws `InputError` if the file that a model is to replace looks like rows of data.
+/// For `svm-train`, which like LIBSVM's replaces any other file: throws `InputError` if this one
+/// looks like rows of data.
 void require_no_data_at(const std::string& path);
 
 /// Throws `InputError` if writing `output` would destroy `input`.

@@ -294,8 +294,10 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
     command.add_option("OUTPUT", arguments.output, "The HTML file to write")
         ->required()
         ->each(prepare_output);
+    command.add_flag("--show-rows", arguments.show_rows,
+                     "Put the worst rows' IDs and main cells on the page");
     add_table_format(command, arguments.table);
-    add_id(command, arguments.table, "The column that names the rows; '' for none [the model's]");
+    add_id(command, arguments.table, "The column that names those rows; '' for none [the model's]");
   }
   {
     auto [command, arguments] = add_command<VerifyArguments>(

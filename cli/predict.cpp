@@ -71,7 +71,7 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   const Certificate certificate = model.certificate();
   // A model from LIBSVM or scikit-learn was never checked.
   const bool foreign = !certificate.checked && certificate.status == Status::not_optimal;
-  if (certificate.status != Status::optimal && !foreign) {
+  if (!is_solved(certificate.status) && !foreign) {
     warn(text("{} is not optimal: {}", arguments.model, to_string(certificate.status)));
   }
 

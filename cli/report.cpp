@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iostream>
 
 #include "base/require.h"
@@ -29,10 +30,13 @@ void Report::add_list(const std::string& key, std::string_view label,
 }
 
 void Report::add(const Certificate& certificate) {
-  const bool stationary = certificate.status == Status::optimal && !certificate.convex;
+  const char* meaning = certificate.status == Status::stationary
+                            ? " (the kernel is not convex, so a better fit may exist)"
+                        : certificate.status == Status::optimal && !certificate.convex
+                            ? " (if the kernel is positive semi-definite)"
+                            : "";
   add("certificate", to_json(certificate), "status",
-      text("{}{}{}", to_string(certificate.status),
-           stationary ? " (a stationary point: the problem is not known to be convex)" : "",
+      text("{}{}{}", to_string(certificate.status), meaning,
            certificate.checked ? "" : " (unchecked)"));
   if (!certificate.checked) return;
   add_line("KKT violation", text("{:.2g}", certificate.kkt_violation));
@@ -44,7 +48,8 @@ void Report::add(const Certificate& certificate) {
   if (exit_code_of(certificate.status) == ExitCode::no_solution) return;
   add_line("primal objective", text("{:.10g}", certificate.primal_objective));
   add_line("dual objective", text("{:.10g}", certificate.dual_objective));
-  add_line("duality gap", text("{:.2g}", certificate.duality_gap));
+  if (!std::isnan(certificate.duality_gap))
+    add_line("duality gap", text("{:.2g}", certificate.duality_gap));
 }
 
 void Report::print(std::ostream& stream, const CommonArguments& common) const {
@@ -93,7 +98,7 @@ void print_witness(const NotSeparableError& error) {
 }
 
 ExitCode exit_code_of(Status status) {
-  if (status == Status::optimal) return ExitCode::success;
+  if (is_solved(status)) return ExitCode::success;
   if (status == Status::cancelled) return ExitCode::interrupted;
   const bool proved = status == Status::infeasible || status == Status::unbounded;
   return proved ? ExitCode::no_solution : ExitCode::not_optimal;

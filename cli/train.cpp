@@ -5,9 +5,11 @@
 #include <set>
 #include <utility>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "describe.h"
 #include "input.h"
+#include "io/model/model_file.h"
 #include "kernel/functions/kernel.h"
 #include "progress.h"
 #include "svm/formulations/formulation.h"
@@ -144,15 +146,20 @@ Model train_on(const TrainingRows& data, const TrainArguments& arguments,
   }
 }
 
-/// Returns the path that the model went to. An interrupted fit must not replace a finished one.
+/// Returns the path that the model went to. A fit that was cut short must not replace a finished
+/// one.
 std::string save(const Model& model, const TrainArguments& arguments) {
-  const bool aside = model.certificate().status == Status::cancelled &&
-                     std::filesystem::is_regular_file(utf8_path(arguments.model)) &&
-                     !std::filesystem::is_empty(utf8_path(arguments.model));
-  std::string path = aside ? partial_path(arguments.model) : arguments.model;
-  model.save(utf8_path(path));
-  if (!aside) std::filesystem::remove(utf8_path(partial_path(arguments.model)));
-  return path;
+  const std::filesystem::path path = utf8_path(arguments.model);
+  const std::filesystem::path partial = utf8_path(partial_path(arguments.model));
+  const Status status = model.certificate().status;
+  if ((status == Status::cancelled || status == Status::time_limit) &&
+      would_replace_content(path)) {
+    write_file(partial, model.to_bytes(), path);
+    return partial_path(arguments.model);
+  }
+  model.save(path);
+  if (holds_model(partial)) std::filesystem::remove(partial);
+  return arguments.model;
 }
 
 }  // namespace
@@ -161,7 +168,8 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   // Whatever can be known to fail does so before the long work.
   check_options(arguments.options);
   require_different_files(arguments.data, arguments.model);
-  require_no_data_at(arguments.model);
+  require_only_a_model_at(utf8_path(arguments.model));
+  require_only_a_model_at(utf8_path(partial_path(arguments.model)));
   Report report;
   TrainingRows data = read_training_rows(arguments, common.threads, report);
   weigh_classes(data, arguments.class_weights);
@@ -185,11 +193,11 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   report.add("model", path, "model", path);
   report.print(std::cout, common);
   const Status status = model.certificate().status;
-  if (status == Status::optimal && is_regressor(model.options()) && model.support_rows().empty()) {
+  if (is_solved(status) && is_regressor(model.options()) && model.support_rows().empty()) {
     warn(text("every row is within --epsilon{}, so the model is a constant",
               model.annotations().table.target.scale != 1 ? " standard deviations" : ""));
   }
-  if (status == Status::optimal) return ExitCode::success;
+  if (is_solved(status)) return ExitCode::success;
   return complain(text("{} is saved, but is not optimal: {}{}", path, to_string(status),
                        status == Status::precision_limit ? "" : "; --resume goes on from it"),
                   exit_code_of(status));

@@ -16,7 +16,7 @@ ExitCode run(const VerifyArguments& arguments, const CommonArguments& common) {
   report.add("tol", model.options().tol, "tolerance", text("{:g}", model.options().tol));
   report.add(certificate);
   report.print(std::cout, common);
-  if (certificate.status == Status::optimal) return ExitCode::success;
+  if (is_solved(certificate.status)) return ExitCode::success;
   return complain(text("{} is not optimal for {}", arguments.model, arguments.data),
                   ExitCode::not_optimal);
 }

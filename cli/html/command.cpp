@@ -54,13 +54,13 @@ std::vector<std::string> warnings_on(const Findings& findings) {
   return warnings;
 }
 
-Page page_on(const Model& model, const std::string& model_path, const Findings& findings) {
-  Page page{.title = "Report on " + file_title(model_path),
+Page page_on(const Model& model, const ReportArguments& arguments, const Findings& findings) {
+  Page page{.title = "Report on " + file_title(arguments.model),
             .subtitle = scope_of(model, findings),
             .warnings = warnings_on(findings)};
   (model.classes().empty() ? describe_regression : describe_classifier)(page, model, findings);
   page.sections.push_back(importance_section(model, findings));
-  page.sections.push_back(wrong_rows_section(model, findings));
+  page.sections.push_back(wrong_rows_section(model, findings, arguments.show_rows));
   page.sections.push_back(certificate_section(model));
   return page;
 }
@@ -77,7 +77,7 @@ ExitCode run(const ReportArguments& arguments, const CommonArguments& common) {
           "which has none; karush predict lists its outliers",
           arguments.model);
   const html::Findings findings = html::examine(model, arguments, common);
-  const html::Page page = html::page_on(model, arguments.model, findings);
+  const html::Page page = html::page_on(model, arguments, findings);
   write_file(utf8_path(arguments.output), html::to_html(page));
 
   Report report;

@@ -8,6 +8,7 @@ namespace karush::cli {
 
 struct ReportArguments : DataArguments {
   std::string output;
+  bool show_rows = false;
 };
 
 /// Writes one HTML page on how well the model predicts the data.

@@ -31,7 +31,7 @@ std::vector<Cell> outcome_cells(const Model& model, const Findings& findings, co
 }
 
 std::string certificate_meaning(const Certificate& certificate) {
-  if (certificate.status != Status::optimal || !certificate.checked) {
+  if (!is_solved(certificate.status) || !certificate.checked) {
     return text(
         "No. Training ended with the status “{}”, before it could prove that no better fit exists. "
         "The scores above still describe this model, but a finished fit may differ.",
@@ -86,21 +86,32 @@ Section importance_section(const Model& model, const Findings& findings) {
   return section;
 }
 
-Section wrong_rows_section(const Model& model, const Findings& findings) {
+Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows) {
   Section section{.title = "The rows it gets most wrong"};
   if (findings.wrong_rows.empty()) {
     section.paragraphs.emplace_back("It gets every row right.");
     return section;
   }
   const bool regression = model.classes().empty();
+  const char* which = regression ? "its largest errors" : "the mistakes of which it was surest";
+  if (!show_rows) {
+    std::string lines;
+    for (const WrongRow& row : findings.wrong_rows)
+      lines += text("{}{}", lines.empty() ? "" : ", ", row.line);
+    section.paragraphs.push_back(text("These {} of the file hold {}: {}.",
+                                      findings.is_table ? "lines" : "rows", which, lines));
+    section.notes.emplace_back(
+        "The page holds none of their cells, so that it can be passed on. The option --show-rows "
+        "adds them.");
+    return section;
+  }
   const std::span columns =
       std::span(findings.ranking)
           .first(findings.is_table ? std::min(findings.ranking.size(), kColumnsBesideWrongRows)
                                    : 0);
   section.paragraphs.push_back(
       text("These are {}. Look for slips in the data, or for something that the columns miss.{}",
-           regression ? "its largest errors" : "the mistakes of which it was surest",
-           columns.empty() ? "" : " The columns that matter most are shown beside them."));
+           which, columns.empty() ? "" : " The columns that matter most are shown beside them."));
   std::vector<Cell> header{{findings.is_table ? "Line" : "Row"}};
   if (!findings.id_column.empty()) header.push_back(words(shortened(findings.id_column)));
   if (regression) {
@@ -148,7 +159,8 @@ Section certificate_section(const Model& model) {
   }
   add("primal objective", text("{:.10g}", certificate.primal_objective));
   add("dual objective", text("{:.10g}", certificate.dual_objective));
-  add("duality gap", text("{:.2g}", certificate.duality_gap));
+  if (!std::isnan(certificate.duality_gap))
+    add("duality gap", text("{:.2g}", certificate.duality_gap));
   section.notes.emplace_back(
       "These figures were saved with the model. karush verify recomputes them from the training "
       "data.");

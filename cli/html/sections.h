@@ -12,7 +12,7 @@ void describe_classifier(Page& page, const Model& model, const Findings& finding
 void describe_regression(Page& page, const Model& model, const Findings& findings);
 
 Section importance_section(const Model& model, const Findings& findings);
-Section wrong_rows_section(const Model& model, const Findings& findings);
+Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows);
 Section certificate_section(const Model& model);
 
 }  // namespace karush::cli::html

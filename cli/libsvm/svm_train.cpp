@@ -130,7 +130,7 @@ void svm_train(Flags flags) {
   }
   write_file(utf8_path(output), to_libsvm_model(model));
   if (!request.quiet) std::cout << describe_libsvm_fit(model, data);
-  if (const Status status = model.certificate().status; status != Status::optimal) {
+  if (const Status status = model.certificate().status; !is_solved(status)) {
     warn(text("{} is saved, but is not optimal: {}", output, to_string(status)));
   }
 }

@@ -39,10 +39,12 @@ struct Control {
   int threads = 0;
   /// Seconds after which iteration stops. One float64 check follows.
   double time_limit = std::numeric_limits<double>::infinity();
-  /// Runs on the calling thread, about twenty times a second. What it throws ends the call.
+  /// Runs on the calling thread. What it throws ends the call.
   std::function<Action(const Progress&)> progress{};
   /// For training, verifying and predicting with a kernel. The QP solvers do not read it.
   Device device = Device::cpu;
+  /// The least seconds between two calls of `progress`.
+  double progress_interval = 0.05;
 };
 
 }  // namespace karush

@@ -114,7 +114,8 @@ class Model {
   /// `from_bytes` does if the bytes are damaged.
   [[nodiscard]] std::string to_bytes() const;
   static Model from_bytes(std::string_view bytes);
-  /// Replaces the file in one step, or not at all.
+  /// Replaces a model or an empty file, whose owner and permissions stay. Throws `InputError` for
+  /// any other file.
   void save(const std::filesystem::path& path) const;
   /// Also reads LIBSVM's model files. Their models predict, but have no certificate.
   static Model load(const std::filesystem::path& path);

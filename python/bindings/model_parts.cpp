@@ -10,6 +10,7 @@
 #include "svm/formulations/formulation.h"
 #include "svm/model/margins.h"
 #include "svm/model/model_data.h"
+#include "svm/model/portable.h"
 
 namespace karush::python {
 namespace {
@@ -65,6 +66,7 @@ nb::object margins_of_rows(const Model& model, const Data& data, const Control& 
 
 void bind_model_parts(nb::module_& module) {
   module.def("assemble_model", assemble_model);
+  module.def("portable_form", [](const Model& model) { return Model(portable_form(model)); });
   module.def("load_model", load_model);
   module.def("row_margins", margins_of_rows);
 }

@@ -32,7 +32,7 @@ def as_constraint_values(name: str, values: Any) -> Floats:
     """A function's result. None would pass for no constraint, and a comparison for 0 or 1."""
     if values is None or np.asarray(values).dtype == bool:
         raise ValueError(f"{name} must return numbers, not {values!r}")
-    return as_vector(name, values)
+    return as_vector(name, values).copy()  # Another function may reuse its array.
 
 
 def as_bounds(name: str, values: ArrayLike | None, size: int) -> Floats:

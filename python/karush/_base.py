@@ -19,7 +19,7 @@ from sklearn.utils.validation import validate_data
 
 from karush import _core, _sklearn, _tables
 from karush._arrays import Floats
-from karush._certificate import Certificate
+from karush._certificate import SOLVED, Certificate
 from karush._errors import naming_classes
 from karush._first_index import check_first_index
 from karush._fitted import Fitted, RowMargins
@@ -64,6 +64,13 @@ class BaseSVM(BaseEstimator):
     verbose: bool | int
     #: Whether `karush.load` was told where a LIBSVM model's indices start.
     _first_index_given = False
+    #: Called with each subclass as it is defined.
+    _subclass_hooks: ClassVar[list[Callable[[type["BaseSVM"]], None]]] = []
+
+    def __init_subclass__(cls, **arguments: Any) -> None:
+        super().__init_subclass__(**arguments)
+        for hook in cls._subclass_hooks:
+            hook(cls)
 
     def fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Self:
         """Train the model.
@@ -98,8 +105,8 @@ class BaseSVM(BaseEstimator):
         Returns
         -------
         Certificate
-            Its status is ``"optimal"``, ``"not_optimal"`` or, where rounding could decide,
-            ``"precision_limit"``.
+            Its status is ``"optimal"`` (or ``"stationary"``), ``"not_optimal"`` or, where rounding
+            could decide, ``"precision_limit"``.
         """
         model = self._fitted.model
         rows, y = self._check_training_data(X, y, reset=False)
@@ -141,10 +148,7 @@ class BaseSVM(BaseEstimator):
         estimator
             The class of the same name in `sklearn.svm`. A search gives that of its best model.
         """
-        fitted = self._fitted
-        probability = fitted.model.options.probability
-        # A model from a file takes both kinds of rows, and in scikit-learn only a sparse one does.
-        return _sklearn.to_sklearn(self, sparse=fitted.sparse is not False, probability=probability)
+        return _sklearn.to_sklearn(self)
 
     @classmethod
     def from_sklearn(cls, estimator: Any) -> Self:
@@ -168,7 +172,7 @@ class BaseSVM(BaseEstimator):
         Parameters
         ----------
         path : str or path-like
-            An existing file is replaced in one step, or not at all.
+            An existing model or empty file is replaced, and any other file is refused.
         """
         model = self._fitted.model
         if not self._fitted.table_columns:
@@ -191,7 +195,7 @@ class BaseSVM(BaseEstimator):
 
     @property
     def fit_status_(self) -> int:
-        return int(self.certificate_.status != "optimal")
+        return int(self.certificate_.status not in SOLVED)
 
     @property
     def n_iter_(self) -> Any:
@@ -228,6 +232,11 @@ class BaseSVM(BaseEstimator):
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
         return self._fitted_model
+
+    def _parameters(self) -> dict[str, Any]:
+        """The parameters of karush's own class. A subclass's `get_params` may leave some out."""
+        own = next(c for c in type(self).__mro__ if c.__module__.partition(".")[0] == "karush")
+        return {name: getattr(self, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
 
     @contextmanager
     def _refitting(self) -> Iterator[Fitted | None]:
@@ -275,7 +284,7 @@ class BaseSVM(BaseEstimator):
         train: Callable[[_core.Data, _core.Options, _core.Model | None, Report], _core.Model],
     ) -> None:
         """Check the data and the parameters, and keep the model that `train` makes of them."""
-        options = make_options(self._formulation, self.get_params(deep=False))
+        options = make_options(self._formulation, self._parameters())
         with self._refitting() as previous:
             rows, y = self._check_training_data(X, y, reset=True)
             self._complete_options(options, y, rows.shape[1])
@@ -298,12 +307,10 @@ class BaseSVM(BaseEstimator):
     def _report(self, certificate: dict[str, Any]) -> None:
         status, violation = certificate["status"], certificate["kkt_violation"]
         if self.verbose:
-            print(
-                f"{type(self).__name__}: {status}, KKT violation {violation:.1e}, "
-                f"duality gap {certificate['duality_gap']:.1e}",
-                file=sys.stderr,
-            )
-        if status == "optimal":
+            gap = certificate["duality_gap"]
+            line = f"{type(self).__name__}: {status}, KKT violation {violation:.1e}"
+            print(line if np.isnan(gap) else f"{line}, duality gap {gap:.1e}", file=sys.stderr)
+        if status in SOLVED:
             return
         limit = {"iteration_limit": "max_iter", "time_limit": "time_limit"}.get(status)
         cause = f"{limit}={getattr(self, limit)}" if limit else "float64 cannot reach this tol"
@@ -326,7 +333,7 @@ class BaseSVM(BaseEstimator):
         """What `karush.load` needs beyond the model's own options."""
         plain = {
             name: value.item() if isinstance(value, np.generic) else value
-            for name, value in self.get_params(deep=False).items()
+            for name, value in (self.get_params(deep=False) | self._parameters()).items()
             # The machine that loads the model may have no GPU.
             if name != "device" and (value is None or np.isscalar(value))
         }

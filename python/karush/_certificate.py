@@ -1,8 +1,11 @@
 """The evidence that comes with every answer."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
+#: The statuses of finished work.
+SOLVED = ("optimal", "stationary")
 _CONDITIONS = (
     "stationarity",
     "equality_feasibility",
@@ -19,7 +22,8 @@ class Certificate:
     Attributes
     ----------
     status : str
-        ``"optimal"`` only if the recomputed figures are within the tolerance. Otherwise the
+        ``"optimal"`` only if the recomputed figures are within the tolerance. With a kernel
+        that is not convex, such as the sigmoid, that is ``"stationary"`` instead. Otherwise the
         reason: ``"precision_limit"``, ``"iteration_limit"``, ``"time_limit"``, ``"cancelled"``,
         or ``"not_optimal"`` from a check of a given answer. A QP may also be proved
         ``"infeasible"`` or ``"unbounded"``.
@@ -27,13 +31,15 @@ class Certificate:
         For a kernel SVM, LIBSVM's measure: the largest bias that one row requires, minus the
         smallest that another allows. Otherwise the largest of the five residuals.
     primal_objective, dual_objective, duality_gap : float
-        The optimum lies between the two objectives.
+        The optimum lies between the two objectives. With a kernel that is not convex it need not,
+        and the gap is NaN.
     stationarity, equality_feasibility, inequality_feasibility : float
         The largest residuals of ∂L/∂z = 0, h = 0 and g ≤ 0.
     multiplier_sign, complementarity : float
         The largest residuals of α ≥ 0 and αg = 0.
     convex : bool
-        If false, ``"optimal"`` claims a stationary point and no more.
+        Whether the problem is known to be convex. If not, ``"optimal"`` holds if it is, as it is
+        for a precomputed kernel that is positive semi-definite.
     checked : bool
         False if the check itself was cancelled. The figures are then NaN.
     iterations : int
@@ -65,14 +71,14 @@ class Certificate:
 
     def __str__(self) -> str:
         """A table, laid out as the command prints it."""
-        note = "" if self.convex else " (not known to be convex)"
+        note = "" if self.convex or self.status == "stationary" else " (not known to be convex)"
         rows = {
             "status": self.status + (note if self.checked else " (not checked)"),
             "KKT violation": f"{self.kkt_violation:.2g}",
             **{f"  {name.replace('_', ' ')}": f"{getattr(self, name):.2g}" for name in _CONDITIONS},
             "primal objective": f"{self.primal_objective:.10g}",
             "dual objective": f"{self.dual_objective:.10g}",
-            "duality gap": f"{self.duality_gap:.2g}",
+            **({} if math.isnan(self.duality_gap) else {"duality gap": f"{self.duality_gap:.2g}"}),
             "iterations": str(self.iterations),
             **({"binary problems": str(len(self.parts))} if self.parts else {}),
         }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from functools import partial
+from importlib import import_module
 from itertools import pairwise
 from typing import Any, TypeAlias
 
@@ -215,6 +216,7 @@ class Transport:
     def _place_shards(self) -> None:
         rows = self._arrays[0].shape[0]
         self._workers = self._wait_for_workers()[:rows]
+        self._require_same_version()
         edges = [rows * k // len(self._workers) for k in range(len(self._workers) + 1)]
         columns = self._arrays[0].shape[1]
         shards = []
@@ -234,6 +236,18 @@ class Transport:
                 "for them; pass arrays that come from files or tasks, not from Client.scatter"
             ) from error
         self._actors = actors
+
+    def _require_same_version(self) -> None:
+        """The messages are raw bytes, which another version could misread."""
+        # A lambda travels as code, so a worker of any version can run it.
+        find = partial(self._client.submit, lambda: import_module("karush").__version__, pure=False)
+        versions = {worker: find(workers=worker) for worker in self._workers}
+        for worker, future in versions.items():
+            if (version := self._wait_for(future, is_task=True).result()) != _core.version:
+                raise RuntimeError(
+                    f"the worker {worker} has karush {version}, and this process has "
+                    f"{_core.version}; install the same version on every machine"
+                )
 
     def _submit_rows(self, shard: Any, worker: str, start: int, stop: int) -> Any:
         """No future of a piece outlives this, so Dask frees each piece once it is joined."""

@@ -1,7 +1,7 @@
 """A trained model's parts in scikit-learn's layout."""
 
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,6 +9,19 @@ import scipy.sparse as sp
 from karush import _core
 from karush._arrays import Floats
 from karush._certificate import Certificate
+
+_Value = TypeVar("_Value")
+
+
+class _Part(Generic[_Value]):
+    """`functools.cached_property` without the lock of Python 3.11, which `fork` can leave held."""
+
+    def __init__(self, make: Callable[[Any], _Value]) -> None:
+        self._make = make
+
+    def __get__(self, fitted: "Fitted", owner: type) -> _Value:
+        value: _Value = vars(fitted).setdefault(self._make.__name__, self._make(fitted))
+        return value
 
 
 class RowMargins(NamedTuple):
@@ -35,6 +48,13 @@ class Fitted:
         #: Whether the training rows were sparse. None if they came from a file.
         self.sparse = sparse
 
+    def require_plain_rows(self, copy: str) -> None:
+        if self.table_columns:
+            raise ValueError(
+                f"this model encodes a table's columns itself, which {copy} cannot; serve it with "
+                "karush.load, the command or the C++ library"
+            )
+
     def _per_machine(self, name: str) -> Floats:
         values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))
         return values
@@ -43,50 +63,50 @@ class Fitted:
         matrix = sp.csr_matrix(arrays, shape=(len(arrays[2]) - 1, self.model.columns))
         return _read_only(matrix if sparse else matrix.toarray())
 
-    @cached_property
+    @_Part
     def table_columns(self) -> list[str]:
         """Empty, unless the command trained the model on a table."""
         return [column.name for column in self.model.annotations.table.columns]
 
-    @cached_property
+    @_Part
     def certificate(self) -> Certificate:
         machines = self.model.machines()
         parts = tuple(Certificate(**m.certificate()) for m in machines if len(machines) > 1)
         return Certificate(**self.model.certificate(), parts=parts)
 
-    @cached_property
+    @_Part
     def intercept(self) -> Floats:
         return self._per_machine("bias")
 
-    @cached_property
+    @_Part
     def margin(self) -> Floats:
         return self._per_machine("margin")
 
-    @cached_property
+    @_Part
     def support(self) -> Any:
         return _read_only(self.model.support_rows().astype(np.int32))
 
-    @cached_property
+    @_Part
     def support_vectors(self) -> Any:
         if self.model.options.kernel == "precomputed":
             return np.empty((0, 0))
         return self._matrix(self.model.support_vectors(), self.sparse)
 
-    @cached_property
+    @_Part
     def used_columns(self) -> Any:
         """The columns in which some support vector is not 0."""
         return np.unique(self.model.support_vectors()[1])
 
-    @cached_property
+    @_Part
     def coef(self) -> Any:
         return self._matrix(self.model.w(), self.sparse)
 
-    @cached_property
+    @_Part
     def dense_coef(self) -> Floats:
         coef: Floats = self._matrix(self.model.w(), sparse=False)
         return coef
 
-    @cached_property
+    @_Part
     def dual_coef(self) -> Any:
         """A support vector's column has one row for each other class, in their order."""
         counts = self.model.support_counts()

@@ -14,6 +14,7 @@ from scipy.optimize import (
     OptimizeResult,
     OptimizeWarning,
 )
+from scipy.sparse.linalg import LinearOperator
 
 from karush._arrays import Floats, as_constraint_values, as_vector
 from karush._smooth import Function, minimize
@@ -21,7 +22,7 @@ from karush._smooth import Function, minimize
 #: SciPy's status number and message for each ending. Its own methods use 99 for a callback's stop.
 _ENDINGS = {
     "optimal": (0, "The Kuhn-Tucker conditions hold."),
-    "iteration_limit": (1, "The iteration limit was reached."),
+    "iteration_limit": (1, "The limit on iterations or on calls was reached."),
     "not_optimal": (2, "No more progress is possible. The constraints may have no solution."),
     "time_limit": (3, "The time limit was reached."),
     "precision_limit": (4, "Rounding could hide a lower point. Centre and scale the problem."),
@@ -29,8 +30,31 @@ _ENDINGS = {
 }
 
 
+#: Options that tune one of SciPy's own methods, and mean nothing to this one.
+_OTHER_METHODS_OPTIONS = """
+    accuracy adaptive barrier_tol c1 c2 catol direc eps eta f_target factorization_method fatol
+    feasibility_tol final_tr_radius finite_diff_rel_step hess_inv0 inexact
+    initial_barrier_parameter initial_barrier_tolerance initial_constr_penalty initial_simplex
+    initial_tr_radius initial_trust_radius iprint maxCGit max_trust_radius maxcor maxls mesg_num
+    minfev norm offset rescale return_all rhobeg scale sparse_jacobian stepmx subproblem_maxiter
+    workers xatol xrtol xtol
+"""
+
+
+class _EvaluationLimitError(Exception):
+    pass
+
+
+def _limit_values(name: str, values: Any, absent: float) -> Floats:
+    """None stands for no limit."""
+    given = np.asarray(values)
+    if given.dtype == object:
+        given = np.where(np.equal(given, np.array(None)), absent, given)
+    return as_vector(name, given)
+
+
 def _limits(name: str, lower: Any, upper: Any, size: int) -> tuple[Floats, Floats]:
-    low, high = as_vector(name, lower), as_vector(name, upper)
+    low, high = _limit_values(name, lower, -np.inf), _limit_values(name, upper, np.inf)
     if not {len(low), len(high)} <= {1, size}:
         raise ValueError(
             f"{name} must have limits for {size} values, not {max(len(low), len(high))}"
@@ -45,7 +69,7 @@ def _read_bounds(bounds: Any, size: int) -> tuple[Floats, Floats]:
         bounds = bounds or Bounds()
         return _limits("bounds", bounds.lb, bounds.ub, size)
     try:
-        pairs = [(-np.inf if a is None else a, np.inf if b is None else b) for a, b in bounds]
+        pairs = [(np.asarray(a).item(), np.asarray(b).item()) for a, b in bounds] or [(None, None)]
     except (TypeError, ValueError):
         raise ValueError(
             "bounds must be a Bounds, or a (min, max) pair for each variable"
@@ -77,12 +101,13 @@ class _Constraint:
         self.lower, self.upper = _limits(name, given.lb, given.ub, self.size)
 
     def values(self, x: Floats) -> Floats:
-        values = self._function(x, *self._args)
+        values = self._function(x.copy(), *self._args)
         return as_constraint_values(self._name, None if values is None else np.ravel(values))
 
     def jacobian(self, x: Floats) -> Any:
-        given = self._jacobian(x, *self._args)
-        matrix = given.toarray() if sp.issparse(given) else np.asarray(given, dtype=float)
+        given = self._jacobian(x.copy(), *self._args)
+        is_operator = sp.issparse(given) or isinstance(given, LinearOperator)
+        matrix = given @ np.eye(len(x)) if is_operator else np.asarray(given, dtype=float)
         shape = self.size, len(x)
         if [k for k in matrix.shape if k != 1] != [k for k in shape if k != 1]:
             raise ValueError(f"the jac of {self._name} must have shape {shape}, not {matrix.shape}")
@@ -127,24 +152,36 @@ class _Objective:
     ) -> None:
         self._fun, self._jac, self._args, self.callback = fun, jac, args, callback
         self.x = x0
+        self.most_calls = np.inf
         self.counts = {"nfev": 0, "njev": 0, "nit": 0}
 
     def value(self, x: Floats) -> Any:
+        if self.counts["nfev"] >= self.most_calls:
+            raise _EvaluationLimitError
         self.counts["nfev"] += 1
-        return self._fun(x, *self._args)
+        return self._fun(x.copy(), *self._args)
 
     def gradient(self, x: Floats) -> Any:
-        if self.callback and not np.array_equal(x, self.x):
+        if not np.array_equal(x, self.x):
             self.x = x.copy()
-            self.counts["nit"] += 1
-            if set(inspect.signature(self.callback).parameters) == {"intermediate_result"}:
-                self.callback(intermediate_result=OptimizeResult(x=x.copy(), fun=self.value(x)))
-            else:
-                self.callback(x.copy())
+            self._report(x)
         if not callable(self._jac):
             return None
         self.counts["njev"] += 1
         return self._jac(x, *self._args)
+
+    def _report(self, x: Floats) -> None:
+        if not self.callback:
+            return
+        self.counts["nit"] += 1
+        if set(inspect.signature(self.callback).parameters) == {"intermediate_result"}:
+            self.callback(intermediate_result=OptimizeResult(x=x.copy(), fun=self.value(x)))
+        else:
+            self.callback(x.copy())
+
+
+def _first_given(*values: Any) -> Any:
+    return next(value for value in values if value is not None)
 
 
 def scipy_method(
@@ -158,16 +195,25 @@ def scipy_method(
     constraints: Any = (),
     callback: Callable[..., Any] | None = None,
     *,
-    tol: float = 1e-6,
-    maxiter: float = 500,
+    tol: float | None = None,
+    gtol: float | None = None,
+    ftol: float | None = None,
+    maxiter: float | None = None,
+    maxfev: float | None = None,
+    maxfun: float | None = None,
     time_limit: float | None = None,
     disp: bool = False,
-    **unknown: Any,
+    verbose: int = 0,
+    **others: Any,
 ) -> OptimizeResult:
     """Run `minimize` for SciPy: ``scipy.optimize.minimize(..., method=karush.scipy_method)``.
 
     The arguments are those of `scipy.optimize.minimize`, and the keyword-only ones are its
     `options`. Hessians and a constraint's `keep_feasible` are not used; bounds always hold.
+
+    The tolerance is `tol`, or else `gtol`, or else 1e-6 or the root of `ftol` if that is less.
+    `maxiter` is 500 by default, and `maxfev` or `maxfun` limits the calls of `fun` before the last
+    check. Options that tune the other methods are accepted, and have no effect.
 
     Returns
     -------
@@ -177,7 +223,7 @@ def scipy_method(
         constraint, and then one for the bounds if they were given. A multiplier is positive at an
         upper limit, and negative at a lower one.
     """
-    if unknown:
+    if unknown := sorted(others.keys() - _OTHER_METHODS_OPTIONS.split()):
         warnings.warn(
             f"Unknown solver options: {', '.join(unknown)}", OptimizeWarning, stacklevel=3
         )
@@ -189,27 +235,31 @@ def scipy_method(
     read = [_Constraint(f"constraints[{i}]", given, start) for i, given in enumerate(constraints)]
     h, g = _Rows(read, equalities=True), _Rows(read, equalities=False)
     objective = _Objective(fun, jac, args, callback, start)
+    objective.most_calls = _first_given(maxfev, maxfun, np.inf)
+    # Near a minimum, f changes with the square of the residuals.
+    tol = _first_given(tol, gtol or None, min(1e-6, (ftol or 1) ** 0.5))
     problem: dict[str, Any] = {
         **{"g": g.function, "grad_g": g.gradients, "h": h.function, "grad_h": h.gradients},
         **{"grad_f": objective.gradient, "lb": lb, "ub": ub, "tol": tol},
     }
-    steps = int(maxiter)  # SciPy's methods take 1e3.
+    steps = int(min(_first_given(maxiter, 500), 2**62))  # SciPy's methods take 1e3 and inf.
     try:
         best = minimize(objective.value, start, **problem, max_iter=steps, time_limit=time_limit)
         ending = best.status
         # A callback also sees the few points from which the answer is checked.
         objective.counts["nit"] = max(objective.counts["nit"], best.certificate.iterations)
-    except StopIteration:
-        if callback is None:
+    except (StopIteration, _EvaluationLimitError) as stop:
+        ending = "cancelled" if isinstance(stop, StopIteration) else "iteration_limit"
+        if ending == "cancelled" and callback is None:
             raise
-        objective.callback = None
-        best, ending = minimize(objective.value, objective.x, **problem, max_iter=0), "cancelled"
+        objective.callback, objective.most_calls = None, np.inf
+        best = minimize(objective.value, objective.x, **problem, max_iter=0)
 
     multipliers = {constraint: np.zeros(constraint.size) for constraint in read}
     h.add_multipliers(best.beta, multipliers)
     g.add_multipliers(best.alpha, multipliers)
     certificate = best.certificate
-    if disp:
+    if disp or verbose:
         print(certificate)
     status, message = _ENDINGS[ending]
     return OptimizeResult(

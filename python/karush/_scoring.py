@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.base import is_classifier
 from sklearn.metrics import check_scoring
 
 from karush._parameters import refuse
@@ -14,28 +15,29 @@ from karush._parameters import refuse
 _METHODS = ("predict", "decision_function", "predict_proba", "predict_log_proba")
 
 
-def make_scorer(estimator: Any, scoring: Any) -> Callable[..., float]:
-    """The scorer, as a function of an estimator, X, y and the rows' weights or None."""
+def make_scorer(estimator: Any, scoring: Any) -> Any:
+    """scikit-learn's scorer. None is accuracy or R²."""
+    if scoring is None:
+        scoring = "accuracy" if is_classifier(estimator) else "r2"
     if not (isinstance(scoring, str) or callable(scoring)):
         raise refuse("scoring", "one scorer, its name or None", scoring)
-    scorer = check_scoring(estimator, scoring)
+    return check_scoring(estimator, scoring)
+
+
+def takes_weights(scorer: Any) -> bool:
     # A scorer from scikit-learn 1.7 on knows whether its metric takes weights.
-    takes_weights = getattr(
-        scorer, "_accept_sample_weight", lambda: "sample_weight" in signature(scorer).parameters
-    )()
+    if hasattr(scorer, "_accept_sample_weight"):
+        return bool(scorer._accept_sample_weight())
+    return "sample_weight" in signature(scorer).parameters
 
-    def score(fitted: Any, X: Any, y: Any, weights: Any) -> float:
-        weighted = {"sample_weight": weights} if takes_weights and weights is not None else {}
-        try:
-            return float(scorer(fitted, X, y, **weighted))
-        except AttributeError as error:
-            if "predict_proba" not in str(error):
-                raise
-            raise AttributeError(
-                "this scoring needs predict_proba; set probability=True"
-            ) from error
 
-    return score
+def run_scorer(scorer: Any, fitted: Any, X: Any, y: Any, metadata: dict[str, Any]) -> float:
+    try:
+        return float(scorer(fitted, X, y, **metadata))
+    except AttributeError as error:
+        if "predict_proba" not in str(error):
+            raise
+        raise AttributeError("this scoring needs predict_proba; set probability=True") from error
 
 
 class HeldOutModel:

@@ -14,6 +14,7 @@ from sklearn.base import is_classifier
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import check_cv
 from sklearn.utils import _safe_indexing, column_or_1d, indexable
+from sklearn.utils.validation import _check_method_params
 
 from karush import _core
 from karush._arrays import Floats
@@ -24,7 +25,8 @@ from karush._kernel_base import BaseKernelSVM, Kernel
 from karush._linear import LinearSVC
 from karush._parameters import refuse
 from karush._regressors import SVR, BaseRegressor
-from karush._scoring import HeldOutModel, make_scorer
+from karush._routing import Routed, route, router_of
+from karush._scoring import HeldOutModel, make_scorer, run_scorer
 
 _Rows = NDArray[np.uint32]
 _RESULTS = ("cv_results_", "best_index_", "best_params_", "best_score_", "n_splits_")
@@ -67,6 +69,7 @@ class BaseSearch(BaseSVM):
         y: ArrayLike | None,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        **metadata: Any,
     ) -> Self:
         """Cross-validate each point of the grid, then train the best on all the rows.
 
@@ -79,21 +82,32 @@ class BaseSearch(BaseSVM):
             Weight k counts a row k times, in training and in the score.
         groups : array-like of shape (n_samples,), default=None
             For a `cv` that keeps groups together, such as `GroupKFold`.
+        **metadata
+            With scikit-learn's metadata routing on, whatever `cv` or `scoring` has requested. A
+            scorer that declines `sample_weight` then scores each row once.
 
         Returns
         -------
         self
         """
-        self._fit(X, y, sample_weight, partial(self._search, X, y, sample_weight, groups))
+        routed = route(self, "fit", sample_weight=sample_weight, groups=groups, **metadata)
+        self._fit(X, y, sample_weight, partial(self._search, X, y, sample_weight, routed))
         self._report(self._fitted.model.certificate())
         return self
 
-    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+    def score(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, **metadata: Any
+    ) -> float:
         """Score the best model by `scoring` or, if that is None, by accuracy or R²."""
         best = self.best_estimator_
+        routed = route(self, "score", sample_weight=sample_weight, **metadata)
         if self.scoring is None:
-            return float(best.score(X, y, sample_weight))
-        return make_scorer(best, self.scoring)(best, X, y, sample_weight)
+            return float(best.score(X, y, **routed.scorer))
+        return run_scorer(make_scorer(best, self.scoring), best, X, y, routed.scorer)
+
+    def get_metadata_routing(self) -> Any:
+        """Say what the search, its splitter and its scorer take, for scikit-learn's routing."""
+        return router_of(self)
 
     def as_sklearn(self) -> Any:
         """Give the fitted scikit-learn estimator that decides as `best_estimator_` does."""
@@ -107,7 +121,7 @@ class BaseSearch(BaseSVM):
     def best_estimator_(self) -> Any:
         options = self._fitted.model.options
         best = self._estimator_at(self._point(options.C, options.epsilon, options.gamma))
-        own = {*self.get_params(deep=False), *_RESULTS}
+        own = {*self._parameters(), *_RESULTS}
         vars(best).update({name: value for name, value in vars(self).items() if name not in own})
         return best
 
@@ -122,7 +136,7 @@ class BaseSearch(BaseSVM):
 
     def _estimator_at(self, point: Mapping[str, float]) -> Any:
         estimator = self._searched()
-        names = estimator.get_params().keys() & self.get_params(deep=False).keys()
+        names = estimator.get_params().keys() & self._parameters().keys()
         return estimator.set_params(**{name: getattr(self, name) for name in names} | dict(point))
 
     def _search(
@@ -130,17 +144,16 @@ class BaseSearch(BaseSVM):
         X: Any,
         y: Any,
         sample_weight: Any,
-        groups: Any,
+        routed: Routed,
         data: _core.Data,
         options: _core.Options,
         start: _core.Model | None,
         report: Report,
     ) -> _core.Model:
-        X, y, groups = indexable(X, column_or_1d(y), groups)
+        X, y = indexable(X, column_or_1d(y))
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
         numbers = np.arange(len(y), dtype=np.uint32)
-        # A splitter of the user's own may not take groups.
-        parts = splitter.split(X, y) if groups is None else splitter.split(X, y, groups)
+        parts = splitter.split(X, y, **routed.splitter)
         splits = [(numbers[train], numbers[test]) for train, test in parts]
         if not splits:
             raise refuse("cv", "at least one split", self.cv)
@@ -154,7 +167,7 @@ class BaseSearch(BaseSVM):
         costs, epsilons, gammas = (
             _axis(name, getattr(self, name, None)) for name in ("Cs", "epsilons", "gammas")
         )
-        scorer = self._split_scorer(X, y, sample_weight)
+        scorer = self._split_scorer(X, y, sample_weight, routed.scorer)
         model, trials, self.best_index_ = _core.tune(
             data, options, costs, epsilons, gammas, splits, scorer, self._resources(), report
         )
@@ -168,12 +181,17 @@ class BaseSearch(BaseSVM):
         self.n_splits_ = len(splits)
         return model
 
-    def _split_scorer(self, X: Any, y: Any, sample_weight: Any) -> Callable[..., float] | None:
+    def _split_scorer(
+        self, X: Any, y: Any, sample_weight: Any, metadata: dict[str, Any]
+    ) -> Callable[..., float] | None:
         """The library's callback, or None if its own accuracy or R² will do."""
-        if self.scoring is None and not getattr(self, "break_ties", False):
+        same_weights = metadata.get("sample_weight") is sample_weight
+        if self.scoring is None and same_weights and not getattr(self, "break_ties", False):
             return None
-        scorer = make_scorer(self, "accuracy" if self.scoring is None else self.scoring)
+        scorer = make_scorer(self, self.scoring)
         weights = np.ones(len(y)) * np.asarray(1 if sample_weight is None else sample_weight)
+        if same_weights and sample_weight is not None:
+            metadata = metadata | {"sample_weight": weights}
 
         def score(options: _core.Options, train: _Rows, test: _Rows, *made: Floats) -> float:
             rows = _safe_indexing(X, test)
@@ -183,7 +201,7 @@ class BaseSearch(BaseSVM):
                 rows,
                 self._held_out_results(*made),
             )
-            return scorer(model, rows, y[test], None if sample_weight is None else weights[test])
+            return run_scorer(scorer, model, rows, y[test], _check_method_params(X, metadata, test))
 
         return score
 

@@ -14,6 +14,7 @@ from sklearn import svm
 from sklearn.utils.validation import check_is_fitted
 
 from karush import _core
+from karush._certificate import SOLVED
 from karush._fitted import Fitted
 from karush._parameters import make_options
 
@@ -62,32 +63,35 @@ def _csr_with_every_entry(table: Any) -> Any:
     return sp.csr_matrix((table.ravel(), indices, columns * np.arange(rows + 1)), table.shape)
 
 
-def _export_kernel_model(ours: Any, theirs: Any, sparse: bool, probability: bool) -> None:
-    model, sign = ours._fitted.model, _libsvm_sign(ours)
-    options = model.options
+def _export_kernel_model(ours: Any, theirs: Any) -> None:
+    fitted = Fitted(_core.portable_form(ours._fitted.model), ours._fitted.sparse)
+    model, sign = fitted.model, _libsvm_sign(ours)
+    options, probability = model.options, model.options.probability
     if callable(ours.kernel):
         setattr(theirs, _TRAINING_ROWS, ours._training_rows)
     else:
         theirs.kernel, theirs.degree, theirs.coef0 = options.kernel, options.degree, options.coef0
     precomputed = options.kernel == "precomputed"
     theirs._gamma = options.gamma or 0.0
-    theirs._sparse = sparse and not precomputed
+    # A model from a file takes both kinds of rows, and in scikit-learn only a sparse one does.
+    theirs._sparse = fitted.sparse is not False and not precomputed
     theirs.shape_fit_ = getattr(
         ours, "shape_fit_", (model.columns if precomputed else 0, model.columns)
     )
-    theirs.support_ = ours.support_.copy()
-    vectors = sp.csr_matrix(model.support_vectors(), (len(ours.support_), model.columns))
+    theirs.support_ = fitted.support.copy()
+    vectors = sp.csr_matrix(model.support_vectors(), (len(fitted.support), model.columns))
     if precomputed:
         vectors = np.empty((0, 0))
     theirs.support_vectors_ = vectors if theirs._sparse else _dense(vectors)
-    table = _dense(ours.dual_coef_)
+    table = _dense(fitted.dual_coef)
     theirs.dual_coef_ = _csr_with_every_entry(table) if theirs._sparse else table
     theirs._dual_coef_ = sign * theirs.dual_coef_
     theirs._intercept_ = sign * theirs.intercept_
+    counts = model.support_counts().astype(np.int32)
     # LIBSVM counts two classes in a model that has none.
-    theirs._n_support = ours.n_support_.repeat(1 if hasattr(ours, "classes_") else 2)
+    theirs._n_support = counts.repeat(1 if hasattr(ours, "classes_") else 2)
     theirs._num_iter = np.atleast_1d(theirs.n_iter_)
-    theirs.fit_status_ = int(ours.certificate_.status not in ("optimal", "not_optimal"))
+    theirs.fit_status_ = int(ours.certificate_.status not in (*SOLVED, "not_optimal"))
     sigmoids = np.reshape([m.sigmoid() for m in model.machines() if probability], (-1, 2))
     theirs._probA, theirs._probB = -sigmoids[:, 0], -sign * sigmoids[:, 1]
     theirs.probability = theirs._effective_probability = probability
@@ -110,21 +114,16 @@ def _export_linear_model(ours: Any, theirs: Any) -> None:
             theirs.intercept_[0] = np.finfo(np.float32).tiny
 
 
-def to_sklearn(ours: "BaseSVM", *, sparse: bool, probability: bool) -> Any:
-    """`sparse` is the form of the support vectors, and `probability` whether sigmoids go too."""
+def to_sklearn(ours: "BaseSVM") -> Any:
     options = ours._fitted.model.options
-    if ours._fitted.table_columns:
-        raise ValueError(
-            "this model encodes a table's columns itself, which scikit-learn's estimator cannot; "
-            "serve it with karush.load, the command or the C++ library"
-        )
+    ours._fitted.require_plain_rows("scikit-learn's estimator")
     theirs = _TYPES[options.formulation]()
     is_linear = isinstance(theirs, _LINEAR_TYPES)
-    if is_linear and probability:
+    if is_linear and options.probability:
         raise ValueError(
             "scikit-learn's LinearSVC has no probabilities; fit with probability=False"
         )
-    parameters = ours.get_params(deep=False)
+    parameters = ours._parameters()
     for name in theirs.get_params():
         # A search has no parameter for what it chose.
         value = parameters.get(name, getattr(options, name, None))
@@ -134,7 +133,7 @@ def to_sklearn(ours: "BaseSVM", *, sparse: bool, probability: bool) -> Any:
     if is_linear:
         _export_linear_model(ours, theirs)
     else:
-        _export_kernel_model(ours, theirs, sparse, probability)
+        _export_kernel_model(ours, theirs)
     return theirs
 
 
@@ -228,7 +227,7 @@ def from_sklearn(cls: type[Estimator], theirs: Any) -> Estimator:
         parameters["probability"] = bool(theirs._probA.size)
     ours.set_params(**parameters)
 
-    options = make_options(cls._formulation, ours.get_params(deep=False))
+    options = make_options(cls._formulation, ours._parameters())
     _copy_attributes(theirs, ours, (*_COPIED, "shape_fit_"))
     classes = getattr(theirs, "classes_", np.empty(0))
     # Each label twice, as labels that are all different would look like a regression's targets.

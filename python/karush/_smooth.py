@@ -172,18 +172,19 @@ def minimize(
     start = as_vector("x0", x0)
     n = len(start)
 
+    # A function may change its argument, or return an array that the next one reuses.
     def values(x: Floats) -> tuple[float, Floats, Floats]:
         return _values(
-            f(x),
-            as_constraint_values("g", g(x)) if callable(g) else None,
-            as_constraint_values("h", h(x)) if callable(h) else None,
+            as_vector("f", f(x.copy())).copy(),
+            as_constraint_values("g", g(x.copy())) if callable(g) else None,
+            as_constraint_values("h", h(x.copy())) if callable(h) else None,
         )
 
     def gradients(x: Floats) -> tuple[Floats, Floats, Floats]:
         return (
-            as_vector("grad_f", grad_f(x) if grad_f else None),
-            _gradient_rows("grad_g", grad_g(x) if grad_g else None, n),
-            _gradient_rows("grad_h", grad_h(x) if grad_h else None, n),
+            as_vector("grad_f", grad_f(x.copy()) if grad_f else None).copy(),
+            _gradient_rows("grad_g", grad_g(x.copy()) if grad_g else None, n).copy(),
+            _gradient_rows("grad_h", grad_h(x.copy()) if grad_h else None, n),
         )
 
     bounds = as_bounds("lb", lb, n), as_bounds("ub", ub, n)

@@ -60,7 +60,7 @@ class _OnCluster(BaseSVM):
         -------
         self
         """
-        options = make_options(self._formulation, self.get_params(deep=False))
+        options = make_options(self._formulation, self._parameters())
         if warm_start := getattr(self, "warm_start", False):
             raise refuse("warm_start", "False on a cluster", warm_start)
         limit = math.inf if self.time_limit is None else float(self.time_limit)

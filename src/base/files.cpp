@@ -36,7 +36,9 @@ std::string read_file(const fs::path& path) {
   return bytes;
 }
 
-void write_file(const fs::path& path, std::string_view bytes) { AtomicFile(path).commit(bytes); }
+void write_file(const fs::path& path, std::string_view bytes, const fs::path& like) {
+  AtomicFile(path, like).commit(bytes);
+}
 
 fs::path temporary_beside(const fs::path& target) {
   return target.parent_path() / text(".karush-{:08x}.tmp", std::random_device{}());
@@ -44,6 +46,11 @@ fs::path temporary_beside(const fs::path& target) {
 
 void fail_on(const fs::path& path, std::string_view verb, std::error_code cause) {
   throw FileError(text("{}: cannot {}: {}", path.string(), verb, cause.message()));
+}
+
+void fail_to_replace(const fs::path& path, const fs::path& copy, std::error_code cause) {
+  throw FileError(text("{}: cannot replace: {}. What was to go there is kept in {}", path.string(),
+                       cause.message(), copy.string()));
 }
 
 }  // namespace karush

@@ -13,13 +13,12 @@ Monitor::Monitor(const Control& control) : control_(control) {
 }
 
 void Monitor::poll() {
-  constexpr double kCallbackSeconds = 0.05;
   const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
   if (seconds >= control_.time_limit && !stopped()) reason_ = Status::time_limit;
 
   if (!control_.progress || std::this_thread::get_id() != caller_) return;
   if (seconds < next_callback_ || abandoned_) return;
-  next_callback_ = seconds + kCallbackSeconds;
+  next_callback_ = seconds + control_.progress_interval;
   const Action action = control_.progress({.seconds = seconds,
                                            .iterations = iterations_,
                                            .kkt_violation = violation_,

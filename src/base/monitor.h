@@ -25,7 +25,7 @@ class Monitor {
   [[nodiscard]] bool stopped() const { return reason_ != Status::optimal; }
   /// Whether the final check should be skipped too.
   [[nodiscard]] bool abandoned() const { return abandoned_; }
-  /// `time_limit` or `cancelled`, once stopped.
+  /// `time_limit` or `cancelled` once stopped, and `optimal` until then.
   [[nodiscard]] Status reason() const { return reason_; }
   void abandon();
 

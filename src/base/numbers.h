@@ -31,6 +31,13 @@ constexpr std::size_t round_up(std::size_t count, std::size_t unit) {
   return divide_up(count, unit) * unit;
 }
 
+/// A hash that gives each number a different value, whose high bits look random.
+constexpr std::uint64_t scramble(std::uint64_t bits) {
+  constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+  bits *= kGoldenRatio;
+  return (bits ^ (bits >> 32)) * kGoldenRatio;
+}
+
 /// 0, 1, …, count − 1.
 inline std::vector<Index> all_indices(std::size_t count) {
   std::vector<Index> indices(count);

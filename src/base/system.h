@@ -1,7 +1,8 @@
 #pragma once
 
 // What differs between systems. posix/ and windows/ each define all of this, and also
-// `prefer_huge_pages` (buffer.h), `AtomicFile` and `require_writable` (files.h).
+// `prefer_huge_pages` (buffer.h), `AtomicFile`, `require_writable` and `would_replace_content`
+// (files.h).
 
 #include <charconv>
 #include <cstddef>
@@ -25,9 +26,6 @@ bool standard_error_is_terminal();
 
 /// Whether writing to the path would write to the file or pipe that is standard output.
 bool is_standard_output(const std::filesystem::path& path);
-
-/// A new descriptor, which the caller closes.
-int duplicate_standard_input();
 
 /// From now on Ctrl-C calls the handler with SIGINT, and a request to end with SIGTERM.
 void handle_interrupts(void (*handler)(int signal));

@@ -5,9 +5,9 @@
 namespace karush {
 namespace {
 
-constexpr std::array<std::string_view, 8> kStatusNames{
-    "optimal",   "precision_limit", "iteration_limit", "time_limit",
-    "cancelled", "not_optimal",     "infeasible",      "unbounded"};
+constexpr std::array<std::string_view, 9> kStatusNames{
+    "optimal",     "precision_limit", "iteration_limit", "time_limit", "cancelled",
+    "not_optimal", "infeasible",      "unbounded",       "stationary"};
 
 }  // namespace
 

@@ -27,6 +27,7 @@ void add_penalty(Certificate& certificate, bool l1, const Eigen::VectorXd& w,
 void CertificateSums::add(const CertificateSums& other) {
   bias = other.bias;
   primal += other.primal;
+  outlying += other.outlying;
   dual += other.dual;
   quadratic += other.quadratic;
   sum += other.sum;
@@ -43,6 +44,7 @@ CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
   std::vector<double> values(std::min(kPiece, problem.size()));
   // A prediction adds up w·x and the bias without the centring.
   double offsets = std::abs(point.bias);
+  const double largest_loss = problem.largest_counted_loss();
   const Centres& centres = problem.data.centres();
   for (std::size_t k = 0; k < centres.values.size(); ++k) {
     offsets += std::abs(point.w[centres.columns[k]] * centres.values[k]);
@@ -57,6 +59,7 @@ CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
       const double error = problem.targets[i] - values[i - begin] - sums.bias;
       const double loss = problem.loss(i, error);
       sums.primal += problem.costs[i] * loss;
+      sums.outlying += problem.costs[i] * std::max(0.0, loss - largest_loss);
       // The error is known only to its rounding, which counts where a huge cost meets a tiny w.
       const double rounding = kEpsilon<double> * (std::abs(values[i - begin]) + offsets);
       const double worse =
@@ -98,13 +101,13 @@ Certificate certify(const LinearSummary& problem, const Eigen::VectorXd& w,
   residuals.complementarity = sums.complementarity;
   certificate.kkt_violation = worst_of(residuals);
 
-  const double uncertainty =
-      sums.uncertainty + std::abs(sums.bias) * residuals.equality_feasibility;
+  const double uncertainty = sums.uncertainty + kEpsilon<double> * sums.outlying +
+                             std::abs(sums.bias) * residuals.equality_feasibility;
   const bool feasible = residuals.equality_feasibility <= 1e-9 * sums.mass &&
                         residuals.inequality_feasibility <= 1e-12 &&
                         std::isfinite(certificate.duality_gap);
-  const double excess =
-      std::abs(certificate.duality_gap) - tolerance * certificate.primal_objective;
+  const double excess = std::abs(certificate.duality_gap) -
+                        tolerance * (certificate.primal_objective - sums.outlying);
   certificate.status = otherwise;
   if (otherwise == Status::not_optimal && feasible && excess <= uncertainty) {
     certificate.status = Status::precision_limit;

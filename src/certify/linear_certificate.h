@@ -6,8 +6,9 @@
 namespace karush {
 
 /// Evaluates the primal at (w, b) and the dual at β, each from the data. The status is `optimal` if
-/// β is feasible and the gap is at most `tolerance` times the primal, and `otherwise` if not. Where
-/// rounding could decide it, `not_optimal` becomes `precision_limit`.
+/// β is feasible and the gap is at most `tolerance` times the primal, without the losses' parts
+/// above `largest_counted_loss`, and `otherwise` if not. Where rounding could decide it,
+/// `not_optimal` becomes `precision_limit`.
 Certificate certify(const LinearProblem& problem, const LinearPoint& point, double tolerance,
                     Status otherwise, ThreadPool& pool);
 
@@ -18,6 +19,8 @@ struct CertificateSums {
   /// The point's bias for the centred rows.
   double bias = 0;
   double primal = 0;
+  /// The part of `primal` that the tolerance is not relative to.
+  double outlying = 0;
   double dual = 0;
   /// The part of the dual that is quadratic in β.
   double quadratic = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "certify/conditions.h"
 
@@ -170,12 +171,24 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
   return certificate;
 }
 
+Status worse_of(Status first, Status second) {
+  // `stationary` ranks just after `optimal`, and the others in their order.
+  return std::max(first, second, [](Status a, Status b) {
+    return std::pair(!is_solved(a), a) < std::pair(!is_solved(b), b);
+  });
+}
+
+void withdraw_optimality(Certificate& certificate) {
+  if (certificate.status == Status::optimal) certificate.status = Status::stationary;
+  certificate.duality_gap = kNaN;
+}
+
 Certificate combine(std::span<const Certificate> parts) {
   Certificate all;
   const bool checked = std::ranges::all_of(parts, &Certificate::checked);
   if (!checked) all = unchecked(Status::optimal);
   for (const Certificate& part : parts) {
-    all.status = std::max(all.status, part.status);
+    all.status = worse_of(all.status, part.status);
     all.convex = all.convex && part.convex;
     all.iterations += part.iterations;
     if (!checked) continue;

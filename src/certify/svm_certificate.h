@@ -23,6 +23,12 @@ Certificate unchecked(Status status);
 Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& biases,
                     double tolerance, Status otherwise);
 
+Status worse_of(Status first, Status second);
+
+/// For a dual that is not concave. Its five conditions show only a stationary point, and neither
+/// objective bounds the optimum.
+void withdraw_optimality(Certificate& certificate);
+
 /// The worst status and residuals of the parts, and the sums of their objectives.
 Certificate combine(std::span<const Certificate> parts);
 

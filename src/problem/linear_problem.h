@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "data/row_products.h"
+#include "data/usual_range.h"
 
 namespace karush {
 
@@ -18,12 +19,12 @@ struct LinearSummary {
   bool squared = false;
   bool has_bias = false;
   bool l1 = false;
+  Interval usual_targets{};
+  double target_size = 1;
   /// Of the rows that take part.
   std::size_t size = 0;
   double total_cost = 0;
   double reach = 0;
-  double lowest_target = kInfinity;
-  double highest_target = -kInfinity;
   /// Of all the data.
   std::size_t rows = 0;
   std::size_t non_zeros = 0;
@@ -33,8 +34,6 @@ struct LinearSummary {
     size += other.size;
     total_cost += other.total_cost;
     reach += other.reach;
-    lowest_target = std::min(lowest_target, other.lowest_target);
-    highest_target = std::max(highest_target, other.highest_target);
     rows += other.rows;
     non_zeros += other.non_zeros;
   }
@@ -61,6 +60,7 @@ struct LinearProblem {
   bool has_bias;
   /// Requires a classifier with a squared loss.
   bool l1 = false;
+  Interval usual_targets = classifies ? Interval{-1, 1} : usual_range(targets);
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   [[nodiscard]] Eigen::Index columns() const { return data.matrix().columns(); }
@@ -85,27 +85,38 @@ struct LinearProblem {
   }
 
   [[nodiscard]] LinearSummary summary() const {
-    LinearSummary summary{.columns = columns(),
-                          .classifies = classifies,
-                          .squared = squared,
-                          .has_bias = has_bias,
-                          .l1 = l1,
-                          .size = size(),
-                          .total_cost = std::accumulate(costs.begin(), costs.end(), 0.0),
-                          .reach = reach(),
-                          .rows = data.matrix().rows(),
-                          .non_zeros = data.non_zeros()};
-    for (const double target : targets) {
-      summary.lowest_target = std::min(summary.lowest_target, target);
-      summary.highest_target = std::max(summary.highest_target, target);
-    }
-    return summary;
+    return {.columns = columns(),
+            .classifies = classifies,
+            .squared = squared,
+            .has_bias = has_bias,
+            .l1 = l1,
+            .usual_targets = usual_targets,
+            .target_size = target_size(),
+            .size = size(),
+            .total_cost = std::accumulate(costs.begin(), costs.end(), 0.0),
+            .reach = reach(),
+            .rows = data.matrix().rows(),
+            .non_zeros = data.non_zeros()};
   }
 
   [[nodiscard]] double loss(std::size_t i, double error) const {
     const double excess =
         std::max(0.0, classifies ? targets[i] * error : std::abs(error) - epsilon);
     return squared ? excess * excess : excess;
+  }
+
+  /// How far the usual targets are from a model with w = 0, or 1 if they are not.
+  [[nodiscard]] double target_size() const {
+    const auto [lowest, highest] = usual_targets;
+    const double size =
+        has_bias && highest > lowest ? (highest - lowest) / 2 : std::max(highest, -lowest);
+    return size > 0 ? size : 1;
+  }
+
+  /// The most that a row's loss adds to the objective that the gap is relative to. Under the plain
+  /// loss, an outlying target adds the same large constant to the objective of every good model.
+  [[nodiscard]] double largest_counted_loss() const {
+    return classifies || squared ? kInfinity : 2 * target_size();
   }
 
   /// The loss's convex conjugate, for a pull within its bounds.

@@ -1,5 +1,6 @@
 #include "simd/dispatch.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <string_view>
 
@@ -37,8 +38,10 @@ std::vector<const InstructionSet*> supported_sets() {
 }
 
 const InstructionSet& chosen_set() {
-  static const InstructionSet& set = choose();
-  return set;
+  // A static that is initialised on first use takes a lock, which `fork` can leave held.
+  static constinit std::atomic<const InstructionSet*> set = nullptr;
+  if (set == nullptr) set = &choose();
+  return *set;
 }
 
 }  // namespace karush::simd

@@ -4,9 +4,13 @@ import bz2
 import gzip
 import lzma
 import os
+import shutil
 import signal
+import struct
 import subprocess
+import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +61,62 @@ def test_joined_compressed_files_are_read_whole_and_checked(karush_command, shel
     assert karush_command.json("predict", "packed", "model")["rows"] == 40
     Path("packed").write_bytes(packed[:-6] + bytes([packed[-6] ^ 1]) + packed[-5:])
     karush_command("predict", "packed", "model", code=2)
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+@pytest.mark.parametrize("between", [bytes(512), bytes(1 << 17), b"\n", ROWS.encode()])
+def test_rows_after_other_bytes_in_a_compressed_file_are_read_or_refused(
+    karush_command, shell, library, between
+):
+    packed = library.compress(ROWS.encode())
+    Path("packed").write_bytes(packed + between + packed)
+    if library is bz2 or between[0]:
+        assert "packed: cannot read" in karush_command("predict", "packed", "model", code=2).stderr
+    else:
+        assert karush_command.json("predict", "packed", "model")["rows"] == 40
+
+
+@pytest.mark.parametrize("command", ["train rows", "tune rows", "convert model"])
+def test_a_model_does_not_replace_any_other_file(karush_command, shell, command):
+    Path("notes").write_text("precious")
+    assert "not a model" in karush_command(*command.split(), "notes", code=2).stderr
+    assert Path("notes").read_text() == "precious"
+
+
+#: Linux's form of: the owner may write, user 1 may read, and the group and others may not.
+ACCESS_LIST = struct.pack("<I" + "HHi" * 5, 2, 1, 6, -1, 2, 4, 1, 4, 0, -1, 16, 4, -1, 32, 0, -1)
+
+
+def access_to(path):
+    status = Path(path).stat()
+    lists = [os.getxattr(path, name) for name in os.listxattr(path) if "acl" in name]
+    return status.st_uid, status.st_gid, status.st_mode, lists
+
+
+def test_a_new_model_and_its_copies_are_as_private_as_the_old_one(karush_command, shell):
+    Path("model").chmod(0o640)
+    with suppress(OSError):  # Not every file system and user can.
+        os.setxattr("model", "system.posix_acl_access", ACCESS_LIST)
+        os.chown("model", 65534, 33)
+    before, finished = access_to("model"), Path("model").read_bytes()
+    karush_command("train", "--time-limit", 0, "rows", "model", code=4)
+    assert Path("model").read_bytes() == finished
+    karush_command("convert", "model", "copy")
+    assert access_to("model.partial") == access_to("copy") == before
+    karush_command("train", "-c", 2, "rows", "model")
+    assert access_to("model") == before
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_a_model_that_another_user_owns_is_overwritten_in_place(karush_command, shell):
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o1777)
+        command, model, _ = (shutil.copy(p, folder) for p in (karush_command.path, "model", "rows"))
+        Path(model).chmod(0o666)
+        before = access_to(model)
+        subprocess.run([command, "train", "-c2", "rows", model], cwd=folder, user=1, check=True)
+        assert (karush.load(model).C, access_to(model)) == (2, before)
+        assert len(list(Path(folder).iterdir())) == 3
 
 
 def test_links_are_followed_even_to_a_new_file(karush_command, shell):

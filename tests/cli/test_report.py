@@ -75,7 +75,7 @@ def test_a_classifiers_figures_are_scikit_learns(karush_command, train, report):
     karush_command("predict", "new.csv", "model", "out.csv", "--probabilities")
     out = pd.read_csv("out.csv")
     left, said, chance = new.y == "left", out.iloc[:, 1] == "left", out.iloc[:, 2]
-    page = report("new.csv", "model")
+    page = report("new.csv", "model", "--show-rows")
 
     assert page.figures("How good is it?") == pytest.approx(
         {
@@ -104,7 +104,10 @@ def test_a_classifiers_figures_are_scikit_learns(karush_command, train, report):
     assert listed == [[str(i + 2), new.id[i]] for i in worst]
     assert page.source.count("<figure>") == 3
     assert "is the training data" not in page.source
-    assert report("model", "new.csv").source == page.source
+    assert report("model", "new.csv", "--show-rows").source == page.source
+    private = report("new.csv", "model").source
+    assert ", ".join(str(i + 2) for i in worst) in private
+    assert not any(f">{new.id[i]}<" in private for i in worst)
 
 
 def test_a_regression_is_in_the_users_units_and_says_when_it_samples(train, report):
@@ -113,7 +116,7 @@ def test_a_regression_is_in_the_users_units_and_says_when_it_samples(train, repo
     train(table[:300].to_csv(index=False), "--formulation", "linear_svr", "--epsilon", 0)
     table.loc[77, "y"] += 6000
     table.to_csv("new.csv", index=False)
-    page = report("new.csv", "model")
+    page = report("new.csv", "model", "--show-rows")
     assert page.figures("How good is it?")["Average error (MAE)"] == pytest.approx(1, abs=0.5)
     # Two independent normal values differ by 2/√π standard deviations on average.
     assert page.figures("Which columns matter") == pytest.approx(
@@ -143,7 +146,7 @@ def test_libsvm_text_with_many_classes(karush_command, report, classes, title):
     X, y = make_blobs(10 * classes, centers=classes, random_state=0)
     dump_svmlight_file(X, y, "rows", zero_based=False)
     karush_command("train", "rows", "model")
-    page = report("rows", "model")
+    page = report("rows", "model", "--show-rows")
     assert title in page.tables
     sizes = [row[:2] for row in page.tables["Class by class"] if row[0] != "Class"]
     assert sizes == [[str(c), "10"] for c in range(classes)]
@@ -187,7 +190,7 @@ def test_in_a_browser_the_users_text_stays_text(train, report, tmp_path):
     table["id"] = markup + table.id
     table["y"] = table.y.replace("left", "<img src=x>")
     train(table.to_csv(index=False), "--id", "id", "--probability", "--separator", ",")
-    written = report("t.csv", "model")
+    written = report("t.csv", "model", "--show-rows")
     # Chromium's sandbox cannot start as root, which a container's user often is.
     browser = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking"]
     browser += [f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]

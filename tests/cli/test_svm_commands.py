@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -56,12 +57,21 @@ def test_a_model_remembers_zero_based_indices(karush_command, data):
 
 
 def test_bad_files_keep_the_existing_model(karush_command, data):
-    Path("model").write_text("precious")
+    karush_command("train", data / "clean.svm", "model")
+    precious = Path("model").read_bytes()
     for bad in data.glob("bad-*"):
         assert f"{bad.name}, line " in karush_command("train", bad, "model", code=2).stderr
     assert "absent" in karush_command("train", "absent", "model", code=2).stderr
-    assert "destroy" in karush_command("train", "model", "model", code=2).stderr
-    assert [path.read_text() for path in Path().iterdir()] == ["precious"]
+    assert "is a model" in karush_command("train", "model", "model", code=2).stderr
+    assert [path.read_bytes() for path in Path().iterdir()] == [precious]
+
+
+def test_a_stationary_point_is_a_success_without_a_gap(karush_command, data):
+    for command in ("train", "-k", "sigmoid"), ("verify",):
+        result = karush_command(*command, data / "clean.svm", "model")
+        assert "stationary" in result.stdout
+        assert "gap" not in result.stdout
+        assert not result.stderr
 
 
 def test_exit_codes(karush_command):
@@ -85,14 +95,19 @@ def test_exit_codes(karush_command):
 def interrupt(karush_command, command, *options):
     rng = np.random.default_rng(0)
     write("noise", rng.normal(size=(20000, 4)), rng.integers(2, size=20000))
-    Path("model").write_text("finished")
-    with subprocess.Popen([karush_command.path, command, "-q", *options, "noise", "model"]) as run:
+    karush.SVC().fit([[0], [1]], [0, 1]).save("model")
+    finished = Path("model").read_bytes()
+    line = [karush_command.path, command, "-q", *options, "noise", "model"]
+    # A background job ignores SIGINT, and so would the command.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(line, preexec_fn=heed) as run:
         status = Path(f"/proc/{run.pid}/status")
         while not int(status.read_text().split("SigCgt:")[1].split()[0], 16) & 2:
+            assert run.poll() is None
             time.sleep(0.01)  # Until it catches SIGINT.
         run.send_signal(signal.SIGINT)
     assert run.returncode == 130
-    assert Path("model").read_text() == "finished"
+    assert Path("model").read_bytes() == finished
 
 
 def test_ctrl_c_saves_beside_a_finished_model(karush_command, data):

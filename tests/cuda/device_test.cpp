@@ -13,9 +13,10 @@ void expect_like_the_processor(const Table& data, SvmOptions options, const Tabl
   options.tol = 1e-6;
   const Model model = train(data.dataset(), options, kOnDevice);
   const Certificate certificate = model.certificate();
-  EXPECT_EQ(certificate.status, Status::optimal);
-  EXPECT_EQ(verify(model, data.dataset()).status, Status::optimal);
-  EXPECT_EQ(verify(model, data.dataset(), kOnDevice).status, Status::optimal);
+  const Status solved = certificate.convex ? Status::optimal : Status::stationary;
+  EXPECT_EQ(certificate.status, solved);
+  EXPECT_EQ(verify(model, data.dataset()).status, solved);
+  EXPECT_EQ(verify(model, data.dataset(), kOnDevice).status, solved);
   if (certificate.convex) {
     const double expected = train(data.dataset(), options).certificate().dual_objective;
     EXPECT_NEAR(certificate.dual_objective, expected, 1e-7 * std::abs(expected));

@@ -81,7 +81,8 @@ def test_both_directions_and_round_trips(name, target, parameters, form):
     assert not imported.certificate_.checked
     assert vars(exported).keys() >= vars(original).keys()
     if not name.startswith("Linear"):
-        assert back.verify(train, y).status == "optimal"
+        solved = "stationary" if parameters.get("kernel") == "sigmoid" else "optimal"
+        assert back.verify(train, y).status == solved
         assert imported.verify(train, y).kkt_violation < 1e-3
 
 
@@ -112,6 +113,15 @@ def test_a_search_leaves_as_its_best_estimator_which_refits():
     assert_alike(exported, search, NEW)
     refitted = clone(exported).fit(X, TARGETS["many"])
     assert_allclose(refitted.intercept_, search.intercept_, atol=0.01)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_linear_kernel_on_timestamps_decides_alike_in_scikit_learn(target):
+    rows = np.c_[1.7e9 + 1e6 * X[:, 0], X[:, 1:]]
+    kind = karush.SVR if target == "values" else karush.SVC
+    model = kind(kernel="linear").fit(rows, TARGETS[target])
+    assert model.score(rows, TARGETS[target]) > 0.8
+    assert_alike(model.as_sklearn(), model, rows)
 
 
 def test_a_scaled_intercept_is_imported_exactly():

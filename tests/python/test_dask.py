@@ -517,3 +517,16 @@ def test_linear_rows_that_are_rebuilt_differently_are_an_error(client, monkeypat
     during_exchange(monkeypatch, 8, lambda: kill(client, min(client.nthreads())))
     with pytest.raises(RuntimeError, match="came out differently"):
         karush.dask.LinearSVC().fit(fickle, chunked(y))
+
+
+def test_workers_with_another_version_are_refused(client, monkeypatch):
+    monkeypatch.setattr(karush._core, "version", "0.0.1")
+    with pytest.raises(RuntimeError, match=r"this process has 0\.0\.1"):
+        karush.dask.SVC().fit(*map(chunked, noisy(100)))
+
+
+def test_an_outlying_target_does_not_loosen_the_tolerance(client):
+    X = np.random.default_rng(0).normal(size=(3000, 4))
+    y = np.r_[-9999, 1e-4 * X[1:, 0]]
+    for model in karush.dask.LinearSVR(), karush.dask.SVR(C=1e-3, epsilon=1e-6):
+        assert model.fit(chunked(X), chunked(y)).score(X[1:], y[1:]) > 0.99

@@ -1,8 +1,12 @@
 """What every estimator offers around a fit: parameters, failures, help and printing."""
 
 import inspect
+import os
 import pickle
 import pydoc
+import signal
+import threading
+import time
 
 import numpy as np
 import pandas as pd
@@ -66,6 +70,44 @@ def test_help_opens_with_a_short_signature_that_loses_nothing():
     assert max(map(len, opening)) <= 80
     assert inspect.signature(karush.SVC).parameters.keys() == karush.SVC().get_params().keys()
     assert list(inspect.signature(Mine).parameters) == ["depth"]
+
+
+@pytest.mark.parametrize("name", ["SVC", "SVR", "LinearSVC"])
+def test_a_subclass_is_fitted_with_what_it_hands_to_its_base(name, tmp_path):
+    class Tagged(getattr(karush, name)):
+        def __init__(self, tag=None):
+            super().__init__(C=0.01)
+            self.tag = tag
+
+    model, plain = Tagged().fit(X, y), getattr(karush, name)(C=0.01).fit(X, y)
+    assert_array_equal(model.intercept_, plain.intercept_)
+    model.save(tmp_path / "model")
+    assert karush.load(tmp_path / "model").C == model.as_sklearn().C == 0.01
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_kernel_that_is_not_convex_ends_stationary_without_a_warning():
+    model = karush.SVC(kernel="sigmoid").fit(X, y)
+    assert (model.certificate_.status, model.fit_status_) == ("stationary", 0)
+    assert "gap" not in str(model.certificate_)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system cannot fork")
+@pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
+def test_a_child_forked_during_a_first_prediction_can_predict():
+    rows = np.random.default_rng(0).normal(size=(1500, 130))
+    saved = pickle.dumps(karush.SVC(n_jobs=1).fit(rows, rows[:, :3].argmax(axis=1)))
+    for attempt in range(12):
+        model = pickle.loads(saved)
+        thread = threading.Thread(target=model.predict, args=[rows])
+        thread.start()
+        time.sleep(attempt * 3e-4)
+        if (child := os.fork()) == 0:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(30)
+            os._exit(len(model.predict(rows)) != len(rows))
+        thread.join()
+        assert os.waitpid(child, 0)[1] == 0
 
 
 def test_a_certificate_prints_as_a_table():

@@ -7,7 +7,7 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import svm
-from sklearn.datasets import load_breast_cancer, make_classification
+from sklearn.datasets import load_breast_cancer, load_digits, make_classification
 from sklearn.feature_selection import SelectFromModel
 
 import karush
@@ -58,6 +58,12 @@ def test_containers_threads_and_files_change_nothing(density, tmp_path):
         assert copy.penalty == "l1"
         assert_array_equal(copy.coef_, model.coef_)
         assert copy.verify(rows, y).status == "optimal"
+
+
+@pytest.mark.parametrize("C", [100, 1e4])
+def test_separable_classes_under_a_weak_penalty(C):
+    X, y = load_digits(return_X_y=True)
+    assert l1_svc(C=C).fit(X[:600], y[:600]).certificate_.status == "optimal"
 
 
 def test_select_from_model_keeps_the_informative_columns():

@@ -1,4 +1,4 @@
-"""Models that version 0.1.0 saved, against the predictions that it made. Never regenerate them."""
+"""Models that earlier releases saved, against their own predictions. Never regenerate them."""
 
 import pickle
 from pathlib import Path
@@ -11,30 +11,31 @@ from sklearn.base import clone
 
 import karush
 
-FOLDER = Path(__file__).parents[1] / "data" / "release-0.1"
-SAVED = dict(np.load(FOLDER / "predictions.npz"))
+DATA = Path(__file__).parents[1] / "data"
+SAVED = {r: dict(np.load(DATA / f"release-{r}" / "predictions.npz")) for r in ("0.1", "0.2")}
 
 
-@pytest.fixture
-def estimators():
-    return pickle.loads((FOLDER / "estimators.pickle").read_bytes())
+def estimators_of(release):
+    return pickle.loads((DATA / f"release-{release}" / "estimators.pickle").read_bytes())
 
 
-@pytest.mark.parametrize("key", [key for key in SAVED if "." in key])
-def test_a_pickle_predicts_as_it_did_also_when_saved_again(estimators, key, tmp_path):
+@pytest.mark.parametrize(("release", "key"), [(r, k) for r in SAVED for k in SAVED[r] if "." in k])
+def test_a_pickle_predicts_as_it_did_also_when_saved_again(release, key, tmp_path):
+    estimators, saved = estimators_of(release), SAVED[release]
     name, method = key.split(".")
     old = estimators[name]
     old.save(tmp_path / "model")
     for model in old, pickle.loads(pickle.dumps(old)), karush.load(tmp_path / "model"):
-        result = getattr(model, method)(SAVED["rows"])
+        result = getattr(model, method)(saved["rows"])
         if result.dtype.kind == "f":
-            assert_allclose(result, SAVED[key], rtol=0, atol=1e-11)
+            assert_allclose(result, saved[key], rtol=0, atol=1e-11)
         else:
-            assert_array_equal(result, SAVED[key])
+            assert_array_equal(result, saved[key])
 
 
-def test_a_pickle_has_every_parameter_and_attribute(estimators):
-    X, names = SAVED["X"], SAVED["names"]
+@pytest.mark.parametrize("release", SAVED)
+def test_a_pickle_has_every_parameter_and_attribute(release):
+    estimators, X, names = estimators_of(release), SAVED[release]["X"], SAVED[release]["names"]
     for model in estimators.values():
         assert clone(model).get_params() == model.get_params()
     assert estimators["svc"].class_weight == {"cat": 4}
@@ -45,10 +46,14 @@ def test_a_pickle_has_every_parameter_and_attribute(estimators):
     assert estimators["unfitted"].fit(X, names).certificate_.status == "optimal"
 
 
+def test_an_old_sigmoid_model_no_longer_claims_to_be_optimal():
+    assert estimators_of("0.2")["sigmoid"].certificate_.status == "stationary"
+
+
 def test_a_table_model_keeps_its_encoding():
-    model = karush.load(FOLDER / "table.karush")
-    table = pd.read_csv(FOLDER / "table.csv", keep_default_na=False, na_values=[""])
-    expected = pd.read_csv(FOLDER / "table-predictions.csv")
+    model = karush.load(DATA / "release-0.1" / "table.karush")
+    table = pd.read_csv(DATA / "release-0.1" / "table.csv", keep_default_na=False, na_values=[""])
+    expected = pd.read_csv(DATA / "release-0.1" / "table-predictions.csv")
     with pytest.warns(UserWarning, match="median"):
         labels, probabilities = model.predict(table), model.predict_proba(table)
     assert_array_equal(labels, expected["kind"])

@@ -155,9 +155,11 @@ def fit_and_verify(model, X, y, weights):
         return "refused"
     certificate = model.certificate_
     assert np.isfinite(getattr(model, "decision_function", model.predict)(X)).all()
-    assert not np.isnan([certificate.kkt_violation, certificate.duality_gap]).any()
-    assert certificate.status in ("optimal", "precision_limit", "iteration_limit")
-    assert (model.verify(X, y, weights).status == "optimal") == (certificate.status == "optimal")
+    solved = "optimal" if certificate.convex else "stationary"
+    assert not np.isnan(certificate.kkt_violation)
+    assert np.isnan(certificate.duality_gap) != certificate.convex
+    assert certificate.status in (solved, "precision_limit", "iteration_limit")
+    assert (model.verify(X, y, weights).status == solved) == (certificate.status == solved)
     return certificate.status
 
 
@@ -169,7 +171,7 @@ def test_a_random_problem(seed):
     X, y, weights = draw_data(rng, name)
     model = draw_model(rng, name, X)
     rows = sp.csr_matrix(X) if rng.random() < 0.3 else X
-    if fit_and_verify(model, rows, y, weights) != "optimal":
+    if fit_and_verify(model, rows, y, weights) not in ("optimal", "stationary"):
         return
     if "Linear" in name:
         objective = linear_objective(model, X, y, weights)

@@ -90,8 +90,40 @@ def test_other_endings_are_no_success():
     assert (result.success, result.status, result.nit) == (False, 1, 2)
     result = minimize(rosen, [0, 0], bounds=Bounds(0, 1), constraints=LinearConstraint([1, 1], 3))
     assert (result.success, result.status, result.maxcv) == (False, 2, pytest.approx(1))
-    with pytest.warns(optimize.OptimizeWarning, match="ftol"):
-        minimize(rosen, [1, 1], options={"ftol": 1e-9})
+    with pytest.warns(optimize.OptimizeWarning, match="maxitr"):
+        minimize(rosen, [1, 1], options={"maxitr": 9})
+    result = minimize(rosen, [-1.2, 1], options={"maxfev": 20})
+    assert (result.success, result.status) == (False, 1)
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        [(None, None), (np.array([0.5]), np.array([4.0]))],
+        np.array([[-np.inf, np.inf], [0.5, 4]]),
+        zip([None, 0.5], [None, None], strict=True),
+        Bounds([None, 0.5], [None, 4], keep_feasible=True),
+        [(0.5, None)],
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_every_form_of_bounds_and_the_options_of_other_methods(bounds):
+    options = {"ftol": 1e-12, "eps": 1e-8, "maxiter": None, "maxcor": 5, "verbose": 0}
+    result = minimize(lambda v: (v[0] - 2) ** 2 + v[1] ** 2, [0, 1], bounds=bounds, options=options)
+    assert result.success
+    assert result.x == pytest.approx([2, 0.5], abs=1e-5)
+
+
+def test_a_function_may_change_its_argument():
+    def risk(w):
+        w /= w.sum()
+        return w @ np.diag([1.0, 2, 3]) @ w
+
+    budget = {"type": "eq", "fun": lambda w: w.sum() - 1}
+    through_scipy = minimize(risk, [0.5] * 3, bounds=[(0, 1)] * 3, constraints=budget)
+    direct = karush.minimize(risk, [0.5] * 3, h=budget["fun"], lb=0, ub=1)
+    for result in through_scipy, direct:
+        assert result.x == pytest.approx(np.array([6, 3, 2]) / 11, abs=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import svm
 from sklearn.datasets import make_classification, make_regression
@@ -192,3 +193,18 @@ def test_r2_on_one_test_row_is_warned_of():
     X, y = make_regression(8, 2, random_state=0)
     with pytest.warns(UserWarning, match="one test row"):
         karush.SVRCV(Cs=[1], gammas=[1], cv=8).fit(X, y)
+
+
+@pytest.mark.parametrize("scored", [False, True, "importance"])
+def test_metadata_is_routed_as_by_grid_search(scored):
+    X, y = rows(3)
+    weights, groups = np.where(y == "bee", 20.0, 1.0), np.arange(len(y)) % 4
+    given = {"sample_weight": weights, "groups": groups}
+    given |= {scored: 1 / weights} if isinstance(scored, str) else {}
+    with sklearn.config_context(enable_metadata_routing=True):
+        scorer = make_scorer(f1_score, average="macro").set_score_request(sample_weight=scored)
+        shared = {"scoring": scorer, "cv": GroupKFold(4)}
+        single = karush.SVC(**TIGHT).set_fit_request(sample_weight=True)
+        theirs = GridSearchCV(single, {"C": CS, "gamma": GAMMAS}, **shared).fit(X, y, **given)
+        ours = karush.SVCCV(Cs=CS, gammas=GAMMAS, **shared, **TIGHT).fit(X, y, **given)
+    assert_alike(ours, theirs)

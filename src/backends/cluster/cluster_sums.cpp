@@ -31,10 +31,10 @@ std::vector<Index> unite_columns(Link& link) {
   return all;
 }
 
-ClusterSums::ClusterSums(Link& link, const Machine& machine, const Centres& centres,
-                         LinearPoint& reached, Monitor& monitor)
+ClusterSums::ClusterSums(Link& link, const Machine& machine, Interval usual_targets,
+                         const Centres& centres, LinearPoint& reached, Monitor& monitor)
     : link_(link), centres_(centres), reached_(reached), monitor_(monitor) {
-  tell(LinearCommand::begin, machine.positive_class);
+  tell(LinearCommand::begin, machine.positive_class, usual_targets);
   const std::vector<LinearSummary> parts = link_.collect<LinearSummary>();
   summary_ = parts[0];
   for (std::size_t s = 1; s < parts.size(); ++s) summary_.add(parts[s]);

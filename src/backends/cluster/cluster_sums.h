@@ -14,8 +14,8 @@ class ClusterSums final : public RowSums, CurvedRows {
  public:
   /// Keeps `reached` at the current w and bias, from which a solve can resume on new shards. The
   /// references must outlive this.
-  ClusterSums(Link& link, const Machine& machine, const Centres& centres, LinearPoint& reached,
-              Monitor& monitor);
+  ClusterSums(Link& link, const Machine& machine, Interval usual_targets, const Centres& centres,
+              LinearPoint& reached, Monitor& monitor);
 
   [[nodiscard]] const LinearSummary& summary() const override { return summary_; }
   void start(const LinearPoint& point) override;

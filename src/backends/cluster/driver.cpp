@@ -46,7 +46,7 @@ class Driver {
     model_ = blank_model(summary, options);
     std::optional<LinearDriver> linear;
     if (is_linear_formulation(options)) {
-      linear.emplace(connection_, model_, pool_.monitor());
+      linear.emplace(connection_, model_, whole.labels, pool_.monitor());
     } else if (is_regressor(options)) {
       unit_ = make_task({}, summary, all_indices(whole.labels.size()), options).unit;
     }
@@ -118,6 +118,7 @@ class Driver {
     record_machine(model_, m, subproblem.task, solution, *subproblem.gram);
     parts.push_back(model_.machines[m].certificate);
     model_.machines[m].certificate = combine(parts);
+    if (is_indefinite(options.kernel)) withdraw_optimality(model_.machines[m].certificate);
   }
 
   /// Runs `gather_support_vectors` on the support rows alone, then restores their row numbers.

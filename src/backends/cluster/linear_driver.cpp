@@ -7,8 +7,12 @@
 
 namespace karush::cluster {
 
-LinearDriver::LinearDriver(Connection& connection, ModelData& model, Monitor& monitor)
-    : connection_(connection), model_(model), monitor_(monitor) {
+LinearDriver::LinearDriver(Connection& connection, ModelData& model, std::span<const double> labels,
+                           Monitor& monitor)
+    : connection_(connection),
+      model_(model),
+      monitor_(monitor),
+      usual_targets_(model.classes.empty() ? usual_range(labels) : Interval{-1, 1}) {
   connection_.retry([&](Link& link) {
     model_.w_columns = choose_columns(link);
     allocate_weights(model_);
@@ -54,7 +58,7 @@ void LinearDriver::train_machine(std::size_t m) {
       expect_same_rows(model_.w_columns.empty() || model_.w_columns == choose_columns(link));
       prepare(link);
     }
-    ClusterSums rows(link, model_.machines[m], centres_, reached, monitor_);
+    ClusterSums rows(link, model_.machines[m], usual_targets_, centres_, reached, monitor_);
     const LinearPoint start = reached.w.size() > 0 ? reached : origin_of(rows.summary());
     const std::int64_t earlier = std::min(monitor_.iterations() - steps_before, limit);
     LinearSolution solution = solve_by_newton(rows, start, options.tol, limit - earlier, monitor_);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backends/cluster/link.h"
+#include "data/usual_range.h"
 #include "svm/model/model_data.h"
 
 namespace karush::cluster {
@@ -11,8 +12,9 @@ namespace karush::cluster {
 /// get none.
 class LinearDriver {
  public:
-  /// Chooses the model's `w_columns`. The references must outlive this.
-  LinearDriver(Connection& connection, ModelData& model, Monitor& monitor);
+  /// Chooses the model's `w_columns`. `labels` are the survey's. The references must outlive this.
+  LinearDriver(Connection& connection, ModelData& model, std::span<const double> labels,
+               Monitor& monitor);
 
   /// After a lost shard it goes on from the w and bias that it had reached.
   void train_machine(std::size_t m);
@@ -26,6 +28,7 @@ class LinearDriver {
   Connection& connection_;
   ModelData& model_;
   Monitor& monitor_;
+  Interval usual_targets_;
   Centres centres_;
   /// Of the rows, when they were first prepared.
   std::optional<std::uint64_t> checksum_;

@@ -35,10 +35,7 @@ void LinearShard::execute(ByteReader& arguments, ByteWriter& reply) {
       prepared_ = std::make_unique<Prepared>(data_, arguments, pool_);
       return put(reply, checksum());
     case LinearCommand::begin:
-      machine_.reset();
-      machine_ = std::make_unique<MachineState>(
-          prepared_->problems.of({.positive_class = get<std::int32_t>(arguments)}), pool_);
-      return put(reply, machine_->sums.summary());
+      return begin(arguments, reply);
     case LinearCommand::start:
       return machine_->sums.start(read_point(arguments));
     case LinearCommand::set_smoothing:
@@ -70,6 +67,14 @@ void LinearShard::execute(ByteReader& arguments, ByteWriter& reply) {
     case LinearCommand::narrow_to:
       return machine_->sums.curved_rows().narrow_to(get<std::vector<Index>>(arguments));
   }
+}
+
+void LinearShard::begin(ByteReader& arguments, ByteWriter& reply) {
+  machine_.reset();
+  LinearProblem problem = prepared_->problems.of({.positive_class = get<std::int32_t>(arguments)});
+  problem.usual_targets = get<Interval>(arguments);
+  machine_ = std::make_unique<MachineState>(std::move(problem), pool_);
+  put(reply, machine_->sums.summary());
 }
 
 std::uint64_t LinearShard::checksum() const {

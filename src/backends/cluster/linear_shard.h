@@ -41,6 +41,7 @@ class LinearShard {
 
   /// A sum over the rows, which therefore does not depend on how they are partitioned.
   [[nodiscard]] std::uint64_t checksum() const;
+  void begin(ByteReader& arguments, ByteWriter& reply);
   void evaluate(ByteWriter& reply);
   void add_rows(ByteWriter& reply);
   void certify(ByteReader& arguments, ByteWriter& reply);

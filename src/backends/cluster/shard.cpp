@@ -4,6 +4,7 @@
 #include <map>
 
 #include "data/row_reader.h"
+#include "data/usual_range.h"
 #include "svm/train/solution.h"
 
 namespace karush::cluster {
@@ -103,10 +104,12 @@ Survey Shard::survey(ByteReader& arguments) {
   std::vector<double> weights(data_.weights.begin(), data_.weights.end());
   weights.resize(data_.rows.rows(), 1.0);
   std::map<double, double> totals;
+  std::vector<double> targets;
   for (std::size_t i = 0; i < weights.size(); ++i) {
-    if (classify || weights[i] > 0) totals[data_.labels[i]] += weights[i];
-    if (!classify && totals.size() > 2) totals.erase(std::next(totals.begin()));
+    if (classify) totals[data_.labels[i]] += weights[i];
+    if (!classify && weights[i] > 0) targets.push_back(data_.labels[i]);
   }
+  for (const double target : sample_distinct(targets)) totals[target] = 1;
   Survey found;
   found.columns = data_.rows.columns();
   if (get<bool>(arguments)) found.moments = moments_of(data_.rows, weights, pool_);

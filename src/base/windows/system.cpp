@@ -47,8 +47,6 @@ bool standard_error_is_terminal() {
 // There is no /dev/stdout, and a file that the shell holds open cannot be replaced.
 bool is_standard_output(const std::filesystem::path& /*path*/) { return false; }
 
-int duplicate_standard_input() { return _dup(_fileno(stdin)); }
-
 void handle_interrupts(void (*handler)(int signal)) {
   // `std::signal` would forget the handler each time that it ran.
   static std::atomic<void (*)(int)> current = nullptr;

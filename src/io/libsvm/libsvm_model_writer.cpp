@@ -6,7 +6,7 @@
 #include "io/libsvm/libsvm_model.h"
 #include "io/libsvm/libsvm_pairs.h"
 #include "kernel/functions/kernel.h"
-#include "svm/formulations/options.h"
+#include "svm/model/portable.h"
 
 namespace karush {
 namespace {
@@ -22,18 +22,6 @@ void require_expressible(const Model& model) {
     require(is_libsvm_label(label), "a LIBSVM model's labels are 32-bit integers, and {} is not",
             label);
   }
-}
-
-/// A linear formulation's one machine, as a kernel machine whose only support vector is w.
-ModelData with_w_as_support_vector(const Model& model) {
-  ModelData data = data_of(model);
-  data.options.formulation = data.classes.empty() ? Formulation::svr : Formulation::svc;
-  data.support_vectors = model.w();
-  data.support_rows = {0};
-  data.support_counts = data.classes.empty() ? std::vector<Index>{1} : std::vector<Index>{0, 1};
-  data.machines[0].support = {0};
-  data.machines[0].coefficients = {1};
-  return data;
 }
 
 std::string line_of(std::string_view key, std::span<const double> numbers) {
@@ -141,10 +129,7 @@ bool is_libsvm_label(double label) {
 
 std::string to_libsvm_model(const Model& model) {
   require_expressible(model);
-  const int first_index = model.annotations().first_index;
-  return is_linear_formulation(model.options())
-             ? format_model(with_w_as_support_vector(model), first_index)
-             : format_model(data_of(model), first_index);
+  return format_model(portable_form(model), model.annotations().first_index);
 }
 
 }  // namespace karush

@@ -137,8 +137,10 @@ std::string describe_libsvm_fit(const Model& model, const LibsvmData& data) {
     lines += describe_libsvm_machine(fitted, machine, rows, pair.sign);
   });
   const Certificate certificate = model.certificate();
-  lines += text("KKT violation = {:.2g}, duality gap = {:.2g} ({})\n", certificate.kkt_violation,
-                certificate.duality_gap, to_string(certificate.status));
+  lines += text("KKT violation = {:.2g}", certificate.kkt_violation);
+  if (!std::isnan(certificate.duality_gap))
+    lines += text(", duality gap = {:.2g}", certificate.duality_gap);
+  lines += text(" ({})\n", to_string(certificate.status));
   if (!fitted.classes.empty()) lines += text("Total nSV = {}\n", fitted.support_rows.size());
   return lines;
 }

@@ -11,7 +11,7 @@
 namespace karush {
 
 /// The format that is written. All earlier ones are read.
-inline constexpr int kFormatVersion = 2;
+inline constexpr int kFormatVersion = 3;
 
 /// A writer for the arrays, which start at a multiple of 8 bytes. Requires a header without line
 /// breaks.

@@ -6,10 +6,12 @@
 
 #include "base/files.h"
 #include "certify/conditions.h"
+#include "certify/svm_certificate.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/model/envelope.h"
 #include "io/model/stored_rows.h"
 #include "karush/libsvm_text.h"
+#include "kernel/functions/kernel.h"
 #include "svm/model/model_data.h"
 #include "table/times.h"
 
@@ -243,6 +245,10 @@ Model read_karush_model(std::string content) {
   for (std::size_t m = 0; m < machines; ++m) transfer_machine(file, data.machines.emplace_back());
   require(file.at_end(), "the model is damaged: there are bytes after its last machine");
   check_consistency(data, annotations);
+  // Before format 3, such a kernel's stationary point was stored as optimal.
+  if (is_indefinite(data.options.kernel)) {
+    for (Machine& machine : data.machines) withdraw_optimality(machine.certificate);
+  }
   Model model(std::move(data));
   model.annotations() = std::move(annotations);
   return model;
@@ -268,7 +274,25 @@ std::string Model::to_bytes() const {
 
 Model Model::from_bytes(std::string_view bytes) { return read_karush_model(std::string(bytes)); }
 
-void Model::save(const std::filesystem::path& path) const { write_file(path, to_bytes()); }
+void Model::save(const std::filesystem::path& path) const {
+  require_only_a_model_at(path);
+  write_file(path, to_bytes());
+}
+
+bool holds_model(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(16, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return is_envelope(start) || is_libsvm_model(start);
+}
+
+void require_only_a_model_at(const std::filesystem::path& path) {
+  require(!would_replace_content(path) || holds_model(path),
+          "{} holds data that is not a model, and a model would replace it; name another file, or "
+          "remove that one",
+          path.string());
+}
 
 Model Model::load(const std::filesystem::path& path) {
   return parse_model(read_file(path), path.string());

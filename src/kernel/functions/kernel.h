@@ -21,6 +21,10 @@ inline bool takes_distances(const Kernel& kernel) {
 double argument_factor(const Kernel& kernel);
 double magnitude_of(const Kernel& kernel, double argument);
 bool is_positive_semidefinite(const Kernel& kernel);
+/// Whether its formula gives a matrix with a negative eigenvalue on some data.
+inline bool is_indefinite(const Kernel& kernel) {
+  return kernel.type != KernelType::precomputed && !is_positive_semidefinite(kernel);
+}
 /// Tightest where the argument is about `typical` in size. Empty if the kernel states none.
 std::optional<SlopeBound> slope_bound(const Kernel& kernel, double distance, double typical);
 

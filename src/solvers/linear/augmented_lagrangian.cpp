@@ -23,11 +23,7 @@ AugmentedLagrangian::AugmentedLagrangian(RowSums& rows, const LinearPoint& start
       descent_(zero_vector(weights_.size())) {
   weights_ << start.w, start.bias;
   rows.start(start);
-  const double lowest = problem_.lowest_target;
-  const double highest = problem_.highest_target;
-  const double spread =
-      problem_.has_bias && highest > lowest ? (highest - lowest) / 2 : std::max(highest, -lowest);
-  unit_ = spread > 0 ? spread : 1;
+  unit_ = problem_.target_size;
   const double mean_cost = problem_.total_cost / problem_.size;
   // A squared loss is smooth as it is. A high cost steepens the loss as a narrow band does.
   set_steepness(problem_.squared ? 1e16 : std::min(1 / unit_, 0.5 / mean_cost));

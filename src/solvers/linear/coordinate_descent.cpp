@@ -77,8 +77,10 @@ std::size_t CoordinateDescent::accelerate() {
     const Coordinate& c = coordinates[k];
     return c.z != 0 && c.z > c.lower && c.z < c.upper && data_.squared_norm(c.row) > 0;
   });
-  // More rows than columns are dependent, and the sweeps have yet to bring some to a bound.
-  return free.empty() || std::ssize(free) > v.size() ? 0 : free.size() * conjugate_gradients(free);
+  // More rows than columns are dependent, so some direction has no curvature. In a dual the sweeps
+  // soon follow it to a bound. Where only the threshold makes it slope, they would crawl.
+  const bool awaits_bounds = std::ssize(free) > v.size() && threshold_ == 0;
+  return free.empty() || awaits_bounds ? 0 : free.size() * conjugate_gradients(free);
 }
 
 double CoordinateDescent::error(const Coordinate& coordinate) const {

@@ -64,6 +64,7 @@ double DualAscent::advance(double aim) {
   /// Near the end, the few active rows are solved well beyond the aim. That is cheap, and likely to
   /// pass the certificate, which looks at all the rows in any case.
   constexpr double kPolish = 0.015;
+  const double largest_loss = problem_.largest_counted_loss();
   for (std::size_t visits = 0; visits < problem_.size();) {
     const bool whole = descent_.all_active();
     const double bias_before = descent_.bias;
@@ -72,9 +73,9 @@ double DualAscent::advance(double aim) {
     visits += descent_.sweep([&](Index i, double error) {
       const double cost = problem_.costs[i];
       const double beta = descent_.coordinates[i].z;
-      const double loss = cost * problem_.loss(i, error);
-      losses += loss;
-      gap += loss + cost * problem_.conjugate(beta / cost) - beta * error;
+      const double loss = problem_.loss(i, error);
+      losses += cost * std::min(loss, largest_loss);
+      gap += cost * (loss + problem_.conjugate(beta / cost)) - beta * error;
     });
     if (coupling_ > 0) {
       sum_ += (descent_.bias - bias_before) / coupling_;

@@ -136,7 +136,7 @@ LinearSolution solve_by(ProximalNewton& method, StoppingRule& stopping_rule) {
 
 LinearPoint origin_of(const LinearSummary& problem) {
   return {.w = Eigen::VectorXd::Zero(problem.columns),
-          .bias = problem.has_bias ? problem.lowest_target / 2 + problem.highest_target / 2 : 0,
+          .bias = problem.has_bias ? problem.usual_targets.middle() : 0,
           .beta = {}};
 }
 

@@ -52,6 +52,7 @@ void LocalSums::recentre() {
 void LocalSums::evaluate(LossSums& sums, Eigen::VectorXd& descent) {
   const Eigen::Index d = problem_.columns();
   LossSums result = sums;  // A copy can stay in registers.
+  const double largest_loss = problem_.largest_counted_loss();
   curved_.clear();
   std::vector<Index> rows(kPiece);
   std::vector<double> betas(kPiece);
@@ -61,7 +62,7 @@ void LocalSums::evaluate(LossSums& sums, Eigen::VectorXd& descent) {
       const auto [pull, curves] = respond(i, errors_[i]);
       const double cost = problem_.costs[i];
       const double loss = problem_.loss(i, errors_[i]);
-      result.primal += cost * loss;
+      result.primal += cost * std::min(loss, largest_loss);
       result.outer_gap += cost * (loss + problem_.conjugate(pull) - pull * errors_[i]);
       result.largest_pull = std::max(result.largest_pull, std::abs(pull));
       descent[d] += cost * pull;

@@ -46,6 +46,7 @@ struct Smoothing {
 };
 
 struct LossSums {
+  /// With no loss above `largest_counted_loss`.
   double primal = 0;
   /// The part of the duality gap that moving the centres closes.
   double outer_gap = 0;

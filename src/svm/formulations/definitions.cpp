@@ -6,6 +6,8 @@
 
 #include "base/enum_names.h"
 #include "base/require.h"
+#include "data/usual_range.h"
+#include "svm/formulations/boundary.h"
 #include "svm/formulations/formulation.h"
 
 namespace karush {
@@ -17,12 +19,14 @@ double total_weight(const TrainingSet& set, std::span<const Index> rows) {
   return total;
 }
 
-/// The range of a regression's labels, or 1 if they are all the same.
-double label_range(const TrainingSet& set) {
-  const auto label = [&](Index row) { return set.data.labels[row]; };
-  if (set.members[0].empty()) return 1;
-  const auto [lowest, highest] = std::ranges::minmax(set.members[0], {}, label);
-  return label(lowest) < label(highest) ? label(highest) - label(lowest) : 1;
+/// The size of the differences between the targets, or 1 if there are none. Differences well below
+/// ε mean nothing to a regression, however close its targets are.
+double regression_unit(const TrainingSet& set, double epsilon) {
+  std::vector<double> targets;
+  targets.reserve(set.members[0].size());
+  for (const Index row : set.members[0]) targets.push_back(set.data.labels[row]);
+  const double width = usual_range(targets).width();
+  return std::max(width > 0 ? width : 1, epsilon);
 }
 
 /// Targets y, 0 ≤ α ≤ C, and Σ yα = 0.
@@ -93,7 +97,7 @@ struct EpsilonSvr : FormulationDefinition {
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
     Task task;
-    task.unit = label_range(set);
+    task.unit = regression_unit(set, options.epsilon);
     for (const Index row : set.members[0]) {
       const double bound = options.C * set.weight(row);
       task.add(row, {.target = set.data.labels[row] - options.epsilon}, bound);
@@ -111,7 +115,7 @@ struct NuSvr : FormulationDefinition {
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
     Task task;
-    task.unit = label_range(set);
+    task.unit = regression_unit(set, 0);
     for (const Index row : set.members[0]) {
       const double bound = options.C * set.weight(row);
       task.add(row, {.group = 0, .target = set.data.labels[row]}, bound);
@@ -158,51 +162,54 @@ struct OneClass : FormulationDefinition {
     return task;
   }
 
-  /// Puts the rows on the boundary just inside it. Rounding then cannot make outliers of them, and
-  /// at most ν of the rows are outside.
+  [[nodiscard]] std::optional<Dual> tilt(const Dual& dual, std::span<const double> beta,
+                                         double depth) const override {
+    return with_outliers_outside(dual, beta, depth);
+  }
+
   void adjust(PerGroup& biases, const Dual& dual, const DualPoint& point,
               double leeway) const override {
-    for (std::size_t i = 0; i < dual.variables.size(); ++i) {
-      if (point.beta[i] < dual.variables[i].upper)
-        biases[0] = std::max(biases[0], -point.outputs[i]);
-    }
-    biases[0] += std::clamp(leeway / 2, 0.0, 1e-12 * dual.sums[0]);
+    biases[0] = boundary_bias(dual, point, biases[0], leeway);
   }
 };
 
+constinit const CSvc kSvc(
+    {.name = "svc", .purpose = Purpose::classification, .has_C = true, .has_hard_margin = true});
+constinit const NuSvc kNuSvc({.name = "nu_svc",
+                              .purpose = Purpose::classification,
+                              .has_nu = true});
+constinit const EpsilonSvr kSvr(
+    {.name = "svr", .purpose = Purpose::regression, .has_C = true, .has_epsilon = true});
+constinit const NuSvr kNuSvr(
+    {.name = "nu_svr", .purpose = Purpose::regression, .has_C = true, .has_nu = true});
+constinit const OneClass kOneClass({.name = "one_class",
+                                    .purpose = Purpose::novelty,
+                                    .has_nu = true});
+constinit const CSvc kLinearSvc(
+    {.name = "linear_svc", .purpose = Purpose::classification, .has_C = true, .is_linear = true});
+constinit const EpsilonSvr kLinearSvr({.name = "linear_svr",
+                                       .purpose = Purpose::regression,
+                                       .has_C = true,
+                                       .has_epsilon = true,
+                                       .is_linear = true});
+
 /// Null for a number past the last enumerator.
 const FormulationDefinition* find_definition(Formulation formulation) {
-  using enum Purpose;
-  static const CSvc svc(
-      {.name = "svc", .purpose = classification, .has_C = true, .has_hard_margin = true});
-  static const NuSvc nu_svc({.name = "nu_svc", .purpose = classification, .has_nu = true});
-  static const EpsilonSvr svr(
-      {.name = "svr", .purpose = regression, .has_C = true, .has_epsilon = true});
-  static const NuSvr nu_svr(
-      {.name = "nu_svr", .purpose = regression, .has_C = true, .has_nu = true});
-  static const OneClass one_class({.name = "one_class", .purpose = novelty, .has_nu = true});
-  static const CSvc linear_svc(
-      {.name = "linear_svc", .purpose = classification, .has_C = true, .is_linear = true});
-  static const EpsilonSvr linear_svr({.name = "linear_svr",
-                                      .purpose = regression,
-                                      .has_C = true,
-                                      .has_epsilon = true,
-                                      .is_linear = true});
   switch (formulation) {
     case Formulation::svc:
-      return &svc;
+      return &kSvc;
     case Formulation::nu_svc:
-      return &nu_svc;
+      return &kNuSvc;
     case Formulation::svr:
-      return &svr;
+      return &kSvr;
     case Formulation::nu_svr:
-      return &nu_svr;
+      return &kNuSvr;
     case Formulation::one_class:
-      return &one_class;
+      return &kOneClass;
     case Formulation::linear_svc:
-      return &linear_svc;
+      return &kLinearSvc;
     case Formulation::linear_svr:
-      return &linear_svr;
+      return &kLinearSvr;
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -34,8 +35,8 @@ struct Levels {
 /// defaults are those of a dual with one equality, whose multiplier is the bias.
 class FormulationDefinition {
  public:
-  explicit FormulationDefinition(const FormulationTraits& its_traits) : traits(its_traits) {}
-  virtual ~FormulationDefinition() = default;
+  constexpr explicit FormulationDefinition(const FormulationTraits& its_traits)
+      : traits(its_traits) {}
 
   /// The dual of one machine, whose variables have no row of the Gram matrix yet.
   [[nodiscard]] virtual Task task(const Machine& machine, const TrainingSet& set,
@@ -47,6 +48,14 @@ class FormulationDefinition {
   }
   [[nodiscard]] virtual PerGroup biases(const Levels& levels) const { return {levels.bias, 0}; }
 
+  /// A dual whose targets differ by at most `depth`, and whose solution is preferred among those
+  /// that are within the tolerance. Empty if the solution β will do.
+  [[nodiscard]] virtual std::optional<Dual> tilt(const Dual& /*dual*/,
+                                                 std::span<const double> /*beta*/,
+                                                 double /*depth*/) const {
+    return std::nullopt;
+  }
+
   /// May move the biases of a solution, adding at most `leeway` to its violation.
   virtual void adjust(PerGroup& /*biases*/, const Dual& /*dual*/, const DualPoint& /*point*/,
                       double /*leeway*/) const {}
@@ -55,6 +64,9 @@ class FormulationDefinition {
   virtual double restore(std::vector<double>& /*beta*/, const Dual& /*dual*/) const { return 1; }
 
   const FormulationTraits traits;
+
+ protected:
+  ~FormulationDefinition() = default;
 };
 
 /// Throws `InputError` for a number that is no enumerator.

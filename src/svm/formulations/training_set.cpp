@@ -85,10 +85,7 @@ TrainingSet::TrainingSet(const Dataset& dataset, const SvmOptions& options)
   for (Index row = 0; row < data.rows.rows(); ++row) total += weight(row);
   require(std::isfinite(total * (is_hard_margin(options) ? 1 : options.C)),
           "C times the weights is too large for float64");
-  const auto present = std::ranges::count_if(members, [](auto& rows) { return !rows.empty(); });
-  require(classes.empty() || present > 1,
-          "classification needs two classes or more, and only {} class has rows of positive weight",
-          present);
+  require(total > 0, "no class has rows of positive weight");
 }
 
 TrainingSet::TrainingSet(const Dataset& part, std::vector<double> all_classes,

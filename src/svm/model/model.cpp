@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "backends/cuda/cuda.h"
+#include "base/lazy.h"
 #include "base/require.h"
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
@@ -30,23 +31,23 @@ struct Model::Shared {
     return results;
   }
 
-  /// Made on first use. No callback runs under the lock, where it could wait on another caller.
+  /// Made on first use. No callback runs meanwhile, as a stop would leave it unfinished.
   const Predictor& predictor_for(const Control& control) {
-    const std::scoped_lock lock(mutex);
-    const int gpu = control.device == Device::cuda ? cuda::current_device() : -1;
-    std::unique_ptr<Predictor>& predictor = predictors[gpu];
-    if (!predictor) {
+    const auto make = [&] {
       const Control quiet{.threads = control.threads, .device = control.device};
       ThreadPool pool(quiet);
-      predictor = Predictor::make(data, pool);
-    }
-    return *predictor;
+      return Predictor::make(data, pool);
+    };
+    if (control.device == Device::cpu) return on_processor.get(make);
+    const std::scoped_lock lock(gpu_mutex);  // CUDA cannot be used after `fork` anyway.
+    return on_gpus[cuda::current_device()].get(make);
   }
 
   const ModelData data;
-  std::mutex mutex;
-  /// By the GPU's number, or -1 for the processor.
-  std::map<int, std::unique_ptr<Predictor>> predictors;
+  Lazy<Predictor> on_processor;
+  std::mutex gpu_mutex;
+  /// By the GPU's number.
+  std::map<int, Lazy<Predictor>> on_gpus;
 };
 
 Model::Model(ModelData data) : shared_(std::make_shared<Shared>(std::move(data))) {}

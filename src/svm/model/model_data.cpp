@@ -29,7 +29,8 @@ void check_machines(const ModelData& model) {
                machine.negative_class == expected[m].negative_class &&
                machine.support.size() == machine.coefficients.size() &&
                all_below(machine.support, model.support_rows.size()) &&
-               machine.certificate.status <= Status::not_optimal,
+               (machine.certificate.status <= Status::not_optimal ||
+                machine.certificate.status == Status::stationary),
            "machines");
     const auto belongs = [&](Index vector, std::int32_t c) {
       return starts[c] <= vector && vector < starts[c + 1];

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <mutex>
 
 #include "backends/cuda/cuda.h"
+#include "base/lazy.h"
 #include "base/require.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
@@ -165,8 +165,7 @@ class KernelPredictor : public Predictor {
       return;
     }
     functions_ = make_decision_functions(support, groups_of(model), pool);
-    if (!model.classes.empty() && (can_quantise(support) || suits_float32()))
-      support_ = std::move(support);
+    can_approximate_ = !model.classes.empty() && (can_quantise(support) || suits_float32());
   }
 
  private:
@@ -184,16 +183,16 @@ class KernelPredictor : public Predictor {
   }
 
   [[nodiscard]] Approximation approximation(ThreadPool& pool) const override {
-    const std::scoped_lock lock(mutex_);
-    if (support_) {
-      // No callback runs under the lock, where it could wait on another caller.
+    if (!can_approximate_) return nullptr;
+    return approximation_.get([&] {
+      // A stop must not leave it unfinished.
       const Control quiet{.threads = static_cast<int>(pool.size())};
       ThreadPool own(quiet);
-      approximation_ =
-          can_quantise(*support_) ? in_16_bits(*support_, own) : in_float32(*support_, own);
-      support_.reset();
-    }
-    return approximation_;
+      const MatrixView vectors = model().support_vectors.view();
+      const EncodedRows<double> support(encoding_, vectors, all_indices(vectors.rows()), own);
+      return std::make_unique<Approximation>(can_quantise(support) ? in_16_bits(support, own)
+                                                                   : in_float32(support, own));
+    });
   }
 
   Approximation in_16_bits(const EncodedRows<double>& support, ThreadPool& own) const {
@@ -222,22 +221,18 @@ class KernelPredictor : public Predictor {
 
   /// For rows that are not made of the support vectors' integers.
   const KernelPredictor& without_integers() const {
-    const std::scoped_lock lock(mutex_);
-    if (!without_integers_) {
+    return without_integers_.get([&] {
       const Control alone{.threads = 1};
       ThreadPool pool(alone);
-      without_integers_ = std::make_unique<KernelPredictor>(model(), false, pool);
-    }
-    return *without_integers_;
+      return std::make_unique<KernelPredictor>(model(), false, pool);
+    });
   }
 
   std::shared_ptr<const Encoding> encoding_;
   std::unique_ptr<DecisionFunctions> functions_;
-  mutable std::mutex mutex_;
-  /// The support vectors, until they are first needed for the approximation.
-  mutable std::optional<EncodedRows<double>> support_;
-  mutable Approximation approximation_;
-  mutable std::unique_ptr<KernelPredictor> without_integers_;
+  bool can_approximate_ = false;
+  Lazy<Approximation> approximation_;
+  Lazy<KernelPredictor> without_integers_;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "svm/model/support_vectors.h"
 
-#include <mutex>
 #include <optional>
 
+#include "base/lazy.h"
 #include "data/row_reader.h"
 
 namespace karush {
@@ -10,8 +10,8 @@ namespace karush {
 struct SupportVectors::Storage {
   std::optional<MatrixView> dense;
   std::shared_ptr<const void> owner;
-  std::mutex mutex;
   SparseMatrix csr;
+  Lazy<SparseMatrix> converted;
 };
 
 SupportVectors::SupportVectors(SparseMatrix rows) : storage_(std::make_shared<Storage>()) {
@@ -30,12 +30,11 @@ MatrixView SupportVectors::view() const {
 }
 
 const SparseMatrix& SupportVectors::csr() const {
-  const std::scoped_lock lock(storage_->mutex);
   const std::optional<MatrixView>& dense = storage_->dense;
-  if (dense && storage_->csr.rows() != dense->rows()) {
-    storage_->csr = copy_rows(*dense, all_indices(dense->rows()));
-  }
-  return storage_->csr;
+  if (!dense) return storage_->csr;
+  return storage_->converted.get([&] {
+    return std::make_unique<SparseMatrix>(copy_rows(*dense, all_indices(dense->rows())));
+  });
 }
 
 }  // namespace karush

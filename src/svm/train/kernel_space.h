@@ -25,6 +25,8 @@ struct KernelSpace {
   DistinctRows points;
   /// Its rows are the points.
   std::unique_ptr<Gram> gram;
+  /// Whether the kernel is known not to be convex: by its formula, or by its given values.
+  bool is_indefinite;
 };
 
 }  // namespace karush

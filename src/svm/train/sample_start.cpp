@@ -26,11 +26,7 @@ std::size_t distinct_row_count(const Task& task) {
 }
 
 /// By a hash of the row, so that no order of the rows biases the sample.
-bool is_sampled(Index row) {
-  std::uint64_t bits = row * 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 32)) * 0x9E3779B97F4A7C15;
-  return (bits >> 32) % kSampleStride == 0;
-}
+bool is_sampled(Index row) { return (scramble(row) >> 32) % kSampleStride == 0; }
 
 Task part_of(const Task& task, std::span<const Index> variables) {
   Task part{.dual = {.variables = {}, .groups = task.dual.groups, .sums = task.dual.sums},

@@ -25,6 +25,8 @@ struct Solution {
   std::vector<double> witness{};
   /// A linear kernel's w, from which the outputs come. It can be more accurate than Σ βx.
   std::optional<LinearFunction> normal{};
+  /// Whether a stop came after the point was optimal, and before the work on it was over.
+  bool is_unfinished = false;
 };
 
 /// The tolerance in the dual's own units. It is tighter than `tol` where the decision values are

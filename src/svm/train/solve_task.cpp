@@ -56,6 +56,32 @@ void snap_if_none_is_free(Solution& solution, const Task& task, const Gram& gram
   if (certify(task, snapped, options).status == Status::optimal) solution = std::move(snapped);
 }
 
+Solution solve_by_method(const Task& task, const Gram& gram, const SvmOptions& options,
+                         const DualPoint& start, ThreadPool& pool, Pass precision) {
+  const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
+  return solve(task, gram, options, start, pool, precision);
+}
+
+/// Goes on from an optimal solution to that of the formulation's tilted dual, if it has one. The
+/// tilt and that solve's tolerance add up to less than the task's tolerance.
+void prefer_tilted(Solution& solution, const Task& task, const Gram& gram,
+                   const SvmOptions& options, ThreadPool& pool, Pass precision) {
+  constexpr double kDepthShare = 0.6;
+  constexpr double kToleranceShare = 0.3;
+  const double depth = kDepthShare * dual_tolerance(task, solution.biases, options);
+  std::optional<Dual> dual =
+      definition_of(options.formulation).tilt(task.dual, solution.point.beta, depth);
+  if (!dual || certify(task, solution, options).status != Status::optimal) return;
+  SvmOptions tighter = options;
+  tighter.tol *= kToleranceShare;
+  if (options.max_iter >= 0) tighter.max_iter -= solution.steps;
+  Solution tilted = solve_by_method({std::move(*dual), task.rows, task.unit}, gram, tighter,
+                                    {.beta = solution.point.beta}, pool, precision);
+  tilted.steps += solution.steps;
+  if (certify(task, tilted, options).status == Status::optimal) solution = std::move(tilted);
+  solution.is_unfinished = pool.monitor().stopped();
+}
+
 }  // namespace
 
 DualPoint evaluate(const Dual& dual, std::vector<double> beta, const Gram& gram, ThreadPool& pool) {
@@ -103,12 +129,13 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
 
 Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& options,
                     const DualPoint& start, ThreadPool& pool, Pass precision) {
-  const auto solve = gram.linear_points() != nullptr ? solve_linear_kernel : solve_by_decomposition;
   const std::optional<Solution> sampled =
       start.beta.empty() ? find_sample_start(task, gram, options, pool) : std::nullopt;
-  Solution solution = solve(task, gram, options, sampled ? sampled->point : start, pool, precision);
+  Solution solution =
+      solve_by_method(task, gram, options, sampled ? sampled->point : start, pool, precision);
   if (sampled) solution.steps += sampled->steps;
   if (solution.witness.empty() && solution.point.complete) {
+    prefer_tilted(solution, task, gram, options, pool, precision);
     const double leeway = dual_tolerance(task, solution.biases, options) -
                           certify(task, solution, options).kkt_violation - solution.point.rounding;
     definition_of(options.formulation).adjust(solution.biases, task.dual, solution.point, leeway);

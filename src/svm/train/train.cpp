@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "certify/svm_certificate.h"
 #include "karush/svm.h"
 #include "svm/formulations/options.h"
 #include "svm/model/device.h"
@@ -26,7 +27,12 @@ bool can_start_from(const ModelData& earlier, const ModelData& model) {
 
 /// Whether the machine was stopped before its optimum, and so is the best point to resume from.
 bool was_stopped(const Machine& machine) {
-  return machine.certificate.status != Status::optimal && machine.certificate.iterations > 0;
+  return !is_solved(machine.certificate.status) && machine.certificate.iterations > 0;
+}
+
+/// The certificate covers the multipliers alone, so it would hide a stop in the work that follows.
+void record_stop(Machine& machine, const Monitor& monitor) {
+  machine.certificate.status = worse_of(machine.certificate.status, monitor.reason());
 }
 
 DualPoint start_from(const ModelData* earlier, const ModelData& model, std::size_t m,
@@ -73,6 +79,8 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
       const FoldSolver solver(task, *space.gram, options, pool);
       machine.sigmoid = calibrate(task, solution, folds, set, solver, options);
     }
+    if (options.probability || solution.is_unfinished) record_stop(machine, pool.monitor());
+    if (space.is_indefinite) withdraw_optimality(machine.certificate);
   });
 }
 
@@ -90,7 +98,10 @@ Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earli
   }
   record_one_sided_machines(model, set);
   gather_support_vectors(model, set, pool);
-  if (options.probability && is_linear_formulation(options)) calibrate_linear(model, set, pool);
+  if (options.probability && is_linear_formulation(options)) {
+    calibrate_linear(model, set, pool);
+    for (Machine& machine : model.machines) record_stop(machine, pool.monitor());
+  }
   return Model(std::move(model));
 }
 

@@ -93,6 +93,7 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
   for_each_machine(fitted.machines, set, pool, [&](std::size_t m) {
     const Task task = make_task(fitted.machines[m], set, space.points.point_of, options);
     certificates[m] = verify_machine(fitted, m, task, *space.gram, pool);
+    if (space.is_indefinite) withdraw_optimality(certificates[m]);
   });
   return combine(certificates);
 }

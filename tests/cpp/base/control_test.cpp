@@ -63,6 +63,36 @@ TEST(Stopping, ByTheCallbackWhichRunsOnTheCallingThread) {
   }
 }
 
+TEST(Stopping, AtAnyCallbackGivesTheFinishedModelOrSaysSo) {
+  const std::vector<std::pair<SvmOptions, int>> fits{
+      {{.probability = true}, 2},
+      {{.formulation = Formulation::nu_svc, .probability = true}, 3},
+      {{.kernel = {.type = KernelType::linear}, .probability = true}, 2},
+      {{.kernel = {.type = KernelType::sigmoid}, .probability = true}, 2},
+      {{.formulation = Formulation::linear_svc, .kernel = linear().kernel, .probability = true}, 3},
+      {{.formulation = Formulation::one_class, .nu = 0.05}, 1}};
+  for (const auto& [options, classes] : fits) {
+    SCOPED_TRACE(to_string(options.formulation));
+    const Table data = clouds(60, 3, classes, 1, 2);
+    const std::string finished = train(data.dataset(), options).to_bytes();
+    for (const Action action : {Action::stop, Action::abandon}) {
+      int unfinished = 0;
+      for (int last = 0, calls = 1; last < calls; ++last) {
+        calls = 0;
+        const auto stop = [&](const Progress&) {
+          return calls++ < last ? Action::proceed : action;
+        };
+        const Model model = train(data.dataset(), options,
+                                  {.threads = 1, .progress = stop, .progress_interval = 0});
+        if (model.to_bytes() == finished) continue;
+        EXPECT_EQ(model.certificate().status, Status::cancelled) << last;
+        ++unfinished;
+      }
+      EXPECT_GT(unfinished, 0);
+    }
+  }
+}
+
 TEST(Stopping, TheReconstructionTooLeavesTheCertificateUnchecked) {
   const Table data = hard_problem(2);
   const auto abandon_once_started = [](const Progress& progress) {

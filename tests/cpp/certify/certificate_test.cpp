@@ -33,7 +33,7 @@ void expect_truthful(const Model& model, const Table& data) {
     EXPECT_NEAR(told.kkt_violation, plain.kkt_violation, 1e-12 * (100 + C));
     EXPECT_NEAR(told.dual_objective, plain.dual_objective, 1e-9 * std::abs(plain.dual_objective));
     EXPECT_NEAR(told.primal_objective, plain.primal_objective, 1e-8 * plain.primal_objective);
-    EXPECT_EQ(told.status == Status::optimal, plain.kkt_violation <= model.options().tol);
+    EXPECT_EQ(is_solved(told.status), plain.kkt_violation <= model.options().tol);
   }
 }
 
@@ -43,13 +43,29 @@ TEST(Certificates, AgreeWithPlainLoopsForEveryKernel) {
        {KernelType::linear, KernelType::rbf, KernelType::poly, KernelType::sigmoid}) {
     const Model model = train(data.dataset(), {.kernel = {.type = type}, .C = 3});
     const Certificate certificate = model.certificate();
-    EXPECT_EQ(certificate.status, Status::optimal);
     EXPECT_EQ(certificate.convex, type != KernelType::sigmoid);
+    EXPECT_EQ(certificate.status, certificate.convex ? Status::optimal : Status::stationary);
+    EXPECT_EQ(std::isnan(certificate.duality_gap), !certificate.convex);
     const KktResiduals& r = certificate.residuals;
     EXPECT_LE(std::max(r.stationarity, r.multiplier_sign), 1e-3);
     EXPECT_LE(std::max({r.equality_feasibility, r.inequality_feasibility, r.complementarity}),
               1e-9);
     expect_truthful(model, data);
+  }
+}
+
+TEST(Certificates, OfGivenKernelValuesAreStationaryIfThoseCurveDownwards) {
+  const Table data = clouds(80, 3, 2, 1);
+  for (const KernelType type : {KernelType::rbf, KernelType::sigmoid}) {
+    Table values{.columns = data.size(), .labels = data.labels};
+    for (std::size_t i = 0; i < data.size() * data.size(); ++i) {
+      values.values.push_back(plain_kernel({.type = type, .gamma = 1}, data.row(i / data.size()),
+                                           data.row(i % data.size())));
+    }
+    const Model model = train(values.dataset(), {.kernel = {.type = KernelType::precomputed}});
+    const Status expected = type == KernelType::rbf ? Status::optimal : Status::stationary;
+    EXPECT_EQ(Model::from_bytes(model.to_bytes()).certificate().status, expected);
+    EXPECT_EQ(verify(model, values.dataset()).status, expected);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <locale>
 #include <sstream>
 
+#include "io/libsvm/libsvm_model.h"
 #include "support.h"
 
 namespace karush::test {
@@ -123,9 +124,9 @@ TEST(ModelFile, CutOrChangedAnywhereIsAnError) {
   EXPECT_TRUE(contains(error_of([] { Model::from_bytes("karush model 99\n"); }), "upgrade"));
 }
 
-TEST(ModelFile, FormatOneStillOpens) {
+TEST(ModelFile, OfEveryFormatStillOpens) {
   const LibsvmData data = read_libsvm(data_file("clean.svm"));
-  for (const char* name : {"format-1.karush", "format-2.karush"}) {
+  for (const char* name : {"format-1.karush", "format-2.karush", "format-3.karush"}) {
     const Model model = Model::load(data_file(name));
     EXPECT_TRUE(near(model.decision_values(data.rows.view()), {1, 2, -1, -1.5}, 1e-12));
     EXPECT_EQ(model.options().C, kHardMargin);
@@ -186,6 +187,34 @@ TEST_F(Files, KeepEveryByteUnderAnyName) {
   EXPECT_EQ(std::filesystem::file_size(path), bytes.size());
   EXPECT_EQ(read_file(path), bytes);
   EXPECT_TRUE(contains(error_of([&] { Model::load(path); }), "modèle 模𝛼"));
+}
+
+TEST_F(Files, ThatAreNotModelsAreNotReplacedByOne) {
+  const Model model = Model::load(data_file("format-1.karush"));
+  write_file(folder_ / "table", "x,y\n1,2\n");
+  EXPECT_TRUE(contains(error_of([&] { model.save(folder_ / "table"); }), "not a model"));
+  EXPECT_EQ(read_file(folder_ / "table"), "x,y\n1,2\n");
+  for (const std::string& old : {std::string(), to_libsvm_model(model), model.to_bytes()}) {
+    write_file(folder_ / "model", old);
+    model.save(folder_ / "model");
+    EXPECT_TRUE(read_file(folder_ / "model") == model.to_bytes());
+  }
+}
+
+TEST_F(Files, ThatAreReadOnlyAreRefused) {
+  write_file(folder_ / "model", "old");
+  std::filesystem::permissions(folder_ / "model", std::filesystem::perms::owner_read);
+  EXPECT_TRUE(
+      contains(error_of<FileError>([&] { write_file(folder_ / "model", "new"); }), "cannot write"));
+  EXPECT_EQ(read_file(folder_ / "model"), "old");
+  std::filesystem::permissions(folder_ / "model", std::filesystem::perms::owner_all);
+}
+
+TEST_F(Files, AreKeptAsACopyIfTheLastStepFails) {
+  AtomicFile file(folder_ / "model");
+  std::filesystem::create_directory(folder_ / "model");
+  const std::string message = error_of<FileError>([&] { file.commit("new"); });
+  EXPECT_EQ(read_file(message.substr(message.find("kept in ") + 8)), "new");
 }
 
 TEST_F(Files, ThatCannotBeWrittenAreRefusedBeforehand) {

@@ -55,6 +55,16 @@ TEST(Weights, AClassOfNoWeightKeepsItsPlaceAndNeverWins) {
   }
 }
 
+TEST(Weights, OnOneClassAloneGiveThatClass) {
+  const Table data = clouds(20, 2, 2, 1);
+  for (const Formulation formulation : {Formulation::svc, Formulation::linear_svc}) {
+    const Model model =
+        train(data.dataset(),
+              {.formulation = formulation, .kernel = linear().kernel, .class_weight = {{0, 0}}});
+    EXPECT_EQ(model.predict(data.view()), std::vector<double>(data.size(), 1));
+  }
+}
+
 TEST(Weights, OfClassesChangeNuSvc) {
   const Table data = clouds(100, 2, 2, 3, 2);
   SvmOptions options{.formulation = Formulation::nu_svc};
@@ -106,7 +116,7 @@ TEST(Arguments, AreRefusedByName) {
       {{.nu = 1.5}, "nu must"},
       {{.tol = 0}, "tol"},
       {{.class_weight = {{7, 1}}}, "class 7"},
-      {{.class_weight = {{0, 0}}}, "two classes"},
+      {{.class_weight = {{0, 0}, {1, 0}}}, "positive weight"},
       {{.kernel = {.type = KernelType::precomputed}}, "square"},
       {{.formulation = Formulation::svr, .probability = true}, "need a classifier"},
   };
@@ -132,8 +142,10 @@ TEST(Arguments, BadDataIsRefusedByPlace) {
       error_of([&] { train(asymmetric.dataset(), {.kernel = {.type = KernelType::precomputed}}); }),
       "symmetric"));
   const Model model = train(asymmetric.dataset());
-  EXPECT_TRUE(
-      contains(error_of([&] { (void)model.predict(table({{1, 2, 3}}).view()); }), "3 columns"));
+  EXPECT_TRUE(contains(error_of([&] {
+                         (void)model.predict(table({{1, 2, 3}}).view());
+                       }),
+                       "3 columns"));
 }
 
 }  // namespace
