@@ -27,8 +27,9 @@ struct Qp {
   std::span<const double> ub{};
 };
 
-/// A point is optimal when the residual of each row and each variable, and the duality gap, are at
-/// most rtol·s + tol·min(1, s), where s is the largest of the terms that that figure is made of.
+/// A point is optimal when the residual of each row and each variable is at most 1e-15·s, where s
+/// is the sum of its terms' absolute values. Those residuals and the duality gap must also be at
+/// most tol + rtol·s.
 struct QpOptions {
   double tol = 1e-8;
   double rtol = 1e-9;
@@ -60,8 +61,8 @@ struct QpSolution {
 /// Solves a convex QP or an LP by a proximal interior-point method. Short of an optimum or a proof
 /// that there is none, it returns the best point that it saw.
 ///
-/// Throws `InputError` for sizes that do not fit, NaN, lb > ub, or a P that is not symmetric or has
-/// an eigenvalue below −1e-5‖P‖.
+/// Throws `InputError` for sizes that do not fit, NaN, lb > ub, or a P that is not symmetric and
+/// positive semi-definite to within the rounding of data with six digits.
 QpSolution solve_qp(const Qp& problem, const QpOptions& options = {}, const Control& control = {});
 
 /// New values for some parts of a `Qp`, each with the shape that the part had. Bounds have an entry

@@ -1,8 +1,8 @@
 #pragma once
 
 // Minimise f(x) subject to g(x) ≤ 0 and h(x) = 0, for any smooth functions. The Lagrangian is
-// L = f + αᵀg + βᵀh. Nothing here assumes convexity, so `optimal` means a Kuhn-Tucker point:
-// neither a global minimum nor, by these first-order conditions alone, a local one.
+// L = f + αᵀg + βᵀh. Nothing here assumes convexity, so `optimal` means a Kuhn-Tucker point for
+// `check_kkt`, and a local minimum for `minimize`.
 
 #include <cstdint>
 #include <functional>
@@ -57,6 +57,8 @@ struct SmoothProblem {
   /// One of 1e20 or more is no bound.
   std::vector<double> lb{};
   std::vector<double> ub{};
+  /// If set, it is called with x after each iteration.
+  std::function<void(std::span<const double> x)> observe{};
 };
 
 struct MinimizeOptions {

@@ -41,9 +41,9 @@ nb::dict check_kkt_arrays(const nb::object& values, const nb::object& gradients,
 
 /// Keeps the GIL, since nearly all the time goes to the callbacks.
 nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradients,
-                            const Vector<double>& start, const Vector<double>& lb,
-                            const Vector<double>& ub, double tol, std::int64_t max_iter,
-                            std::optional<double> time_limit) {
+                            const nb::object& observe, const Vector<double>& start,
+                            const Vector<double>& lb, const Vector<double>& ub, double tol,
+                            std::int64_t max_iter, std::optional<double> time_limit) {
   const auto copy = [](std::span<const double> x) {
     return to_array(std::vector(x.begin(), x.end()));
   };
@@ -51,7 +51,11 @@ nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradient
       .values = [&](std::span<const double> x) { return to_values(values(copy(x))); },
       .gradients = [&](std::span<const double> x) { return to_gradients(gradients(copy(x))); },
       .lb = vector_of(lb),
-      .ub = vector_of(ub)};
+      .ub = vector_of(ub),
+      .observe =
+          [&](std::span<const double> x) {
+            if (!observe.is_none()) observe(copy(x));
+          }};
   Minimum minimum = minimize(problem, span_of(start), {.tol = tol, .max_iter = max_iter},
                              make_control({.threads = 1}, time_limit));
   nb::dict fields = report_fields(std::move(minimum.report));
@@ -99,8 +103,8 @@ nb::dict read_mps_bytes(const nb::bytes& content, const std::string& name) {
 void bind_optimisation(nb::module_& module) {
   module.def("check_kkt", check_kkt_arrays, "values"_a, "gradients"_a, "multipliers"_a.none(),
              "tol"_a);
-  module.def("minimize", minimize_callbacks, "values"_a, "gradients"_a, "start"_a, "lb"_a, "ub"_a,
-             "tol"_a, "max_iter"_a, "time_limit"_a.none());
+  module.def("minimize", minimize_callbacks, "values"_a, "gradients"_a, "observe"_a.none(),
+             "start"_a, "lb"_a, "ub"_a, "tol"_a, "max_iter"_a, "time_limit"_a.none());
   module.def("read_mps", read_mps_bytes);
 }
 

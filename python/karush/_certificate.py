@@ -2,7 +2,9 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+_Result = TypeVar("_Result")
 
 #: The statuses of finished work.
 SOLVED = ("optimal", "stationary")
@@ -85,6 +87,14 @@ class Certificate:
         return "\n".join(f"{name:26}{value}" for name, value in rows.items())
 
 
-def with_certificate(fields: dict[str, Any]) -> dict[str, Any]:
-    """A result's fields from the library, with its certificate made an object."""
-    return fields | {"certificate": Certificate(**fields["certificate"])}
+def _from_fields(kind: type[_Result], fields: dict[str, Any]) -> _Result:
+    """A frozen dataclass sets its fields one by one, which takes a tenth of a small re-solve."""
+    result = object.__new__(kind)
+    vars(result).update(fields)
+    return result
+
+
+def result_from(kind: type[_Result], fields: dict[str, Any]) -> _Result:
+    """A result from all its fields as the library gives them."""
+    fields["certificate"] = _from_fields(Certificate, fields["certificate"])
+    return _from_fields(kind, fields)

@@ -200,6 +200,7 @@ def check_kkt(
 def minimize(
     values: Callable[[_Floats], _Values],
     gradients: Callable[[_Floats], _Gradients],
+    observe: Callable[[_Floats], object] | None,
     start: _Floats,
     lb: _Floats,
     ub: _Floats,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from karush import _core
 from karush._arrays import Floats, as_bounds, as_matrix, as_vector
-from karush._certificate import Certificate, with_certificate
+from karush._certificate import Certificate, result_from
 from karush._parameters import check_types, thread_count
 
 
@@ -102,8 +102,9 @@ def solve_qp(
     lb, ub : array-like of shape (n,) or float, default=None
         -1e20 or less in `lb`, and 1e20 or more in `ub`, is no bound. Variables are free by default.
     tol, rtol : float
-        A point is optimal when the residual of each row and each variable, and the duality gap,
-        are at most ``rtol * s + tol * min(1, s)``, where `s` is that figure's largest term.
+        A point is optimal when the residual of each row and each variable is at most ``1e-15 * s``,
+        where `s` is the sum of its terms' absolute values. Those residuals and the duality gap must
+        also be at most ``tol + rtol * s``.
     max_iter : int, default=400
     time_limit : float, default=None
         Seconds.
@@ -118,13 +119,13 @@ def solve_qp(
     Raises
     ------
     ValueError
-        For shapes that do not fit, NaN, ``lb > ub``, or a `P` that is not symmetric or has an
-        eigenvalue below -1e-5 times its norm.
+        For shapes that do not fit, NaN, ``lb > ub``, or a `P` that is not symmetric and
+        positive semi-definite to within the rounding of data with six digits.
     """
     check_types(tol=tol, rtol=rtol, max_iter=max_iter, time_limit=time_limit)
     problem = _as_problem(P, q, G, h, A, b, lb, ub)
     fields = _core.solve_qp(*problem, tol, rtol, max_iter, thread_count(n_jobs), time_limit)
-    return QpSolution(**with_certificate(fields))
+    return result_from(QpSolution, fields)
 
 
 def solve_lp(
@@ -206,4 +207,4 @@ class QpSolver:
         )
         with self._lock:
             fields = self._solver.solve(*update, *self._control)
-        return QpSolution(**with_certificate(fields))
+        return result_from(QpSolution, fields)

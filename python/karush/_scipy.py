@@ -145,12 +145,12 @@ class _Rows:
 
 
 class _Objective:
-    """Counts the calls, and reports each iterate: the solver asks for a gradient only at those."""
+    """Counts the calls, and reports each iterate."""
 
     def __init__(
         self, fun: Any, jac: Any, args: tuple[Any, ...], callback: Any, x0: Floats
     ) -> None:
-        self._fun, self._jac, self._args, self.callback = fun, jac, args, callback
+        self._fun, self._jac, self._args, self._callback = fun, jac, args, callback
         self.x = x0
         self.most_calls = np.inf
         self.counts = {"nfev": 0, "njev": 0, "nit": 0}
@@ -162,22 +162,18 @@ class _Objective:
         return self._fun(x.copy(), *self._args)
 
     def gradient(self, x: Floats) -> Any:
-        if not np.array_equal(x, self.x):
-            self.x = x.copy()
-            self._report(x)
-        if not callable(self._jac):
-            return None
         self.counts["njev"] += 1
         return self._jac(x, *self._args)
 
-    def _report(self, x: Floats) -> None:
-        if not self.callback:
-            return
+    def report(self, x: Floats) -> None:
+        self.x = x
         self.counts["nit"] += 1
-        if set(inspect.signature(self.callback).parameters) == {"intermediate_result"}:
-            self.callback(intermediate_result=OptimizeResult(x=x.copy(), fun=self.value(x)))
+        if not self._callback:
+            return
+        if set(inspect.signature(self._callback).parameters) == {"intermediate_result"}:
+            self._callback(intermediate_result=OptimizeResult(x=x.copy(), fun=self.value(x)))
         else:
-            self.callback(x.copy())
+            self._callback(x.copy())
 
 
 def _first_given(*values: Any) -> Any:
@@ -240,19 +236,24 @@ def scipy_method(
     tol = _first_given(tol, gtol or None, min(1e-6, (ftol or 1) ** 0.5))
     problem: dict[str, Any] = {
         **{"g": g.function, "grad_g": g.gradients, "h": h.function, "grad_h": h.gradients},
-        **{"grad_f": objective.gradient, "lb": lb, "ub": ub, "tol": tol},
+        **{"grad_f": objective.gradient if callable(jac) else None, "lb": lb, "ub": ub, "tol": tol},
     }
     steps = int(min(_first_given(maxiter, 500), 2**62))  # SciPy's methods take 1e3 and inf.
     try:
-        best = minimize(objective.value, start, **problem, max_iter=steps, time_limit=time_limit)
+        best = minimize(
+            objective.value,
+            start,
+            **problem,
+            max_iter=steps,
+            time_limit=time_limit,
+            callback=objective.report,
+        )
         ending = best.status
-        # A callback also sees the few points from which the answer is checked.
-        objective.counts["nit"] = max(objective.counts["nit"], best.certificate.iterations)
     except (StopIteration, _EvaluationLimitError) as stop:
         ending = "cancelled" if isinstance(stop, StopIteration) else "iteration_limit"
         if ending == "cancelled" and callback is None:
             raise
-        objective.callback, objective.most_calls = None, np.inf
+        objective.most_calls = np.inf
         best = minimize(objective.value, objective.x, **problem, max_iter=0)
 
     multipliers = {constraint: np.zeros(constraint.size) for constraint in read}

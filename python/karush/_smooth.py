@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from karush import _core
 from karush._arrays import Floats, as_bounds, as_constraint_values, as_matrix, as_vector
-from karush._certificate import Certificate, with_certificate
+from karush._certificate import Certificate, result_from
 from karush._parameters import check_types, refuse
 
 Function: TypeAlias = Callable[[Floats], ArrayLike]
@@ -119,7 +119,7 @@ def check_kkt(
     given = alpha is not None or beta is not None
     multipliers = (as_vector("alpha", alpha), as_vector("beta", beta)) if given else None
     fields = _core.check_kkt(_values(f, g, h), gradients, multipliers, tol)
-    return KktReport(**with_certificate(fields))
+    return result_from(KktReport, fields)
 
 
 def minimize(
@@ -136,8 +136,9 @@ def minimize(
     tol: float = 1e-6,
     max_iter: int = 500,
     time_limit: float | None = None,
+    callback: Callable[[Floats], object] | None = None,
 ) -> Minimum:
-    """Find a Kuhn-Tucker point of a small, smooth problem, by sequential quadratic programming.
+    """Find a local minimum of a small, smooth problem, by sequential quadratic programming.
 
     Parameters
     ----------
@@ -157,6 +158,8 @@ def minimize(
     max_iter : int, default=500
     time_limit : float, default=None
         Seconds.
+    callback : callable, default=None
+        Called with x after each iteration.
 
     Returns
     -------
@@ -165,8 +168,15 @@ def minimize(
         and ``"precision_limit"`` if rounding could hide a lower point along a valley.
     """
     check_types(tol=tol, max_iter=max_iter, time_limit=time_limit)
-    functions = {"f": f, "g": g, "h": h, "grad_f": grad_f, "grad_g": grad_g, "grad_h": grad_h}
-    for name, function in functions.items():
+    functions = {
+        "f": f,
+        "g": g,
+        "h": h,
+        "grad_f": grad_f,
+        "grad_g": grad_g,
+        "grad_h": grad_h,
+    }
+    for name, function in (functions | {"callback": callback}).items():
         if function is not None and not callable(function):
             raise refuse(name, "one function of x", function)
     start = as_vector("x0", x0)
@@ -188,5 +198,5 @@ def minimize(
         )
 
     bounds = as_bounds("lb", lb, n), as_bounds("ub", ub, n)
-    fields = _core.minimize(values, gradients, start, *bounds, tol, max_iter, time_limit)
-    return Minimum(**with_certificate(fields))
+    fields = _core.minimize(values, gradients, callback, start, *bounds, tol, max_iter, time_limit)
+    return result_from(Minimum, fields)

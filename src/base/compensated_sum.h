@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+
 namespace karush {
 
 /// A running sum whose error does not grow with the number of terms. Each addition's rounding is
@@ -12,6 +14,14 @@ struct CompensatedSum {
     const double next = sum + term;
     error += (sum - (next - (next - sum))) + (term - (next - sum));
     sum = next;
+  }
+
+  /// Adds the exact product, and returns it rounded.
+  double add_product(double first, double second) {
+    const double product = first * second;
+    add(product);
+    error += std::fma(first, second, -product);
+    return product;
   }
 
   [[nodiscard]] double value() const { return sum + error; }

@@ -18,6 +18,9 @@ struct QpProblem {
   SparseRows M;
   Vector d;
   Eigen::Index equalities = 0;
+  /// Empty, or the diagonal E and then D of a regularised problem. Its objective also has ½xᵀEx,
+  /// and row i is Mᵢx − Dᵢvᵢ, so that it can give way in proportion to its multiplier.
+  Vector regularisation{};
 
   [[nodiscard]] Eigen::Index variables() const { return q.size(); }
   [[nodiscard]] Eigen::Index rows() const { return d.size(); }

@@ -139,6 +139,7 @@ def test_a_linear_kernel_takes_the_room_of_w_alone():
 
 
 NAMES = ["SVC", "NuSVC", "LinearSVC", "SVR", "NuSVR", "LinearSVR", "OneClassSVM", "SVCCV", "SVRCV"]
+COUNT, WITH_A_TIE = int(os.environ.get("KARUSH_PROBLEMS", "180")), 1368
 AROUND_ANY = [lambda m: m, lambda m: make_pipeline(m)]
 AROUND_CLASSIFIERS = [
     multiclass.OneVsRestClassifier,
@@ -180,7 +181,7 @@ def draw_model(rng, name):
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("seed", range(int(os.environ.get("KARUSH_PROBLEMS", "180"))))
+@pytest.mark.parametrize("seed", sorted({*range(COUNT), WITH_A_TIE}))
 def test_a_random_model_gives_our_labels(seed):
     rng = np.random.default_rng(seed)
     model = draw_model(rng, NAMES[seed % len(NAMES)])

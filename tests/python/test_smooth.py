@@ -420,6 +420,40 @@ def test_a_descent_without_end_is_not_optimal_however_far_it_goes(contradicts, s
         assert result.status != "optimal", seed
 
 
+SADDLES = {
+    "rectangle": problem(lambda a, b: -a * b, [0, 0], -25, g=lambda a, b: 10 - a - b, lb=0),
+    "box": problem(lambda *x: -np.prod(x), [0, 0, 0], -8, g=lambda *x: 6 - sum(x), lb=0),
+    "hump": problem(lambda a: (a**2 - 1) ** 2, [0], 0),
+    "pass": problem(lambda a, b: a**2 - b**2 + b**4, [1, 0], -0.25),
+    "inflection": problem(lambda a: a**3, [0], -8, lb=-2, ub=2),
+    "top of a circle": problem(lambda a, b: b, [0, 1], -1, h=lambda a, b: a**2 + b**2 - 1),
+    "outside a disc": problem(
+        lambda a, b: b, [0, 2], -3, g=lambda a, b: a**2 + b**2 - 1, lb=-3, ub=3
+    ),
+    "one of many": problem(lambda *x: np.sum(np.square(x[1:])) + np.cos(x[0]), [0] * 60, -1),
+}
+
+
+@pytest.mark.parametrize("name", SADDLES)
+def test_a_kuhn_tucker_point_that_is_no_minimum_is_left(name):
+    optimum, arguments = SADDLES[name]
+    for changed, unit in (arguments, 1), rescaled(arguments, np.random.default_rng(0)):
+        result = karush.minimize(**changed)
+        assert result.status == "optimal"
+        assert result.objective / unit == pytest.approx(optimum, abs=1e-7)
+
+
+def test_a_separable_problem_of_many_variables_takes_few_steps():
+    weights, centre = np.arange(1.0, 301), np.random.default_rng(0).normal(size=300)
+    result = karush.minimize(
+        lambda x: weights @ (x - centre) ** 2,
+        np.ones(300),
+        grad_f=lambda x: 2 * weights * (x - centre),
+    )
+    assert (result.status, result.x) == ("optimal", pytest.approx(centre))
+    assert result.certificate.iterations < 10
+
+
 def test_a_minimum_far_from_the_start_is_optimal():
     result = karush.minimize(lambda x: x @ x / 2 - 1e9 * x[0], [0, 0], g=lambda x: x[0] - x[1])
     assert (result.status, result.x) == ("optimal", pytest.approx([5e8, 5e8]))

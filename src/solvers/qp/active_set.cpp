@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "solvers/qp/settings.h"
 #include "solvers/qp/sparse_lines.h"
 
 namespace karush {
@@ -62,11 +63,10 @@ double ActiveSetMethod::wrongness(Eigen::Index row) const {
 }
 
 void ActiveSetMethod::find_wrong_rows() {
-  constexpr double kRounding = 1e-13;
   wrong_rows_.clear();
   error_ = 0;
   for (auto i = static_cast<int>(problem_.equalities); i < problem_.rows(); ++i) {
-    if (!(wrongness(i) > kRounding)) continue;
+    if (!(wrongness(i) > kQp.set_rounding)) continue;
     wrong_rows_.push_back(i);
     error_ = std::max(error_, wrongness(i));
   }
@@ -76,10 +76,10 @@ bool ActiveSetMethod::step(double regularisation) {
   change_set();
   fix_variables();
   // Dependent rows leave pivots as small as the regularisation, which rounding can turn into 0.
-  constexpr double kMostRegularisation = 1e-6;
   while (!system_.factorise(diagonal_, regularisation, pool_)) {
     regularisation *= 100;
-    if (regularisation > kMostRegularisation || pool_.monitor().stopped()) return false;
+    if (regularisation > kQp.most_active_set_regularisation || pool_.monitor().stopped())
+      return false;
   }
 
   // Proximal steps stay near the last point where the active set leaves x or v open.
@@ -105,6 +105,12 @@ bool ActiveSetMethod::step(double regularisation) {
     plain = step == 0 && residual < 1e-7 * before;
   }
   return true;
+}
+
+bool ActiveSetMethod::has_converged() const {
+  return changes() == 0 &&
+         largest(right_) <=
+             kQp.equation_rounding * (1 + std::min(largest(point_.x), largest(point_.v)));
 }
 
 QpPoint ActiveSetMethod::point() const {

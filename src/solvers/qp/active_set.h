@@ -24,6 +24,9 @@ class ActiveSetMethod {
   [[nodiscard]] int changes() const { return static_cast<int>(wrong_rows_.size()); }
   [[nodiscard]] double error() const { return error_; }
 
+  /// Whether the set is right, and its equations hold but for rounding in the largest terms.
+  [[nodiscard]] bool has_converged() const;
+
   /// With 0 for negative multipliers.
   [[nodiscard]] QpPoint point() const;
 

@@ -7,7 +7,8 @@ namespace karush {
 
 /// True if the symmetric P is positive semi-definite, which takes at most one factorisation. False
 /// if it misses by no more than the rounding in a user's data, or if the call was stopped. Throws
-/// `InputError` for an eigenvalue below about −1e-5‖P‖.
+/// `InputError` otherwise. It judges P scaled to a unit diagonal, so the variables' units do not
+/// matter.
 bool check_convexity(const Sparse& P, ThreadPool& pool);
 
 }  // namespace karush

@@ -4,14 +4,11 @@
 #include <cmath>
 #include <utility>
 
+#include "solvers/qp/settings.h"
 #include "solvers/qp/sparse_lines.h"
 
 namespace karush {
 namespace {
-
-constexpr double kShareOfLongestStep = 0.995;
-/// Factors that are further than this from their matrix need more regularisation.
-constexpr double kWorstSolveError = 1e-3;
 
 double longest_step(const Eigen::Ref<const Vector>& values,
                     const Eigen::Ref<const Vector>& change) {
@@ -25,8 +22,8 @@ InteriorPoint::InteriorPoint(KktSystem& system, ThreadPool& pool)
       problem_(system.problem()),
       pool_(pool),
       point_{.x = Vector::Zero(problem_.variables()), .v = Vector::Zero(problem_.rows())},
-      regularisation_(1e-6),
-      least_regularisation_(1e-11) {
+      regularisation_(kQp.first_regularisation),
+      least_regularisation_(kQp.least_regularisation) {
   start();
   update_residuals();
 }
@@ -121,7 +118,7 @@ std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {
   accuracy_ = accuracy_needed();
   Vector excess = slack_.cwiseProduct(z());
   Direction d = direction(excess);
-  if (!(system_.error() < kWorstSolveError)) return {};
+  if (!(system_.error() < kQp.worst_solve_error)) return {};
   if (m == 0) return d;
   // Factors that were accurate for one right-hand side need no check on the others.
   if (system_.was_accurate()) accuracy_.goal = kInfinity;
@@ -153,12 +150,12 @@ std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {
 bool InteriorPoint::step() {
   std::optional<Direction> d;
   while (!(d = predict_and_correct())) {
-    if (regularisation_ > 1e-3 || pool_.monitor().stopped()) return false;
+    if (regularisation_ > kQp.most_regularisation || pool_.monitor().stopped()) return false;
     regularisation_ *= 30;
     least_regularisation_ = std::min(least_regularisation_ * 10, regularisation_);
   }
   const double before = mean_complementarity();
-  const double inside = slack_.size() == 0 ? 1 : kShareOfLongestStep;
+  const double inside = slack_.size() == 0 ? 1 : kQp.share_of_longest_step;
   const double primal = inside * d->primal_length;
   const double dual = inside * d->dual_length;
   point_.x += primal * d->x;

@@ -1,276 +1,208 @@
 #include "solvers/qp/qp_solver.h"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
-#include "certify/qp_certificate.h"
-#include "solvers/qp/active_set.h"
-#include "solvers/qp/interior_point.h"
 #include "solvers/qp/rays.h"
 #include "solvers/qp/scaling.h"
 
 namespace karush {
 namespace {
 
-/// Steps without progress after which a ray is looked for, and after which the search ends.
-constexpr int kStepsToSuspect = 12;
-constexpr int kStepsToGiveUp = 30;
-
-/// The interior point's distance from the optimum at which its active set is first tried, and the
-/// factor by which that must fall before the next try. A stalled search tries from further off.
-constexpr double kFirstPolish = 1e-7;
-constexpr double kGainBetweenPolishes = 30;
-constexpr double kStalledPolish = 1e-4;
-/// If the active set is not yet clear at an optimal point, a few more steps usually make it so.
-constexpr int kMostFailedPolishes = 3;
-constexpr int kMostRestarts = 2;
-
-/// How long the active-set method may go on.
-struct ActiveSetLimits {
-  int steps;
-  /// Steps in a row that do not lower the number of rows that change sides.
-  int patience;
-  /// Whether the steps count as iterations.
-  bool counted;
+struct RayKinds {
+  /// Which proves a problem infeasible.
+  bool farkas;
+  /// Which proves it unbounded.
+  bool descent;
 };
 
-/// Tells when a figure has fallen to half of what it was the last time. A fall below rounding does
-/// not count, as iterates that have diverged can go on lowering their complementarity for ever.
-class Halving {
- public:
-  bool is_reached_by(double figure) {
-    if (!(figure < goal_)) return false;
-    goal_ = figure > kEpsilon<double> ? figure / 2 : 0;
-    return true;
-  }
+constexpr RayKinds kAllRays{.farkas = true, .descent = true};
 
- private:
-  double goal_ = kInfinity;
-};
-
-/// Runs the two methods on the scaled problem, checks their points on the user's, and keeps the
-/// best.
-class QpSearch {
+/// The course of one solve: a first answer, its refinement, and the searches for rays.
+class QpSolve {
  public:
-  /// `units` are the problem's own, or empty if it has not been equilibrated yet.
-  QpSearch(const QpProblem& problem, QpUnits units, QpWorkspace& workspace,
-           const QpOptions& options, ThreadPool& pool)
+  /// Only the `possible` rays are ever looked for.
+  QpSolve(const QpProblem& problem, const QpOptions& options, RayKinds possible,
+          QpWorkspace& workspace, ThreadPool& pool)
       : problem_(problem),
-        workspace_(workspace),
-        units_(std::move(units)),
         options_(options),
-        pool_(pool) {}
+        workspace_(workspace),
+        pool_(pool),
+        search_(problem, workspace, options, pool),
+        possible_(possible) {}
 
-  /// Active-set steps from an earlier answer. True if they reach the optimum.
+  /// True if the steps converge. A far point is dropped, as it may owe its size to the start.
   bool resume(const QpPoint& start) {
-    ActiveSetMethod method(workspace_.system(), scale(start, workspace_.units()), pool_);
-    return finish(method, 1e-10, {.steps = 20, .patience = 4, .counted = true});
+    if (search_.run_active_set(scale(start, units()), kQp.resuming)) {
+      const RayKinds hidden = hidden_rays();
+      if (!hidden.farkas && !hidden.descent) return true;
+    }
+    search_.best = {};
+    return false;
   }
 
-  /// Interior-point steps, until `patience` of them in a row have not halved the distance.
-  void iterate(InteriorPoint& method, int patience) {
-    Halving relative;
-    Halving absolute;
-    const double near = std::max(kFirstPolish, options_.tol);
-    double polish_below = std::max(kFirstPolish, options_.tol / 10);
-    for (int idle = 0; idle < patience && !limit() && method.step(); ++idle) {
-      ++steps_;
-      const double distance = method.distance();
-      pool_.monitor().record(1, distance, options_.tol);
-      if (relative.is_reached_by(distance)) idle = 0;
-      if (absolute.is_reached_by(method.absolute_distance())) idle = 0;
-      if (distance < near) offer(method.point());
-      if (distance < polish_below || is_optimal() || (idle % 4 == 3 && distance < kStalledPolish)) {
-        polish_below = std::min(polish_below, distance / kGainBetweenPolishes);
-        if (polish(method)) return;
-        if (is_optimal() && ++failed_polishes_ == kMostFailedPolishes) return;
+  void find_first_answer() {
+    for (int rescalings = 0;; ++rescalings) {
+      InteriorPoint method(workspace_.system(), pool_);
+      bool has_converged = search_.run_interior_point(method, kQp.steps_to_suspect);
+      const auto is_large = [&] { return search_.length > kQp.largest_in_units; };
+      if (!has_converged && (search_.distance > kQp.first_polish || is_large()) && !is_over()) {
+        look_for(kAllRays);
+        if (!is_over()) has_converged = search_.run_interior_point(method, kQp.steps_to_give_up);
       }
+      if (is_over() || !is_large() || rescalings == kQp.most_rescalings) return;
+      if (has_converged && errors().worst() < kQp.stalled_error) return;
+      workspace_.load(problem_, equilibrate_near(problem_, units(), search_.latest.point));
     }
-    offer(method.point());
   }
 
-  [[nodiscard]] bool is_optimal() const { return best_check_.excess <= 1; }
-
-  /// Whether the best point passes only beside terms so large that a ray may exist all the same.
-  [[nodiscard]] bool is_doubtful() const {
-    return is_optimal() && (best_check_.doubts.infeasible || best_check_.doubts.unbounded);
-  }
-
-  /// Looks for the rays that the best point leaves possible. Gives the outcome if that ends the
-  /// solve.
-  std::optional<QpOutcome> look_for_rays() {
-    const QpDoubts doubts =
-        is_optimal() ? best_check_.doubts : QpDoubts{.infeasible = true, .unbounded = true};
-    RaySearch found = find_ray(problem_, own_units(), doubts, options_, pool_);
-    if (found.proof) {
-      found.proof->certificate.iterations = steps_;
-      return found.proof;
+  /// Refines the first answer, and looks for the rays that are still in doubt.
+  QpOutcome finish() {
+    RayKinds doubts = hidden_rays();
+    double headroom = 1;
+    for (int round = 0, stalls = 0; round < kQp.most_rounds && stalls <= kQp.most_stalls; ++round) {
+      if (is_over() || !(errors().worst() > 0)) break;
+      solve_residual_problem(headroom);
+      const RayKinds hidden = hidden_rays();
+      const double share_left = headroom * errors().worst();
+      const bool has_stalled = !search_.best.is_optimal() && share_left > kQp.stalled_error;
+      doubts = {.farkas = doubts.farkas || hidden.farkas,
+                .descent = doubts.descent || hidden.descent || has_stalled};
+      if (has_stalled && ++stalls > kQp.most_stalls / 2) look_for(kAllRays);
+      // Far larger errors than before mean that a cut was reached, and the units follow them
+      // anyway.
+      const bool needs_room = has_stalled && share_left < kQp.correction_length;
+      headroom = needs_room ? headroom * search_.length / kQp.correction_length : 1;
+      headroom = std::clamp(headroom, 1.0, kQp.most_headroom);
     }
-    if (!found.has_descent && !pool_.monitor().stopped()) return {};
-    // The doubt stands, so the point must not pass.
-    best_check_.excess = kInfinity;
-    return outcome();
-  }
-
-  /// The limit that has been reached, if any.
-  std::optional<Status> limit() {
-    pool_.monitor().poll();
-    if (pool_.monitor().stopped()) return pool_.monitor().reason();
-    if (steps_ >= options_.max_iter) return Status::iteration_limit;
-    return {};
-  }
-
-  [[nodiscard]] bool is_over() { return is_optimal() || limit(); }
-
-  /// The units that the certificate uses. The workspace may have those of an earlier problem, or of
-  /// a restart, and their floors could excuse any residual.
-  const QpUnits& own_units() {
-    if (units_.x.size() == 0) units_ = equilibrate(problem_);
-    return units_;
-  }
-
-  QpOutcome outcome() {
-    QpOutcome outcome{.point = std::move(best_),
-                      .ray = {},
-                      .certificate = best_check_.certificate,
-                      .active = std::move(best_check_.active)};
-    if (!is_optimal()) outcome.certificate.status = limit().value_or(Status::precision_limit);
-    outcome.certificate.iterations = steps_;
+    if (search_.best.is_optimal() || !is_over())
+      look_for(search_.best.is_optimal() ? doubts : kAllRays);
+    QpOutcome outcome = ending_ ? std::move(*ending_) : best_outcome();
+    outcome.certificate.iterations = search_.steps;
     return outcome;
   }
 
  private:
-  /// Checks a scaled point. An `exact` one replaces any other if it passes.
-  QpCheck offer(const QpPoint& scaled, bool exact = false) {
-    QpPoint point = unscale(scaled, workspace_.units());
-    move_within_bounds(problem_, bounds_, point.x);
-    QpCheck check = check_point(problem_, units_, point, options_);
-    // Most exact points pass without units, which saves a re-solve the equilibration.
-    if (check.excess > 1 && units_.x.size() == 0)
-      check = check_point(problem_, own_units(), point, options_);
-    const auto rank = [](const QpCheck& c) {
-      return std::pair(std::max(c.absolute_excess, 1.0), c.excess);
+  [[nodiscard]] const QpUnits& units() const { return workspace_.frame().units; }
+  [[nodiscard]] QpErrors errors() const { return errors_left(search_.latest.check, units()); }
+  bool is_over() { return ending_ || search_.best.is_optimal() || search_.limit(); }
+
+  void solve_residual_problem(double headroom) {
+    auto [frame, scaled, start] =
+        residual_problem(problem_, search_.latest.point, search_.latest.check,
+                         magnified(workspace_.scaled(), units(), errors(), headroom));
+    workspace_.load(std::move(scaled), std::move(frame));
+    if (search_.run_active_set(std::move(start), kQp.polishing)) return;
+    InteriorPoint method(workspace_.system(), pool_);
+    search_.run_interior_point(method, kQp.steps_to_suspect);
+  }
+
+  /// The rays that could hide in the rounding of the latest point's terms. The point would pass, as
+  /// the exact answer to nearly the same problem, but the ray is the answer to this one.
+  [[nodiscard]] RayKinds hidden_rays() const {
+    const auto dwarfs = [](const auto& terms, const Vector& constants) {
+      return (constants.array() != 0 && terms.array() > kQp.far_terms * constants.array().abs())
+          .any();
     };
-    if (best_.x.size() == 0 || rank(check) < rank(best_check_) || (exact && check.excess <= 1)) {
-      best_ = std::move(point);
-      best_check_ = check;
+    const Vector& terms = search_.latest.check.terms;
+    const bool farkas =
+        search_.x_length > kQp.far_terms || dwarfs(terms.tail(problem_.rows()), problem_.d);
+    const bool has_drifted = !workspace_.frame().is_residual() && search_.x_length > kQp.far_point;
+    return {.farkas = farkas,
+            .descent = farkas || has_drifted || search_.length > kQp.far_terms ||
+                       dwarfs(terms.head(problem_.variables()), problem_.q)};
+  }
+
+  /// Looks for each kind at most once. If there is a ray, or time ran out first, the solve ends.
+  void look_for(RayKinds kinds) {
+    const bool farkas = kinds.farkas && std::exchange(possible_.farkas, false);
+    const bool descent = kinds.descent && std::exchange(possible_.descent, false);
+    if (ending_ || (!farkas && !descent)) return;
+    if (farkas) ending_ = prove_infeasible(problem_, pool_);
+    std::optional<QpOutcome> ray;
+    if (descent && !ending_) ray = find_descent_ray(problem_, pool_);
+    if (ray) ending_ = with_feasible_point(std::move(*ray));
+    if (!ending_ && (ray || pool_.monitor().stopped())) {
+      search_.best.check.certificate.status = Status::not_optimal;
+      ending_ = best_outcome();
     }
-    return check;
   }
 
-  /// Offers a point that is exact but for rounding, which may be all there is in some terms.
-  bool offer_exact(const QpPoint& scaled) {
-    constexpr double kNoise = 1e-13;
-    const QpPoint clean{.x = without_noise(scaled.x, kNoise), .v = without_noise(scaled.v, kNoise)};
-    if (offer(clean, true).excess <= 1) return true;
-    return (clean.x != scaled.x || clean.v != scaled.v) && offer(scaled, true).excess <= 1;
+  /// Completes a proof of unboundedness, or proves the problem infeasible after all.
+  std::optional<QpOutcome> with_feasible_point(QpOutcome proof) {
+    QpProblem constraints = problem_;
+    constraints.P.setZero();
+    constraints.q.setZero();
+    QpWorkspace workspace;
+    workspace.load(constraints, equilibrate(constraints));
+    QpSolve solve(constraints, options_, {.farkas = true, .descent = false}, workspace, pool_);
+    solve.find_first_answer();
+    QpOutcome feasible = solve.finish();
+    if (feasible.certificate.status == Status::infeasible) return feasible;
+    if (feasible.certificate.status != Status::optimal) return {};
+    proof.point = {.x = std::move(feasible.point.x), .v = Vector::Zero(problem_.rows())};
+    proof.active = std::move(feasible.active);
+    return proof;
   }
 
-  bool finish(ActiveSetMethod& method, double regularisation, ActiveSetLimits limits) {
-    int fewest_changes = std::numeric_limits<int>::max();
-    for (int step = 0, idle = 0; step < limits.steps && idle < limits.patience; ++step, ++idle) {
-      if (limits.counted ? limit().has_value() : pool_.monitor().stopped()) break;
-      steps_ += limits.counted ? 1 : 0;
-      if (!method.step(regularisation)) break;
-      if (method.error() < 1e-7 && offer_exact(method.point())) return true;
-      if (method.changes() == 0) break;
-      if (method.changes() < fewest_changes) idle = -1;
-      fewest_changes = std::min(fewest_changes, method.changes());
+  QpOutcome best_outcome() {
+    const auto& [point, check] = search_.best;
+    QpOutcome outcome{.point = point, .ray = {}, .certificate = check.certificate};
+    if (!search_.best.is_optimal())
+      outcome.certificate.status = search_.limit().value_or(Status::precision_limit);
+    for (auto i = static_cast<int>(problem_.equalities); i < problem_.rows(); ++i) {
+      const Eigen::Index k = problem_.variables() + i;
+      if (-check.residuals[k] <=
+          options_.rtol * check.terms[k] + options_.tol * std::min(1.0, check.terms[k]))
+        outcome.active.push_back(i);
     }
-    return false;
-  }
-
-  /// Active-set steps from the interior point's guess.
-  bool polish(const InteriorPoint& interior) {
-    const QpPoint guess = interior.guess_active_set();
-    ActiveSetMethod method(workspace_.system(), guess, pool_);
-    return finish(method, std::max(1e-9, interior.least_regularisation()),
-                  {.steps = 3, .patience = 1, .counted = false}) ||
-           offer_trimmed(guess);
-  }
-
-  /// Offers the guess with each variable moved onto its active bound.
-  bool offer_trimmed(QpPoint guess) {
-    const QpProblem& scaled = workspace_.system().problem();
-    for (const auto [row, column, value] : workspace_.system().bounds()) {
-      if (guess.v[row] != 0) guess.x[column] = scaled.d[row] / value + 0.0;
-    }
-    return offer_exact(guess);
+    return outcome;
   }
 
   const QpProblem& problem_;
-  std::vector<BoundRow> bounds_ = find_bounds(problem_);
-  QpWorkspace& workspace_;
-  QpUnits units_;
   QpOptions options_;
+  QpWorkspace& workspace_;
   ThreadPool& pool_;
-  QpPoint best_;
-  QpCheck best_check_{.certificate = {}, .excess = kInfinity};
-  std::int64_t steps_ = 0;
-  int failed_polishes_ = 0;
+  QpSearch search_;
+  RayKinds possible_;
+  std::optional<QpOutcome> ending_;
 };
-
-QpPoint search_in_units(const QpProblem& problem, QpUnits units, const QpOptions& options,
-                        ThreadPool& pool) {
-  QpWorkspace workspace;
-  workspace.load(problem, std::move(units));
-  QpSearch search(problem, workspace.units(), workspace, options, pool);
-  InteriorPoint method(workspace.system(), pool);
-  search.iterate(method, kStepsToSuspect);
-  return search.outcome().point;
-}
 
 }  // namespace
 
-void move_within_bounds(const QpProblem& problem, const std::vector<BoundRow>& bounds, Vector& x) {
-  for (const auto [row, column, value] : bounds) {
-    if (row < problem.equalities || value * x[column] > problem.d[row]) {
-      x[column] = problem.d[row] / value + 0.0;
-    }
+QpOutcome solve_and_refine(const QpProblem& problem, const std::optional<QpPoint>& start,
+                           const QpOptions& options, QpWorkspace& workspace, ThreadPool& pool) {
+  const bool has_old_units = workspace.reload_vectors(problem);
+  if (!has_old_units) workspace.load(problem, equilibrate(problem));
+  QpSolve solve(problem, options, kAllRays, workspace, pool);
+  if (!start || !solve.resume(*start)) {
+    if (has_old_units) workspace.load(problem, equilibrate(problem));
+    solve.find_first_answer();
   }
+  return solve.finish();
 }
 
-QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool) {
-  return search_in_units(problem, equilibrate(problem), options, pool);
+QpPoint refined_optimum(const QpProblem& problem, ThreadPool& pool) {
+  QpWorkspace workspace;
+  workspace.load(problem, QpUnits{.x = Vector::Ones(problem.variables()),
+                                  .rows = Vector::Ones(problem.rows())});
+  QpSolve solve(problem, {}, {.farkas = false, .descent = false}, workspace, pool);
+  solve.find_first_answer();
+  return solve.finish().point;
 }
 
-QpPoint search_scaled_optimum(const QpProblem& problem, const QpOptions& options,
-                              ThreadPool& pool) {
-  return search_in_units(
-      problem, {.x = Vector::Ones(problem.variables()), .rows = Vector::Ones(problem.rows())},
-      options, pool);
-}
-
-void QpWorkspace::load(const QpProblem& problem, QpUnits units) {
-  has_matrices_ = false;
-  units_ = std::move(units);
-  scaled_ = scale(problem, units_);
-  system_.set_problem(scaled_);
-  has_matrices_ = true;
-}
-
-QpOutcome QpWorkspace::solve(const QpProblem& problem, const std::optional<QpPoint>& start,
-                             const QpOptions& options, ThreadPool& pool) {
-  const bool reused = has_matrices_;
-  reused ? scale_vectors(problem, units_, scaled_) : load(problem, equilibrate(problem));
-  QpSearch search(problem, reused ? QpUnits{} : units_, *this, options, pool);
-  if (start && search.resume(*start) && !search.is_doubtful()) return search.outcome();
-
-  if (reused) load(problem, search.own_units());
-  InteriorPoint method(system_, pool);
-  search.iterate(method, kStepsToSuspect);
-  if (search.is_over() && !search.is_doubtful()) return search.outcome();
-  if (std::optional<QpOutcome> ending = search.look_for_rays()) return *ending;
-  if (!search.is_optimal()) search.iterate(method, kStepsToGiveUp);
-  QpPoint last = unscale(method.point(), units_);
-  for (int restart = 0; restart < kMostRestarts && !search.is_over(); ++restart) {
-    load(problem, equilibrate_near(problem, units_, last));
-    InteriorPoint again(system_, pool);
-    search.iterate(again, kStepsToSuspect);
-    last = unscale(again.point(), units_);
+QpPoint rough_optimum(const QpProblem& problem, ThreadPool& pool, const Vector& guess) {
+  QpWorkspace workspace;
+  workspace.load(problem, equilibrate(problem));
+  QpSearch search(problem, workspace, {}, pool);
+  if (guess.size() == problem.rows()) {
+    const QpPoint start{.x = Vector::Zero(problem.variables()), .v = guess};
+    if (search.run_active_set(scale(start, workspace.frame().units), kQp.resuming))
+      return search.latest.point;
   }
-  return search.outcome();
+  InteriorPoint method(workspace.system(), pool);
+  search.run_interior_point(method, kQp.steps_to_suspect);
+  return search.latest.point;
 }
 
 }  // namespace karush

@@ -5,7 +5,7 @@
 #include "base/thread_pool.h"
 #include "karush/qp.h"
 #include "problem/qp_problem.h"
-#include "solvers/qp/kkt/kkt_system.h"
+#include "solvers/qp/search.h"
 
 namespace karush {
 
@@ -19,46 +19,16 @@ struct QpOutcome {
   std::vector<int> active{};
 };
 
-/// What one solve leaves for the next: the scaled problem, and its ordering and factors.
-class QpWorkspace {
- public:
-  QpWorkspace() = default;
-  QpWorkspace(const QpWorkspace&) = delete;
-  QpWorkspace& operator=(const QpWorkspace&) = delete;
+/// Requires a convex problem, or nearly so. Active-set steps from `start` come first, and the
+/// interior-point method is the fallback. The answer is then refined until it passes the check.
+QpOutcome solve_and_refine(const QpProblem& problem, const std::optional<QpPoint>& start,
+                           const QpOptions& options, QpWorkspace& workspace, ThreadPool& pool);
 
-  /// Requires a convex problem, or nearly so. Active-set steps from `start` come first, and the
-  /// interior-point method is the fallback.
-  QpOutcome solve(const QpProblem& problem, const std::optional<QpPoint>& start,
-                  const QpOptions& options, ThreadPool& pool);
+/// The same for an equilibrated problem that is known to have an optimum, so no ray is looked for.
+QpPoint refined_optimum(const QpProblem& problem, ThreadPool& pool);
 
-  /// Must be called if the next problem differs from the last in more than q and d.
-  void forget_matrices() { has_matrices_ = false; }
-
-  /// Scales the problem, and hands it to the linear system.
-  void load(const QpProblem& problem, QpUnits units);
-  [[nodiscard]] const QpUnits& units() const { return units_; }
-  [[nodiscard]] KktSystem& system() { return system_; }
-
- private:
-  QpUnits units_;
-  QpProblem scaled_;
-  KktSystem system_;
-  bool has_matrices_ = false;
-};
-
-/// The best point that the method finds, with no search for a ray. For a caller that checks the
-/// point itself, and so may give a tolerance that float64 cannot reach.
-QpPoint search_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
-
-/// The same for a problem that is equilibrated already.
-QpPoint search_scaled_optimum(const QpProblem& problem, const QpOptions& options, ThreadPool& pool);
-
-/// The values, with 0 for each whose absolute value is at most `noise`.
-inline Vector without_noise(const Vector& values, double noise) {
-  return (values.array().abs() > noise).select(values, 0);
-}
-
-/// Puts each variable that breaks a bound on it.
-void move_within_bounds(const QpProblem& problem, const std::vector<BoundRow>& bounds, Vector& x);
+/// The first answer alone, which is accurate relative to its largest terms. The caller must check
+/// it. `guess` is empty, or multipliers from which active-set steps start.
+QpPoint rough_optimum(const QpProblem& problem, ThreadPool& pool, const Vector& guess = {});
 
 }  // namespace karush

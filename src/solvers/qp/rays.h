@@ -1,25 +1,19 @@
 #pragma once
 
-// A ray from the iterates would be only as exact as they have diverged, so each kind comes from a
-// problem of its own that always has an optimum.
+// A ray from the iterates would be only as exact as they have diverged. So each kind comes from an
+// LP of its own that always has an optimum, and whose refined answer is exact enough to be a proof.
 
 #include <optional>
 
-#include "certify/qp_certificate.h"
 #include "solvers/qp/qp_solver.h"
 
 namespace karush {
 
-struct RaySearch {
-  /// Checked, with the status `infeasible` or `unbounded`.
-  std::optional<QpOutcome> proof{};
-  /// Whether the objective falls along a checked ray. There is then no optimum, though the proof of
-  /// unboundedness also needs a feasible point.
-  bool has_descent = false;
-};
+/// With the status `infeasible`, and the checked ray as its multipliers.
+std::optional<QpOutcome> prove_infeasible(const QpProblem& problem, ThreadPool& pool);
 
-/// Looks for the kinds of ray in `doubts`.
-RaySearch find_ray(const QpProblem& problem, const QpUnits& units, QpDoubts doubts,
-                   const QpOptions& options, ThreadPool& pool);
+/// A checked ray along which the objective falls, so that there is no optimum. It has the status
+/// `unbounded`, but lacks the feasible point that this claim also needs.
+std::optional<QpOutcome> find_descent_ray(const QpProblem& problem, ThreadPool& pool);
 
 }  // namespace karush

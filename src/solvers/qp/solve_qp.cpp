@@ -95,7 +95,8 @@ class QpSolver::State {
     if (sources != sources_) build_rows(sources);
     problem_.q = vectors_.q;
     for (std::size_t i = 0; i < sources.size(); ++i) problem_.d[i] = sources[i].limit(vectors_);
-    const QpOutcome outcome = workspace_.solve(problem_, last_optimum(sources), options_, pool);
+    const QpOutcome outcome =
+        solve_and_refine(problem_, last_optimum(sources), options_, workspace_, pool);
 
     QpSolution solution{.x = {outcome.point.x.begin(), outcome.point.x.end()},
                         .z = std::vector<double>(G_.rows()),

@@ -47,7 +47,7 @@ template <class Matrix>
                        [=](int index, double value) { out[index] += factor * value; });
 }
 
-/// −(Px + q + Mᵀv), then d − Mx.
+/// −(Px + q + Mᵀv), then d − Mx, with the terms of any regularisation.
 inline Vector negative_residuals(const QpProblem& problem, const QpPoint& point) {
   const Eigen::Index n = problem.variables();
   Vector residuals(n + problem.rows());
@@ -58,6 +58,11 @@ inline Vector negative_residuals(const QpProblem& problem, const QpPoint& point)
   for (Eigen::Index i = 0; i < problem.rows(); ++i) {
     residuals[n + i] =
         problem.d[i] - dot_and_add_line(problem.M, i, point.x, -point.v[i], residuals);
+  }
+  if (problem.regularisation.size() > 0) {
+    residuals.head(n) -= problem.regularisation.head(n).cwiseProduct(point.x);
+    residuals.tail(problem.rows()) +=
+        problem.regularisation.tail(problem.rows()).cwiseProduct(point.v);
   }
   return residuals;
 }

@@ -189,8 +189,8 @@ void Differences::choose_step(Eigen::Index j, const Parabola& first) {
   const Eigen::ArrayXd steps = shorten(j, longest);
   const double shortest = steps.minCoeff();
   const bool suits_all = (longest.changes == 0 || steps <= 100 * shortest).all();
-  steps_[j] = suits_all ? shortest : 0;
-  reuse_from_[j] = std::abs(x_[j]) / 1e3;
+  steps_[j] = shortest;
+  reuse_from_[j] = suits_all ? std::abs(x_[j]) / 1e3 : kInfinity;
   reuse_to_[j] = 16 * std::max(std::abs(x_[j]), shortest / kStepShare);
 
   const auto length = [&](Eigen::Index k) {

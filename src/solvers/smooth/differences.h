@@ -24,6 +24,7 @@ class Differences {
   void estimate(const Vector& x, const Vector& values, bool calibrate);
 
   [[nodiscard]] const Eigen::MatrixXd& slopes() const { return slopes_; }
+  [[nodiscard]] const Vector& steps() const { return steps_; }
   /// The rounding error of the slopes.
   [[nodiscard]] const Eigen::MatrixXd& errors() const { return errors_; }
   /// |∂²/∂xⱼ²| where the step was last chosen, or its rounding error if that is larger.
@@ -64,8 +65,8 @@ class Differences {
   Eigen::MatrixXd curvatures_;
   Vector start_sizes_;
   Vector objective_lengths_;
-  /// Each variable's step, which is 0 if no single one suits all functions, and the range of |xⱼ|
-  /// in which it is reused.
+  /// Each variable's step, and the range of |xⱼ| in which it is reused. That is empty if no single
+  /// step suits all functions.
   Vector steps_;
   Vector reuse_from_;
   Vector reuse_to_;

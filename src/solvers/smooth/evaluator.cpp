@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/require.h"
 
 namespace karush {
@@ -64,9 +65,9 @@ Values Evaluator::values(const Vector& x) {
   return values;
 }
 
-Linearisation Evaluator::linearise_at(const Vector& x, const Values& values, bool calibrate) {
+Gradients Evaluator::user_gradients(const Vector& x, const Values& values, bool calibrate) {
   const std::size_t n = x.size();
-  const std::size_t inequalities = values.g.size() - bounds_.size();
+  const std::size_t inequalities = counts_->first;
   const Vector stacked = stack(values).head(1 + values.h.size() + inequalities);
   Gradients gradients = problem_.gradients ? problem_.gradients({x.data(), n}) : Gradients{};
   bool estimated = false;
@@ -95,6 +96,19 @@ Linearisation Evaluator::linearise_at(const Vector& x, const Values& values, boo
   complete(gradients.g, 1 + values.h.size(), inequalities);
   require(gradients.f.size() == n, "the gradient of f has {} entries, and x has {}",
           gradients.f.size(), n);
+  return gradients;
+}
+
+Vector Evaluator::lagrangian_gradient(const Vector& x, const Vector& v) {
+  const Values values = user_values(x);
+  if (!stack(values).allFinite()) return Vector::Constant(x.size(), kNaN);
+  const Linearisation at = linearise(values, user_gradients(x, values, /*calibrate=*/false));
+  return at.gradient + at.normals * v.head(at.c.size());
+}
+
+Linearisation Evaluator::linearise_at(const Vector& x, const Values& values, bool calibrate) {
+  const std::size_t n = x.size();
+  Gradients gradients = user_gradients(x, values, calibrate);
   for (const Bound& bound : bounds_) {
     gradients.g.resize(gradients.g.size() + n);
     gradients.g[gradients.g.size() - n + bound.variable] = bound.sign;

@@ -15,6 +15,10 @@ class Evaluator {
 
   /// The nearest point within the bounds.
   [[nodiscard]] Vector clip(const Vector& x) const { return x.cwiseMax(lower_).cwiseMin(upper_); }
+  /// The same, at least `room` away from each.
+  [[nodiscard]] Vector clip(const Vector& x, const Vector& room) const {
+    return x.cwiseMax(lower_ + room).cwiseMin(upper_ - room);
+  }
   /// The same, with each variable that is within `reach` of a bound put exactly on it.
   [[nodiscard]] Vector snap(const Vector& x, const Vector& reach) const;
 
@@ -24,6 +28,13 @@ class Evaluator {
   /// Requires the values at x. If `calibrate` is set, as it must be at first, it also measures the
   /// variables' sizes and the curvatures that the functions below use.
   Linearisation linearise_at(const Vector& x, const Values& values, bool calibrate);
+
+  /// ∂L/∂x without the bounds' terms. It may hold numbers that are not finite.
+  Vector lagrangian_gradient(const Vector& x, const Vector& v);
+  /// For each variable, a step that suits a difference of gradients and fits between its bounds.
+  [[nodiscard]] Vector curvature_steps() const {
+    return (16 * differences_.steps()).cwiseMin((upper_ - lower_) / 2);
+  }
 
   /// A positive, typical size for each variable near x.
   [[nodiscard]] Vector sizes(const Vector& x) const;
@@ -52,6 +63,7 @@ class Evaluator {
 
   /// Without the bounds.
   Values user_values(const Vector& x);
+  Gradients user_gradients(const Vector& x, const Values& values, bool calibrate);
 
   const SmoothProblem& problem_;
   Vector lower_;

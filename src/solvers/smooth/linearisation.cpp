@@ -43,7 +43,7 @@ Vector fit_multipliers(const Linearisation& at, const std::vector<Eigen::Index>&
   }
   const QpProblem problem =
       rows.finish(Sparse(curvatures.asDiagonal()), Vector::Zero(count + n), n);
-  const QpPoint point = search_optimum(problem, {.tol = 1e-18, .rtol = 1e-12}, pool);
+  const QpPoint point = rough_optimum(problem, pool);
   v(used) = unit * point.x.head(count).cwiseQuotient(norms);
   v.tail(at.inequalities()) = v.tail(at.inequalities()).cwiseMax(0);
   return v;

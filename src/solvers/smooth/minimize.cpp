@@ -7,9 +7,7 @@
 #include "base/require.h"
 #include "solvers/qp/qp_solver.h"
 #include "solvers/qp/row_builder.h"
-#include "solvers/smooth/divergence.h"
-#include "solvers/smooth/evaluator.h"
-#include "solvers/smooth/valley.h"
+#include "solvers/smooth/curvature.h"
 
 namespace karush {
 namespace {
@@ -19,25 +17,33 @@ namespace {
 constexpr double kGoalShare = 1e-3;
 /// This many steps that do not grow, with no fall in the merit or the residuals, are a stall.
 constexpr int kMostIdleSteps = 6;
-/// Along such a valley the Hessian estimate starts far too large, so the steps start tiny and grow.
-/// Iteration ends after this many negligible steps at the goal, in which it was not too large.
-constexpr int kQuietSteps = 2;
 constexpr int kMostInfeasibleSteps = 50;
 /// The cost of violating a scaled constraint, as a multiple of the scaled objective's slope.
 constexpr double kElasticPenalty = 100;
+constexpr double kLongestFirstStep = 30;
+/// The estimate has predicted a change in the gradient if it is off by less than this share.
+constexpr double kPredicted = 1e-4;
 constexpr int kMostRestartSteps = 100;
+/// What a variable that does not curve is taken to have, as a share of the largest change in f.
+constexpr double kLeastCurvature = 1e-6;
+constexpr int kMostDescents = 12;
+/// Where f has no lower bound, x grows until the tolerances, which grow with it, cover any
+/// residual.
+constexpr double kRunaway = 1e6;
+/// An f within so many times its error is 0, and has nothing left to lose.
+constexpr double kZeroMargin = 100;
 
 class Sqp {
  public:
   Sqp(const SmoothProblem& problem, std::span<const double> start, const MinimizeOptions& options,
       ThreadPool& pool)
-      : options_(options),
+      : problem_(problem),
+        options_(options),
         pool_(pool),
         evaluator_(problem, start),
         x_(evaluator_.clip(Vector::Map(start.data(), start.size()))),
         values_(evaluator_.values(x_)),
         at_(evaluator_.linearise_at(x_, values_, /*calibrate=*/true)),
-        divergence_(at_, evaluator_.sizes(x_), evaluator_.bounds()),
         start_f_(std::abs(at_.f)),
         v_(Vector::Zero(at_.c.size())),
         least_violated_(at_.c) {
@@ -45,16 +51,38 @@ class Sqp {
     reset_hessian();
   }
 
+  /// Goes on from each Kuhn-Tucker point that is no minimum.
   Minimum run() {
-    Minimum minimum = iterate(options_.max_iter, {});
-    if (minimum.report.certificate.status != Status::optimal) return minimum;
-    const std::int64_t iterations = steps_;
-    minimum = search_valleys(endpoint(std::move(minimum)), options_.tol,
-                             std::bind_front(&Sqp::restart_from, this));
-    Certificate& certificate = minimum.report.certificate;
+    const double first_f = start_f_;
+    const Vector first_sizes = sizes_;
+    Minimum first = iterate(options_.max_iter, problem_.observe);
+    if (first.report.certificate.status != Status::optimal) return first;
+    std::int64_t iterations = steps_;
+    Endpoint end = endpoint(std::move(first));
+    bool is_minimum = false;
+    for (int descents = 0; descents < kMostDescents; ++descents, ++iterations) {
+      const std::vector<Vector> directions = directions_at(end);
+      Descent descent = follow_directions(end, directions, options_.tol,
+                                          std::bind_front(&Sqp::restart_from, this));
+      if (!descent.lower) {
+        const double f = std::abs(end.f());
+        const bool is_sharp = end.error <= options_.tol * f;
+        const bool has_run_away =
+            largest(end.x().cwiseQuotient(first_sizes)) > kRunaway && f > first_f;
+        is_minimum = has_run_away ? is_sharp && directions.empty()
+                                  : directions.empty() || f <= kZeroMargin * end.error ||
+                                        (is_sharp && !descent.is_inconclusive);
+        break;
+      }
+      end = std::move(*descent.lower);
+      if (problem_.observe) problem_.observe(end.minimum.x);
+    }
+    Certificate& certificate = end.minimum.report.certificate;
     certificate.iterations = iterations;
+    if (!is_minimum || certificate.status != Status::optimal)
+      certificate.status = Status::precision_limit;
     if (pool_.monitor().stopped()) certificate.status = pool_.monitor().reason();
-    return minimum;
+    return std::move(end.minimum);
   }
 
  private:
@@ -64,40 +92,54 @@ class Sqp {
     // √(2·f·curvature) times as much, even where the gradient is 0.
     const Vector moves = kEpsilon<double> * x_.cwiseAbs();
     const double f = std::abs(at_.f);
-    const double root = lagrangian_curvatures().cwiseSqrt().dot(moves);
+    const Vector roots = lagrangian_curvatures().cwiseSqrt();
     const double rounding = kEpsilon<double> * f + at_.gradient.cwiseAbs().dot(moves) +
-                            root * (std::sqrt(2 * f) + root);
+                            roots.dot(moves) * std::sqrt(2 * f) +
+                            std::pow(kEpsilon<double> * roots.dot(sizes_), 2);
     return {.minimum = std::move(minimum),
-            .error = rounding + v_.cwiseAbs().dot(at_.c.cwiseAbs()),
-            .lengths = x_.cwiseAbs().cwiseMax(evaluator_.objective_lengths()),
-            .least_moves = 1e-4 * sizes_};
+            .error = rounding + v_.cwiseAbs().dot(at_.c.cwiseAbs() +
+                                                  at_.normals.cwiseAbs().transpose() * moves),
+            .v = v_,
+            .lengths = sizes_.cwiseMax(evaluator_.objective_lengths())};
   }
 
-  /// Iterates from another start, keeping the Hessian estimate.
-  std::optional<Endpoint> restart_from(const Vector& start, const Abandon& abandon) {
+  std::vector<Vector> directions_at(const Endpoint& end) {
+    v_ = end.v;
+    if (x_ != end.x()) {
+      values_ = evaluator_.values(x_ = end.x());
+      calibrate();
+    }
+    const Vector least = kLeastCurvature * objective_unit_ * sizes_.cwiseAbs2().cwiseInverse();
+    return doubtful_directions(evaluator_, x_, at_, v_,
+                               lagrangian_curvatures().cwiseMax(least).cwiseSqrt().cwiseInverse());
+  }
+
+  /// Iterates from another start, keeping the Hessian estimate. A start beyond a bound is mirrored
+  /// in it, as f may fall only where several variables leave their bounds.
+  std::optional<Endpoint> restart_from(const Vector& start) {
     if (pool_.monitor().stopped()) return {};
-    const Vector last_x = std::exchange(x_, evaluator_.clip(start));
+    const Vector last_x = std::exchange(x_, evaluator_.clip(2 * evaluator_.clip(start) - start));
     values_ = evaluator_.values(x_);
     if (!stack(values_).allFinite()) {
       x_ = last_x;
       return {};
     }
-    steps_ = idle_steps_ = quiet_steps_ = infeasible_steps_ = 0;
+    steps_ = idle_steps_ = infeasible_steps_ = 0;
     least_excess_ = kInfinity;
     progressed_ = true;
     start_f_ = 0;
     calibrate();
     least_violated_ = at_.c;
-    Minimum minimum = iterate(kMostRestartSteps, abandon);
+    Minimum minimum = iterate(kMostRestartSteps);
     const Certificate& certificate = minimum.report.certificate;
     const bool feasible = certificate.status == Status::optimal || violation_of(at_.c) <= 1e-12;
-    if (!feasible || (abandon && abandon(x_))) return {};
+    if (!feasible) return {};
     return endpoint(std::move(minimum));
   }
 
-  Minimum iterate(std::int64_t max_steps, const Abandon& abandon) {
+  Minimum iterate(std::int64_t max_steps, const decltype(SmoothProblem::observe)& observe = {}) {
     Monitor& monitor = pool_.monitor();
-    while (!abandon || !abandon(x_)) {
+    for (;;) {
       const QpPoint step = solve_subproblem(at_.c);
       if (step.v.allFinite()) v_ = step.v;
       const SmoothCheck check = certify(at_, v_, tolerances(kGoalShare));
@@ -109,8 +151,10 @@ class Sqp {
       }
       const bool at_goal = check.excess <= 1 && check.certificate.kkt_violation <= options_.tol;
       const bool at_limit = monitor.stopped() || steps_ >= max_steps;
-      if (!at_goal || !is_negligible(step.x)) quiet_steps_ = 0;
-      if (quiet_steps_ < kQuietSteps && !at_limit && advance(step)) continue;
+      if (!(at_goal && is_negligible(step.x)) && !at_limit && advance(step)) {
+        if (observe) observe({x_.data(), x_.data() + x_.size()});
+        continue;
+      }
       if (calibrated_at_ != steps_) {
         calibrate();
       } else if (at_goal || at_limit) {
@@ -121,7 +165,6 @@ class Sqp {
         return conclude(1, Status::not_optimal);
       }
     }
-    return {};
   }
 
   [[nodiscard]] SmoothTolerances tolerances(double share) const {
@@ -162,10 +205,12 @@ class Sqp {
     return evaluator_.curvatures() * weights;
   }
 
-  /// The measured diagonal, raised so that no variable's first step much exceeds its size.
+  /// The measured diagonal, raised where a variable's first step would far exceed its size.
   void reset_hessian() {
     const Vector terms = at_.gradient.cwiseAbs() + at_.normals.cwiseAbs() * v_.cwiseAbs();
-    const Vector measured = lagrangian_curvatures().cwiseMax(terms.cwiseQuotient(sizes_));
+    const Eigen::ArrayXd curvatures = lagrangian_curvatures();
+    const Eigen::ArrayXd raised = terms.cwiseQuotient(sizes_);
+    const Vector measured = (kLongestFirstStep * curvatures > raised).select(curvatures, raised);
     const Vector typical = objective_unit_ * sizes_.cwiseAbs2().cwiseInverse();
     hessian_ =
         Vector((terms.array() > 0).select(measured, measured.cwiseMax(typical))).asDiagonal();
@@ -202,8 +247,9 @@ class Sqp {
       P.conservativeResize(variables, variables);
       Vector q = Vector::Constant(variables, kElasticPenalty * (1 + largest(gradient)));
       q.head(n) = gradient;
-      const QpPoint point =
-          search_optimum(rows.finish(P, q, at_.equalities), {.tol = 1e-14, .rtol = 1e-10}, pool_);
+      const QpPoint point = rough_optimum(
+          rows.finish(P, q, at_.equalities), pool_,
+          elastic ? Vector() : Vector(v_.cwiseProduct(constraint_units_) / objective_unit_));
       return QpPoint{
           .x = sizes_.cwiseProduct(point.x.head(n)),
           .v = objective_unit_ * point.v.head(c.size()).cwiseQuotient(constraint_units_)};
@@ -297,14 +343,14 @@ class Sqp {
     Vector y = next.gradient - at_.gradient + (next.normals - at_.normals) * v_;
     const Vector expected = hessian_ * s;
     const double curvature = s.dot(expected);
-    ++quiet_steps_;
-    if (s.dot(y) < 0.2 * curvature) {
-      quiet_steps_ = 0;
+    if (s.dot(y) < 0.2 * curvature)
       y = expected + 0.8 * curvature / (curvature - s.dot(y)) * (y - expected);
-    }
     x_ = x;
     values_ = std::move(values);
     at_ = std::move(next);
+    // An estimate that was right stays as it is, so that a diagonal one stays cheap to factorise.
+    if (largest(sizes_.cwiseProduct(y - expected)) < kPredicted * largest(sizes_.cwiseProduct(y)))
+      return;
     hessian_ += y * (y / s.dot(y)).transpose() - expected * (expected / curvature).transpose();
     hessian_ = Eigen::MatrixXd(hessian_.selfadjointView<Eigen::Lower>());
     if (!hessian_.allFinite() || !(curvature > 0)) reset_hessian();
@@ -336,22 +382,18 @@ class Sqp {
       }
     }
     Certificate& certificate = minimum.report.certificate;
-    if (certificate.status != Status::optimal) {
-      certificate.status = otherwise;
-    } else if (divergence_.fails(x_, at_, v_, lagrangian_curvatures())) {
-      certificate.status = Status::precision_limit;
-    }
+    if (certificate.status != Status::optimal) certificate.status = otherwise;
     certificate.iterations = steps_;
     return minimum;
   }
 
+  const SmoothProblem& problem_;
   MinimizeOptions options_;
   ThreadPool& pool_;
   Evaluator evaluator_;
   Vector x_;
   Values values_;
   Linearisation at_;
-  DivergenceTest divergence_;
   /// |f| at the start, or 0 after a restart.
   double start_f_;
   /// The last subproblem's multipliers.
@@ -368,7 +410,6 @@ class Sqp {
   std::int64_t calibrated_at_ = 0;
   double least_excess_ = kInfinity;
   int idle_steps_ = 0;
-  int quiet_steps_ = 0;
   /// The last step's largest share of a variable's size.
   double last_length_ = 0;
   /// Whether the merit has fallen since a stall last reset the Hessian estimate.

@@ -29,6 +29,15 @@ double regression_unit(const TrainingSet& set, double epsilon) {
   return std::max(width > 0 ? width : 1, epsilon);
 }
 
+/// Symmetries in discrete data can put a row exactly on the boundary, where rounding would choose
+/// its label, and each copy of the model might choose another. Returns what to add to the bias to
+/// settle that.
+double tie_break(const DualPoint& point, double bias, double leeway) {
+  const double doubt = 16 * point.rounding;
+  const auto is_tied = [&](double output) { return std::abs(output + bias) < doubt; };
+  return 8 * doubt < leeway && std::ranges::any_of(point.outputs, is_tied) ? 2 * doubt : 0;
+}
+
 /// Targets y, 0 ≤ α ≤ C, and Σ yα = 0.
 struct CSvc : FormulationDefinition {
   using FormulationDefinition::FormulationDefinition;
@@ -41,6 +50,11 @@ struct CSvc : FormulationDefinition {
       task.add(row, {.target = y}, y * set.weight(row) * options.C);
     }
     return task;
+  }
+
+  void adjust(PerGroup& biases, const Dual& /*dual*/, const DualPoint& point,
+              double leeway) const override {
+    biases[0] += tie_break(point, biases[0], leeway);
   }
 };
 
@@ -75,6 +89,12 @@ struct NuSvc : FormulationDefinition {
 
   [[nodiscard]] PerGroup biases(const Levels& levels) const override {
     return {levels.bias - levels.scale, levels.bias + levels.scale};
+  }
+
+  void adjust(PerGroup& biases, const Dual& /*dual*/, const DualPoint& point,
+              double leeway) const override {
+    const double shift = tie_break(point, biases[0] / 2 + biases[1] / 2, leeway);
+    for (double& bias : biases) bias += shift;
   }
 
   /// The coefficients are β/ρ, and Σα is known.

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "solvers/qp/row_builder.h"
 #include "solvers/qp/sparse_lines.h"
@@ -35,7 +36,8 @@ void KktSystem::set_problem(const QpProblem& problem) {
   back_end_ = make_back_end(problem.P, general_);
 }
 
-bool KktSystem::factorise(const Vector& diagonal, double rho, ThreadPool& pool) {
+bool KktSystem::factorise(Vector diagonal, double rho, ThreadPool& pool) {
+  if (problem_->regularisation.size() > 0) diagonal += problem_->regularisation;
   if (rho == rho_ && diagonal == diagonal_) return true;
   const Eigen::Index n = problem_->variables();
   reduced_.head(n) = diagonal.head(n).array() + rho;
@@ -47,7 +49,7 @@ bool KktSystem::factorise(const Vector& diagonal, double rho, ThreadPool& pool) 
   }
   rho_ = 0;
   if (!back_end_->factorise(reduced_, pool)) return false;
-  diagonal_ = diagonal;
+  diagonal_ = std::move(diagonal);
   rho_ = rho;
   return true;
 }

@@ -33,9 +33,10 @@ class KktSystem {
   [[nodiscard]] const QpProblem& problem() const { return *problem_; }
   [[nodiscard]] const std::vector<BoundRow>& bounds() const { return bounds_; }
 
-  /// `diagonal` holds E, then D. An infinite entry removes its row and column, and its unknown is
-  /// then 0. False if rounding has spoilt the pivots, which a larger ρ cures.
-  [[nodiscard]] bool factorise(const Vector& diagonal, double rho, ThreadPool& pool);
+  /// `diagonal` holds E, then D, without the problem's own. An infinite entry removes its row and
+  /// column, and its unknown is then 0. False if rounding has spoilt the pivots, which a larger ρ
+  /// cures.
+  [[nodiscard]] bool factorise(Vector diagonal, double rho, ThreadPool& pool);
 
   /// Both vectors hold the x part, then the v part. Refinement takes out most of what ρ did.
   Vector solve(const Vector& right, const Accuracy& accuracy);

@@ -23,34 +23,19 @@ struct EliminationTree {
   std::vector<int> main_child;
 };
 
-/// Row k of L is the union of the paths from row k's own entries up the tree (Liu, 1990).
-EliminationTree find_tree(const Sparse& upper) {
+/// By Liu's method with path compression (1990).
+std::vector<int> find_parents(const Sparse& upper) {
   const auto n = static_cast<int>(upper.cols());
   std::vector<int> parent(n, -1);
-  std::vector<int> counts(n);
-  std::vector<int> reached_by(n);
-  std::int64_t total = 0;
+  std::vector<int> ancestor(n, -1);
   for (int k = 0; k < n; ++k) {
-    reached_by[k] = k;
     for (Sparse::InnerIterator entry(upper, k); entry; ++entry) {
-      for (int j = entry.index(); reached_by[j] != k; j = parent[j]) {
-        if (parent[j] < 0) parent[j] = k;
-        reached_by[j] = k;
-        ++counts[j];
-        ++total;
+      for (int j = entry.index(); j >= 0 && j != k; j = std::exchange(ancestor[j], k)) {
+        if (ancestor[j] < 0) parent[j] = k;
       }
     }
-    require(static_cast<double>(total) <= kMostFactorEntries,
-            "the problem is too large: its factorisation would hold more than {:g} numbers",
-            kMostFactorEntries);
   }
-  std::vector<int> main_child(n, -1);
-  for (int j = 0; j < n; ++j) {
-    if (parent[j] < 0) continue;
-    int& child = main_child[parent[j]];
-    if (child < 0 || counts[j] >= counts[child]) child = j;
-  }
-  return {std::move(parent), std::move(counts), std::move(main_child)};
+  return parent;
 }
 
 /// The columns with each subtree together, and each main child just before its parent.
@@ -77,6 +62,53 @@ std::vector<int> postorder(const EliminationTree& tree) {
     order[index[j]] = j;
   }
   return order;
+}
+
+/// Row i of L is the union of the paths from the row's own entries up the tree to i. Each entry
+/// adds 1 at its column, and 1 is taken off where its path joins that of the entry before it, and
+/// at i. A column's count is then the sum over its subtree (Gilbert, Ng and Peyton, 1994). The time
+/// follows the matrix's entries, however many L has.
+std::vector<int> count_columns(const Sparse& upper, const std::vector<int>& parent) {
+  const auto n = static_cast<int>(parent.size());
+  const SparseRows later = upper;
+  std::vector<int> counts(n);
+  std::vector<int> last_entry(n, -1);
+  // Leads from each finished column to its lowest unfinished ancestor.
+  std::vector<int> ancestor(n);
+  std::iota(ancestor.begin(), ancestor.end(), 0);
+  for (const int j : postorder({parent, {}, std::vector<int>(n, -1)})) {
+    for (SparseRows::InnerIterator entry(later, j); entry; ++entry) {
+      ++counts[j];
+      int joint = std::exchange(last_entry[entry.index()], j);
+      if (joint < 0) continue;
+      while (ancestor[joint] != joint) {
+        ancestor[joint] = ancestor[ancestor[joint]];
+        joint = ancestor[joint];
+      }
+      --counts[joint];
+    }
+    --counts[j];  // Row j ends here, and its diagonal entry does not count.
+    if (parent[j] < 0) continue;
+    counts[parent[j]] += counts[j];
+    ancestor[j] = parent[j];
+  }
+  return counts;
+}
+
+EliminationTree find_tree(const Sparse& upper) {
+  const auto n = static_cast<int>(upper.cols());
+  std::vector<int> parent = find_parents(upper);
+  std::vector<int> counts = count_columns(upper, parent);
+  require(std::accumulate(counts.begin(), counts.end(), 0.0) <= kMostFactorEntries,
+          "the problem is too large: its factorisation would hold more than {:g} numbers",
+          kMostFactorEntries);
+  std::vector<int> main_child(n, -1);
+  for (int j = 0; j < n; ++j) {
+    if (parent[j] < 0) continue;
+    int& child = main_child[parent[j]];
+    if (child < 0 || counts[j] >= counts[child]) child = j;
+  }
+  return {std::move(parent), std::move(counts), std::move(main_child)};
 }
 
 /// For each column, the one before it in its supernode, or −1. A few stored zeros are a fair price
