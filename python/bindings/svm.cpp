@@ -15,7 +15,7 @@ namespace {
 using namespace nb::literals;
 
 template <class Value>
-void bind_kernel_field(nb::class_<SvmOptions>& type, const char* name, Value Kernel::*member) {
+void bind_kernel_field(nb::class_<SvmOptions>& type, const char* name, Value Kernel::* member) {
   type.def_prop_rw(
       name, [member](const SvmOptions& o) { return o.kernel.*member; },
       [member](SvmOptions& o, Value value) { o.kernel.*member = value; }, nb::arg().none());

@@ -61,11 +61,13 @@ class Minimum(KktReport):
         return self.certificate.primal_objective
 
 
-def _values(f: ArrayLike, g: ArrayLike | None, h: ArrayLike | None) -> tuple[float, Floats, Floats]:
+def _objective_value(f: ArrayLike) -> float:
+    if isinstance(f, float):
+        return f
     value = as_vector("f", f)
     if value.size != 1:
         raise ValueError(f"f must be one number, not {value.size}")
-    return float(value[0]), as_vector("g", g), as_vector("h", h)
+    return float(value[0])
 
 
 def _gradient_rows(name: str, rows: ArrayLike | None, size: int) -> Floats:
@@ -118,7 +120,8 @@ def check_kkt(
     gradients = gradient, _gradient_rows("grad_g", grad_g, n), _gradient_rows("grad_h", grad_h, n)
     given = alpha is not None or beta is not None
     multipliers = (as_vector("alpha", alpha), as_vector("beta", beta)) if given else None
-    fields = _core.check_kkt(_values(f, g, h), gradients, multipliers, tol)
+    values = _objective_value(f), as_vector("g", g), as_vector("h", h)
+    fields = _core.check_kkt(values, gradients, multipliers, tol)
     return result_from(KktReport, fields)
 
 
@@ -180,14 +183,14 @@ def minimize(
         if function is not None and not callable(function):
             raise refuse(name, "one function of x", function)
     start = as_vector("x0", x0)
-    n = len(start)
+    n, none = len(start), np.empty(0)
 
     # A function may change its argument, or return an array that the next one reuses.
     def values(x: Floats) -> tuple[float, Floats, Floats]:
-        return _values(
-            as_vector("f", f(x.copy())).copy(),
-            as_constraint_values("g", g(x.copy())) if callable(g) else None,
-            as_constraint_values("h", h(x.copy())) if callable(h) else None,
+        return (
+            _objective_value(f(x.copy())),
+            as_constraint_values("g", g(x.copy())) if callable(g) else none,
+            as_constraint_values("h", h(x.copy())) if callable(h) else none,
         )
 
     def gradients(x: Floats) -> tuple[Floats, Floats, Floats]:

@@ -38,23 +38,23 @@ enum class Command : std::uint8_t {
 
 /// Most are the functions of `RowSums` and `CurvedRows` that have the same names.
 enum class LinearCommand : std::uint8_t {
-  used_columns,  ///< (how many are enough) → the columns that the rows use
-  find_centres,  ///< () → `Centres`
-  prepare,       ///< (`Setting`, classes, class weights, columns to keep, `Centres`) → a checksum
-  begin,         ///< (positive class, usual targets) → `LinearSummary`
-  start,         ///< (w, bias)
-  set_smoothing,      ///< (`Smoothing`)
-  recentre,           ///< ()
-  evaluate,           ///< () → `LossSums`, the number of curved rows, the negative gradient
-  set_direction,      ///< (step)
-  derivatives,        ///< (length) → the two derivatives
-  move,               ///< (length)
-  sum_sides,          ///< () → the two sums
-  certify,            ///< (w, bias, the two sums of all shards) → `CertificateSums`, Σ βx
-  add_rows,           ///< () → Σ c, Σ c·x
-  outer_products,     ///< () → the matrix
-  squares,            ///< () → the diagonal
-  multiply,           ///< (offset, v) → Σ factor, Σ factor · x
+  used_columns,    ///< (how many are enough) → the columns that the rows use
+  find_centres,    ///< () → `Centres`
+  prepare,         ///< (`Setting`, classes, class weights, columns to keep, `Centres`) → a checksum
+  begin,           ///< (positive class, usual targets) → `LinearSummary`
+  start,           ///< (w, bias)
+  set_smoothing,   ///< (`Smoothing`)
+  recentre,        ///< ()
+  evaluate,        ///< () → `LossSums`, the number of curved rows, the negative gradient
+  set_direction,   ///< (step)
+  derivatives,     ///< (length) → the two derivatives
+  move,            ///< (length)
+  sum_sides,       ///< () → the two sums
+  certify,         ///< (w, bias, the two sums of all shards) → `CertificateSums`, Σ βx
+  add_rows,        ///< () → Σ c, Σ c·x
+  outer_products,  ///< () → the matrix
+  squares,         ///< () → the diagonal
+  multiply,        ///< (offset, v) → Σ factor, Σ factor · x
   prepare_to_narrow,  ///< () → the columns that the curved rows use
   narrow_to,          ///< (columns)
 };

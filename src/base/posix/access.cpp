@@ -39,8 +39,8 @@ bool copy_access_list([[maybe_unused]] const char* original, [[maybe_unused]] in
 }  // namespace
 
 bool copy_access(const std::filesystem::path& original, int descriptor) {
-  struct stat wanted {};
-  struct stat own {};
+  struct stat wanted{};
+  struct stat own{};
   if (::stat(original.c_str(), &wanted) != 0 || ::fstat(descriptor, &own) != 0) return false;
   // Under another group, the same mode would admit other people.
   if (own.st_gid != wanted.st_gid && ::fchown(descriptor, -1, wanted.st_gid) != 0) return false;

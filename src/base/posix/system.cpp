@@ -68,15 +68,15 @@ void prepare_standard_streams() {}  // They pass bytes unchanged already.
 bool standard_error_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 bool is_standard_output(const std::filesystem::path& path) {
-  struct stat output {};
-  struct stat standard {};
+  struct stat output{};
+  struct stat standard{};
   return stat(path.c_str(), &output) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
          output.st_dev == standard.st_dev && output.st_ino == standard.st_ino &&
          !S_ISCHR(output.st_mode);
 }
 
 void handle_interrupts(void (*handler)(int signal)) {
-  struct sigaction action {};  // Without SA_RESTART, so that a wait for a pipe's reader ends.
+  struct sigaction action{};  // Without SA_RESTART, so that a wait for a pipe's reader ends.
   action.sa_handler = handler;
   sigaction(SIGTERM, &action, nullptr);
   sigaction(SIGINT, &action, nullptr);

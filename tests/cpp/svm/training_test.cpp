@@ -142,10 +142,8 @@ TEST(Arguments, BadDataIsRefusedByPlace) {
       error_of([&] { train(asymmetric.dataset(), {.kernel = {.type = KernelType::precomputed}}); }),
       "symmetric"));
   const Model model = train(asymmetric.dataset());
-  EXPECT_TRUE(contains(error_of([&] {
-                         (void)model.predict(table({{1, 2, 3}}).view());
-                       }),
-                       "3 columns"));
+  EXPECT_TRUE(
+      contains(error_of([&] { (void)model.predict(table({{1, 2, 3}}).view()); }), "3 columns"));
 }
 
 }  // namespace
