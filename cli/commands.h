@@ -74,6 +74,11 @@ struct ExplainArguments : DataArguments {
   std::size_t top = 10;
 };
 
+struct ReportArguments : DataArguments {
+  std::string output;
+  bool show_rows = false;
+};
+
 struct ConvertArguments {
   std::string input;
   std::string output;
@@ -91,6 +96,7 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common);
 ExitCode run(const PredictArguments& arguments, const CommonArguments& common);
 ExitCode run(const VerifyArguments& arguments, const CommonArguments& common);
 ExitCode run(const ExplainArguments& arguments, const CommonArguments& common);
+ExitCode run(const ReportArguments& arguments, const CommonArguments& common);
 ExitCode run(const ConvertArguments& arguments, const CommonArguments& common);
 
 }  // namespace karush::cli

@@ -13,12 +13,10 @@
 #include <utility>
 
 #include "base/files.h"
-#include "base/require.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "io/model/model_file.h"
-#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {
@@ -131,11 +129,6 @@ bool is_named_as_table(const std::string& path) {
     if (name.extension() == packed) name = name.stem();
   }
   return name.extension() == ".csv" || name.extension() == ".tsv";
-}
-
-LibsvmData read_rows(const std::string& path, const LibsvmOptions& options) {
-  Input input(path);
-  return read_libsvm(input, input.name(), options);
 }
 
 std::string read_model_bytes(const std::string& path) {

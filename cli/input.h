@@ -1,12 +1,19 @@
 #pragma once
 
+#include <filesystem>
 #include <istream>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "karush/karush.h"
 
 namespace karush::cli {
+
+/// The file that an argument names. On Windows, `path` may read a plain string in another encoding.
+inline std::filesystem::path utf8_path(std::string_view name) {
+  return std::u8string(name.begin(), name.end());
+}
 
 /// A file, or standard input for "-", decompressed if it is compressed. Throws `InputError`, also
 /// while it is read.
@@ -24,8 +31,6 @@ class Input : public std::istream {
 
 /// Whether the name, less a compressor's ending, ends in .csv or .tsv.
 bool is_named_as_table(const std::string& path);
-
-LibsvmData read_rows(const std::string& path, const LibsvmOptions& options);
 
 /// These two throw `InputError` also for a file that cannot be opened.
 std::string read_model_bytes(const std::string& path);

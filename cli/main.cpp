@@ -10,15 +10,12 @@
 #include "base/system.h"
 #include "base/text.h"
 #include "commands.h"
-#include "html/command.h"
 #include "input.h"
 #include "libsvm/tools.h"
-#include "progress.h"
 #include "report.h"
-#include "svm/formulations/options.h"
+#include "svm/formulations/formulation.h"
 #include "svm/model/model_data.h"
 #include "table/times.h"
-#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {

@@ -1,15 +1,71 @@
 #include "report.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <csignal>
 #include <iostream>
 
-#include "base/require.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "certify/conditions.h"
-#include "table/labels.h"
+#include "svm/formulations/formulation.h"
+#include "svm/model/model_data.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
+namespace {
+
+void describe_options(Report& report, const Model& model) {
+  const SvmOptions& options = model.options();
+  const Kernel& kernel = options.kernel;
+  const Formulation formulation = options.formulation;
+  const FormulationTraits& traits = traits_of(formulation);
+  std::string shown(to_string(formulation));
+  if (traits.has_C)
+    shown += is_hard_margin(options) ? ", hard margin" : text(", C = {:g}", options.C);
+  if (traits.has_nu) shown += text(", nu = {:g}", options.nu);
+  if (traits.has_epsilon) shown += text(", epsilon = {:g}", options.epsilon);
+  const bool imported = data_of(model).libsvm.imported;
+  if (imported) shown = text("{}, from a LIBSVM file", to_string(formulation));
+  report.add("formulation", to_string(formulation), "formulation", shown);
+  report.add("kernel", to_string(kernel.type), "kernel",
+             text("{}{}", to_string(kernel.type),
+                  kernel.gamma ? text(", gamma = {:g}", *kernel.gamma) : ""));
+  if (kernel.gamma) report.add("gamma", *kernel.gamma);
+  if (!imported) report.add("C", is_hard_margin(options) ? Json("inf") : Json(options.C));
+}
+
+Json describe_machines(const Model& model) {
+  Json machines = Json::array();
+  for (const Machine& machine : model.machines()) {
+    Json& json = machines.emplace_back();
+    for (const auto& [key, index] : {std::pair("positive_class", machine.positive_class),
+                                     std::pair("negative_class", machine.negative_class)}) {
+      if (index >= 0) json[key] = label_json(model, model.classes()[index]);
+    }
+    json["support_vectors"] = machine.support.size();
+    json["bias"] = machine.bias;
+    json["margin"] = machine.margin;
+    json["certificate"] = to_json(machine.certificate);
+  }
+  return machines;
+}
+
+// NOLINTBEGIN(*-avoid-non-const-global-variables): for the signal handler
+std::atomic<int> interrupts = 0;
+std::atomic<Action> requested_action = Action::proceed;
+// NOLINTEND(*-avoid-non-const-global-variables)
+
+/// A second SIGTERM does not abandon the check, as `timeout` always sends two.
+void on_interrupt(int signal) {
+  const int count = ++interrupts;
+  if (count == 1) requested_action = Action::stop;
+  if (count == 2 && signal == SIGINT) requested_action = Action::abandon;
+  if (count > 2) end_by_signal(signal);
+}
+
+}  // namespace
 
 void Report::add(const std::string& key, Json value, std::string_view label,
                  std::string_view shown) {
@@ -114,5 +170,49 @@ void warn(std::string_view message) { std::cerr << "karush: warning: " << messag
 void flush_output() {
   if (!std::cout.flush()) throw FileError("standard output: cannot write");
 }
+
+void describe_model(Report& report, const Model& model) {
+  report.add("columns", model.columns());
+  report.add("classes", classes_json(model));
+  describe_options(report, model);
+  const std::size_t support = model.support_rows().size();
+  report.add("support_vectors", support, "support vectors", text("{}", support));
+  if (model.machines().size() == 1) {
+    const Machine& machine = model.machines()[0];
+    report.add("bias", machine.bias, "bias", text("{:.6g}", machine.bias));
+    if (!model.classes().empty() && !std::isnan(machine.margin)) {
+      report.add("margin", machine.margin, "margin", text("{:.6g}", machine.margin));
+    }
+  }
+  if (!data_of(model).libsvm.imported) report.add(model.certificate());
+  report.add("machines", describe_machines(model));
+}
+
+ProgressBar::ProgressBar(const CommonArguments& common) : control_(common.control()) {
+  const bool visible = !common.quiet && standard_error_is_terminal();
+  control_.progress = [this, visible](const Progress& progress) {
+    if (visible && progress.seconds > 0.2) draw(progress);
+    return requested_action.load();
+  };
+  catch_interrupts();
+}
+
+ProgressBar::~ProgressBar() {
+  if (drawn_) std::cerr << "\r\033[K";
+}
+
+void ProgressBar::draw(const Progress& progress) {
+  constexpr std::size_t kWidth = 30;
+  if (!std::isfinite(progress.kkt_violation)) return;
+  const auto filled = static_cast<std::size_t>(progress.share_done * kWidth);
+  std::cerr << text("\r[{}{}] {:.1f} s, violation {:.1e}{}\033[K", std::string(filled, '#'),
+                    std::string(kWidth - filled, '-'), progress.seconds, progress.kkt_violation,
+                    interrupts > 0 ? ", stopping" : "");
+  drawn_ = true;
+}
+
+void catch_interrupts() { handle_interrupts(on_interrupt); }
+
+bool was_interrupted() { return interrupts > 0; }
 
 }  // namespace karush::cli

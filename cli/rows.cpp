@@ -8,7 +8,7 @@
 #include "input.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "report.h"
-#include "svm/formulations/options.h"
+#include "svm/formulations/formulation.h"
 #include "table/table_encoder.h"
 #include "table/table_file.h"
 
@@ -178,12 +178,16 @@ class TableSource : public RowSource {
 
 }  // namespace
 
-DecisionValues::DecisionValues(const Model& model, const Batch& batch, const std::string& name,
-                               const Control& control)
-    : width_(model.machines().size()) {
-  const std::size_t first = batch.row_numbers[0];
-  values_ = with_context(first > 2 ? text("{}, counting from {}", name, first) : name,
-                         [&] { return model.decision_values(batch.rows.view(), control); });
+void RowSource::for_each_batch(const Model& model, const Control& control, const UseBatch& use) {
+  constexpr std::size_t kBatchNumbers = std::size_t{1} << 20;
+  constexpr std::size_t kMostBatchRows = std::size_t{1} << 15;
+  const std::size_t rows =
+      std::clamp<std::size_t>(kBatchNumbers / model.machines().size(), 1, kMostBatchRows);
+  for (Batch batch; !(batch = read(kBatchNumbers, rows)).labels.empty();) {
+    const std::size_t first = batch.row_numbers[0];
+    use(batch, with_context(first > 2 ? text("{}, counting from {}", name(), first) : name(),
+                            [&] { return model.decision_values(batch.rows.view(), control); }));
+  }
 }
 
 std::unique_ptr<RowSource> RowSource::open(const std::string& path, const Model& model,

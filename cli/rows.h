@@ -2,16 +2,16 @@
 
 // Data files of either kind, as the library's rows.
 
-#include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "commands.h"
-#include "table/labels.h"
+#include "report.h"
 #include "table/typed_table.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
 
@@ -44,23 +44,6 @@ struct Batch {
   std::vector<std::vector<std::string>> cells{};
 };
 
-/// Each machine's value for each row of a batch.
-class DecisionValues {
- public:
-  /// `name` is the file's, for messages.
-  DecisionValues(const Model& model, const Batch& batch, const std::string& name,
-                 const Control& control);
-
-  std::span<const double> operator[](std::size_t row) const {
-    return std::span(values_).subspan(row * width_, width_);
-  }
-  [[nodiscard]] std::span<const double> all() const { return values_; }
-
- private:
-  std::size_t width_;
-  std::vector<double> values_;
-};
-
 /// A file's rows, read the way that a model's training data was. The model must outlive it.
 class RowSource {
  public:
@@ -77,15 +60,15 @@ class RowSource {
   /// Has a table fill in `Batch::cells`.
   virtual void keep_cells() {}
 
-  /// Calls `use(batch)` on all the rows, in batches whose predictions take bounded memory.
-  template <class Use>
-  void for_each_batch(const Model& model, const Use& use) {
-    constexpr std::size_t kNumbers = std::size_t{1} << 20;
-    const std::size_t rows =
-        std::clamp<std::size_t>(kNumbers / model.machines().size(), 1, 1 << 15);
-    for (Batch batch; !(batch = read(kNumbers, rows)).labels.empty();) use(batch);
-  }
+  /// Takes some rows, and each machine's decision value for each of them in turn.
+  using UseBatch = std::function<void(const Batch&, std::span<const double>)>;
+  /// Scores all the rows, in batches whose predictions take bounded memory.
+  void for_each_batch(const Model& model, const Control& control, const UseBatch& use);
 };
+
+/// Reads a whole table, decides what its columns and its task are, and encodes it. The decisions
+/// go into the report, and those that lose something are warnings too.
+TrainingRows read_training_table(const TrainArguments& arguments, int threads, Report& report);
 
 /// All the rows that have a label, as they were trained on.
 TrainingRows read_as_trained(const std::string& path, const Model& model,

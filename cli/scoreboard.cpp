@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "table/labels.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
 namespace {

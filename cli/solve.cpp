@@ -5,13 +5,10 @@
 #include <utility>
 
 #include "base/files.h"
-#include "base/require.h"
 #include "base/text.h"
 #include "input.h"
-#include "progress.h"
 #include "report.h"
 #include "table/records.h"
-#include "utf8_path.h"
 
 namespace karush::cli {
 namespace {

@@ -19,8 +19,7 @@ target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
 set_source_files_properties(data/row_products.cpp kernel/encoding/encoded_rows.cpp
-  kernel/encoding/inverted_index.cpp kernel/gram/caching_gram.cpp
-  kernel/gram/line_sums.cpp solvers/linear/local_sums.cpp PROPERTIES
+  kernel/encoding/pack.cpp kernel/gram/cache.cpp solvers/linear/local_sums.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.
 set_source_files_properties(backends/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

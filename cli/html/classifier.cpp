@@ -5,9 +5,9 @@
 #include <span>
 #include <utility>
 
-#include "base/require.h"
+#include "base/text.h"
+#include "html/page.h"
 #include "html/sections.h"
-#include "html/wording.h"
 
 namespace karush::cli::html {
 namespace {

@@ -1,14 +1,11 @@
-#include "html/command.h"
-
-#include <filesystem>
 #include <iostream>
 
 #include "base/files.h"
+#include "commands.h"
+#include "html/page.h"
 #include "html/sections.h"
-#include "html/wording.h"
 #include "input.h"
 #include "report.h"
-#include "utf8_path.h"
 
 namespace karush::cli {
 namespace html {

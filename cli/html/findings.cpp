@@ -4,18 +4,145 @@
 #include <cmath>
 #include <functional>
 #include <iostream>
-#include <numeric>
+#include <random>
+#include <unordered_set>
 
 #include "base/system.h"
 #include "base/text.h"
 #include "data/row_reader.h"
-#include "html/wording.h"
+#include "html/page.h"
+#include "karush/karush.h"
 #include "rows.h"
-#include "table/features.h"
+#include "svm/formulations/formulation.h"
+#include "svm/model/model_data.h"
 #include "table/table_encoder.h"
 
 namespace karush::cli::html {
 namespace {
+
+/// The rows, except that row i has the features from `first` up to `last` of row `order[i]`. With a
+/// column's features, that is the table with that column permuted. Requires each row's indices in
+/// rising order.
+SparseMatrix permute_features(const SparseMatrix& rows, std::size_t first, std::size_t last,
+                              std::span<const Index> order) {
+  SparseMatrix permuted;
+  permuted.columns = rows.columns;
+  permuted.indices.reserve(rows.indices.size());
+  permuted.values.reserve(rows.values.size());
+  const auto copy = [&](std::size_t row, std::size_t from, std::size_t to) {
+    const auto entries = rows.indices.begin();
+    const auto below = [](std::int32_t j, std::size_t limit) { return std::size_t(j) < limit; };
+    const auto begin =
+        std::lower_bound(entries + rows.offsets[row], entries + rows.offsets[row + 1], from, below);
+    const auto end = std::lower_bound(begin, entries + rows.offsets[row + 1], to, below);
+    permuted.indices.insert(permuted.indices.end(), begin, end);
+    permuted.values.insert(permuted.values.end(), rows.values.begin() + (begin - entries),
+                           rows.values.begin() + (end - entries));
+  };
+  for (std::size_t i = 0; i < rows.rows(); ++i) {
+    copy(i, 0, first);
+    copy(order[i], first, last);
+    copy(i, last, rows.columns);
+    permuted.offsets.push_back(std::ssize(permuted.values));
+  }
+  return permuted;
+}
+
+std::size_t hash_of_entries(const SparseRow& row) {
+  std::size_t hash = 0;
+  for (std::size_t k = 0; k < row.size(); ++k) {
+    hash = (hash * 1'000'003 + row.columns[k]) * 1'000'003 + std::hash<double>{}(row.values[k]);
+  }
+  return hash;
+}
+
+bool holds_every_row_of(const MatrixView& rows, const MatrixView& wanted) {
+  std::unordered_set<std::size_t> missing;
+  RowReader wanted_reader(wanted);
+  for (std::size_t i = 0; i < wanted.rows(); ++i) {
+    missing.insert(hash_of_entries(wanted_reader.read(i)));
+  }
+  RowReader reader(rows);
+  for (std::size_t i = 0; i < rows.rows(); ++i) missing.erase(hash_of_entries(reader.read(i)));
+  return missing.empty();
+}
+
+bool gives_stored_objective(const Model& model, const Dataset& data, const Control& control) {
+  const double stored = model.certificate().primal_objective;
+  try {
+    return std::abs(verify(model, data, control).primal_objective - stored) <=
+           1e-7 * std::abs(stored);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+/// A uniform sample of at most `most` of the indices below `count`, in rising order. Every run
+/// gives the same one.
+std::vector<Index> sample_indices(std::size_t count, std::size_t most) {
+  std::vector<Index> indices = all_indices(count);
+  if (count <= most) return indices;
+  std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): every run samples alike
+  portable_shuffle(indices, random);
+  indices.resize(most);
+  std::ranges::sort(indices);
+  return indices;
+}
+
+/// Column j has the features from `starts[j]` up to `starts[j + 1]`. The score is MAE for a
+/// regression, AUC if the sample has both of two classes, and otherwise balanced accuracy.
+///
+/// The sample and the repeats are chosen so that about 100,000 rows are predicted in all, with 250
+/// to 5,000 rows in the sample. `on_column(j)` is called before the work on column j.
+Importance permutation_importance(const Model& model, const Dataset& data,
+                                  const std::vector<std::size_t>& starts, const Control& control,
+                                  const std::function<void(std::size_t)>& on_column) {
+  constexpr std::size_t kPredictions = 100'000;
+  constexpr std::size_t kMostDecisionValues = std::size_t{1} << 23;
+  const std::size_t columns = starts.size() - 1;
+  const std::size_t per_column = kPredictions / std::max<std::size_t>(columns, 1);
+  const std::vector<Index> sample =
+      sample_indices(data.rows.rows(), std::min(std::clamp<std::size_t>(per_column, 250, 5'000),
+                                                kMostDecisionValues / model.machines().size()));
+  SparseMatrix rows = copy_rows(data.rows, sample);
+  rows.columns = std::max(rows.columns, model.columns());
+  std::vector<double> truth;
+  std::vector<double> weights;
+  for (const Index row : sample) {
+    truth.push_back(data.labels[row]);
+    if (!data.weights.empty()) weights.push_back(data.weights[row]);
+  }
+  const auto evaluate = [&](const SparseMatrix& matrix) {
+    Evaluation evaluation(model.classes());
+    evaluation.add(truth, predictions_from(model, model.decision_values(matrix.view(), control)),
+                   weights);
+    return evaluation;
+  };
+
+  const Evaluation intact = evaluate(rows);
+  Metric metric = model.classes().empty() ? Metric::mae : Metric::balanced_accuracy;
+  if (model.classes().size() == 2 && !std::isnan(intact.score(Metric::auc).value)) {
+    metric = Metric::auc;
+  }
+  Importance result{.metric = metric,
+                    .rows = sample.size(),
+                    .repeats = std::clamp<std::size_t>(per_column / sample.size(), 1, 5)};
+  const double before = intact.score(metric).value;
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): every run shuffles alike
+  std::vector<Index> order = all_indices(sample.size());
+  for (std::size_t j = 0; j < columns; ++j) {
+    on_column(j);
+    double change = 0;
+    for (std::size_t repeat = 0; repeat < result.repeats; ++repeat) {
+      portable_shuffle(order, random);
+      const SparseMatrix permuted = permute_features(rows, starts[j], starts[j + 1], order);
+      change += evaluate(permuted).score(metric).value - before;
+    }
+    result.losses.push_back((is_loss(metric) ? change : -change) /
+                            static_cast<double>(result.repeats));
+  }
+  return result;
+}
 
 constexpr std::size_t kWrongRowsShown = 15;
 constexpr std::size_t kPointsPlotted = 2'000;
@@ -117,6 +244,24 @@ void rank_columns(Findings& findings, const Model& model, const Dataset& data,
                            [&](Index j) { return findings.importance.losses[j]; });
 }
 
+TrainingOverlap training_overlap(const Model& model, const Dataset& data, const Control& control) {
+  const ModelData& stored = data_of(model);
+  if (!keeps_rows(stored.options)) {
+    return gives_stored_objective(model, data, control) ? TrainingOverlap::certain
+                                                        : TrainingOverlap::none_found;
+  }
+  if (stored.support_rows.empty() ||
+      !holds_every_row_of(data.rows, stored.support_vectors.view())) {
+    return TrainingOverlap::none_found;
+  }
+  try {
+    require_trained_on(stored, data.rows);
+    return TrainingOverlap::certain;
+  } catch (const InputError&) {
+    return TrainingOverlap::likely;
+  }
+}
+
 }  // namespace
 
 Findings examine(const Model& model, const DataArguments& arguments,
@@ -132,10 +277,8 @@ Findings examine(const Model& model, const DataArguments& arguments,
                     .id_column = source->id_column()};
   ScoredRows scored;
   std::size_t rows = 0;
-  source->for_each_batch(model, [&](const Batch& batch) {
-    status.show(text("scoring rows {} to {}", rows + 1, rows + batch.labels.size()));
-    const DecisionValues values(model, batch, source->name(), control);
-    const Predictions predictions = predictions_from(model, values.all());
+  source->for_each_batch(model, control, [&](const Batch& batch, std::span<const double> values) {
+    const Predictions predictions = predictions_from(model, values);
     findings.evaluation.add(batch.labels, predictions, batch.weights);
     scored.add(batch, predictions.labels);
     for (std::size_t i = 0; i < batch.labels.size(); ++i) {
@@ -144,7 +287,7 @@ Findings examine(const Model& model, const DataArguments& arguments,
       keep_if_among_worst(findings.wrong_rows, model, batch, predictions, i);
     }
     rows += batch.labels.size();
-    status.show("");
+    status.show(text("scored {} rows", rows));
   });
   const std::string& target = model.annotations().table.target.name;
   require(findings.evaluation.rows() > 0,

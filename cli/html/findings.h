@@ -3,16 +3,37 @@
 // Everything that a report says, before it is put into words.
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
+#include "base/numbers.h"
 #include "commands.h"
-#include "html/chart.h"
-#include "karush/scores.h"
-#include "svm/scores/training_overlap.h"
-#include "table/importance.h"
+#include "html/page.h"
 
 namespace karush::cli::html {
+
+/// Permutation importance (Breiman, 2001): how much worse a model scores when one column's values
+/// are shuffled among the rows.
+struct Importance {
+  Metric metric = Metric::accuracy;
+  /// The size of the sample that was scored, and how often each column was shuffled.
+  std::size_t rows = 0;
+  std::size_t repeats = 0;
+  /// For each column, the mean amount by which shuffling it makes the score worse.
+  std::vector<double> losses{};
+};
+
+/// Whether some rows are those that a model was trained on, whose scores would flatter it.
+enum class TrainingOverlap : std::uint8_t {
+  none_found,
+  /// Every support vector is among the rows, though not at its own index. Rows with few distinct
+  /// values can do that by chance.
+  likely,
+  /// Every support vector is at its own index or, if the model keeps no rows, the data gives the
+  /// primal objective of its certificate.
+  certain,
+};
 
 /// Importance takes one prediction of the sample for each column, so wider data goes without.
 inline constexpr std::size_t kMostColumnsShuffled = 1'000;

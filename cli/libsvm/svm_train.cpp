@@ -1,16 +1,13 @@
 #include <algorithm>
-#include <filesystem>
 #include <iostream>
 
 #include "base/files.h"
 #include "input.h"
 #include "io/libsvm/libsvm_model.h"
-#include "io/libsvm/libsvm_training.h"
+#include "io/libsvm/libsvm_tools.h"
 #include "libsvm/tools.h"
-#include "progress.h"
 #include "report.h"
-#include "svm/formulations/options.h"
-#include "utf8_path.h"
+#include "svm/formulations/formulation.h"
 
 namespace karush::cli {
 namespace {

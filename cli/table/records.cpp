@@ -1,8 +1,46 @@
 #include "table/records.h"
 
+#include <algorithm>
+#include <map>
+#include <utility>
+
 #include "base/text.h"
+#include "table/cell_reader.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
+namespace {
+
+constexpr std::size_t kEnoughRecords = 200;
+
+/// The most common number of cells above 1, the largest among equals, and how many records have it.
+std::pair<std::size_t, std::size_t> usual_width(std::span<const Record> records) {
+  std::map<std::size_t, std::size_t, std::greater<>> counts{{0, 0}};
+  for (const Record& record : records)
+    counts[record.cells.size()] += record.cells.size() > 1 && !record.is_malformed;
+  return *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
+}
+
+/// A number with either decimal mark, or a time.
+bool is_value(const std::string& cell) {
+  if (is_gap(cell)) return false;
+  return CellReader({.decimal = '.'}).number(cell) || CellReader({.decimal = ','}).number(cell) ||
+         parse_time(cell);
+}
+
+/// Numbers alone, unless they count the columns, as pandas' default names do.
+bool has_only_numbers(const Record& header) {
+  const std::optional<double> first = parse_finite(header.cells[0]);
+  bool counting = first == 0 || first == 1;
+  for (std::size_t j = 0; j < header.cells.size(); ++j) {
+    const std::optional<double> number = parse_finite(header.cells[j]);
+    if (!number) return false;
+    counting = counting && *number == first.value_or(0) + static_cast<double>(j);
+  }
+  return !counting;
+}
+
+}  // namespace
 
 bool RecordSplitter::add(std::string_view line, std::size_t number) {
   if (open_) {
@@ -91,6 +129,109 @@ std::string to_cell(std::string_view content) {
   std::string enclosed = "\"";
   for (const char c : cell) enclosed.append(c == '"' ? 2 : 1, c);
   return enclosed + '"';
+}
+
+std::size_t Record::filled() const {
+  return std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
+}
+
+ExpectedNames::ExpectedNames(const std::vector<std::string>& names, const CharacterMap& folding)
+    : folding_(folding) {
+  for (const std::string& name : names) folded_.insert(fold(name, folding));
+}
+
+bool ExpectedNames::contains(std::string_view name) const {
+  return folded_.contains(fold(trimmed(name), folding_));
+}
+
+std::vector<Record> split_records(const std::vector<std::string>& lines, char separator,
+                                  std::size_t most) {
+  RecordSplitter splitter(separator);
+  std::vector<Record> records;
+  for (std::size_t i = 0; i < lines.size() && records.size() < most; ++i) {
+    if (!splitter.add(lines[i], i + 1)) continue;
+    Record record{
+        .line = splitter.first_line(), .cells = {}, .is_malformed = splitter.is_malformed()};
+    for (const std::string_view cell : splitter.cells()) record.cells.emplace_back(trimmed(cell));
+    if (record.filled() > 0) records.push_back(std::move(record));
+  }
+  return records;
+}
+
+char find_separator(const std::vector<std::string>& lines, char usual,
+                    const ExpectedNames& expected) {
+  const auto regular_records = [&](char separator) {
+    return separator == 0 ? 0 : usual_width(split_records(lines, separator, kEnoughRecords)).second;
+  };
+  char best = 0;
+  std::size_t most = 0;
+  // The comma comes last, as it also stands in numbers and in text.
+  for (const char separator : {usual, '\t', ';', '|', ','}) {
+    if (const std::size_t regular = regular_records(separator); regular > most) {
+      best = separator;
+      most = regular;
+    }
+  }
+  // Spaces stand in any text, so they must do far better, and the table must not be one column.
+  const bool one_column = expected.size() == 1 && std::ranges::any_of(lines, [&](const auto& line) {
+                            return expected.contains(line);
+                          });
+  // Single spaces can leave a cell empty. Either may fit the header alone by chance, hence the + 1.
+  const std::size_t aligned = regular_records(kSpaces);
+  const std::size_t single = regular_records(' ');
+  if (one_column || std::max(aligned, single) <= 2 * most + 1) return best;
+  return single > aligned + 1 ? ' ' : kSpaces;
+}
+
+std::size_t find_header(std::span<const Record> records, const ExpectedNames& expected) {
+  const std::size_t width = usual_width(records).first;
+  std::size_t best = 0;
+  std::pair<std::size_t, bool> best_score{0, false};
+  // Titles are mostly empty, so the header is among the first few records that are not.
+  for (std::size_t i = 0, full = 0; i < records.size() && full < (width > 2 ? 3 : 10); ++i) {
+    const Record& record = records[i];
+    const bool is_full = 2 * record.filled() > width && record.cells.size() + 1 >= width;
+    const std::size_t found = std::ranges::count_if(
+        record.cells, [&](const std::string& cell) { return expected.contains(cell); });
+    const std::pair score(std::min(found, expected.size()), is_full);
+    if (score > best_score) {
+      best = i;
+      best_score = score;
+    }
+    full += is_full;
+  }
+  return best;
+}
+
+/// Names may be numbers, such as years. So a word of the header must recur in its column, and no
+/// column of values may have a word above it.
+bool looks_like_data(const Record& header, std::span<const Record> rows) {
+  if (has_only_numbers(header)) return true;
+  bool recurs = false;
+  for (std::size_t j = 0; j < header.cells.size(); ++j) {
+    const std::string& name = header.cells[j];
+    if (is_gap(name) || is_value(name)) continue;
+    bool above_values = false;
+    for (const Record& row : rows) {
+      if (j >= row.cells.size() || row.cells == header.cells) continue;
+      recurs = recurs || row.cells[j] == name;
+      above_values = above_values || (&row == rows.data() && is_value(row.cells[j]));
+    }
+    if (above_values) return false;
+  }
+  return recurs;
+}
+
+bool have_row_names(const Record& header, std::span<const Record> rows) {
+  std::set<std::string_view> names;
+  bool last_is_used = false;
+  for (const Record& row : rows) {
+    if (row.cells == header.cells) break;  // A second table may number its rows afresh.
+    if (row.cells.size() != header.cells.size() + 1 || !names.insert(row.cells[0]).second)
+      return false;
+    last_is_used = last_is_used || !row.cells.back().empty();
+  }
+  return last_is_used;
 }
 
 }  // namespace karush::cli

@@ -47,7 +47,8 @@ TableFile::TableFile(std::istream& stream, const std::string& file_name, const T
   if (format.separator == 0) format.separator = '\t';
   format = with_defaults(format, usual);
   splitter_ = RecordSplitter(format.separator);
-  reader_ = CellReader(format);
+  reader_ = CellReader(format, {.decimal = "say which with --decimal point or --decimal comma",
+                                .date_order = "say the order with --date-order dmy, mdy or ymd"});
 
   const std::vector<Record> records =
       split_records(first_lines_, format.separator, first_lines_.size());
@@ -110,7 +111,8 @@ void TableFile::read_header(std::span<const Record> records, std::size_t index, 
         "{}: the header is one cell short, so each row's first cell is taken as its name", name()));
   }
   header_line_ = header.line;
-  header_ = Header(std::move(names), folding, text("line {}", header.line));
+  header_ = Header(std::move(names), folding, text("line {}", header.line),
+                   ". If that is several columns, give their --separator");
   line_number_ = header.line - 1;
   read_record();
 }

@@ -8,9 +8,8 @@
 
 #include "base/text.h"
 #include "table/cell_reader.h"
-#include "table/first_lines.h"
-#include "table/header.h"
 #include "table/records.h"
+#include "table/table_encoder.h"
 
 namespace karush::cli {
 

@@ -90,7 +90,6 @@ auto without_gil(const Function& function) {
 void bind_tables(nb::module_& module);
 void bind_svm(nb::module_& module);
 void bind_model_parts(nb::module_& module);
-void bind_tuning(nb::module_& module);
 void bind_cluster(nb::module_& module);
 void bind_qp(nb::module_& module);
 void bind_optimisation(nb::module_& module);

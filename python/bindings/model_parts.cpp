@@ -8,9 +8,8 @@
 #include "conversions.h"
 #include "data/row_reader.h"
 #include "svm/formulations/formulation.h"
-#include "svm/model/margins.h"
 #include "svm/model/model_data.h"
-#include "svm/model/portable.h"
+#include "svm/model/voting.h"
 
 namespace karush::python {
 namespace {

@@ -1,6 +1,6 @@
 #include <nanobind/stl/string_view.h>
 
-#include "base/cores.h"
+#include "base/thread_pool.h"
 #include "conversions.h"
 
 namespace karush::python {
@@ -30,7 +30,6 @@ NB_MODULE(_core, module) {  // NOLINT: the macro's own code
   karush::python::bind_tables(module);
   karush::python::bind_svm(module);
   karush::python::bind_model_parts(module);
-  karush::python::bind_tuning(module);
   karush::python::bind_cluster(module);
   karush::python::bind_qp(module);
   karush::python::bind_optimisation(module);

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "base/require.h"
 #include "conversions.h"
 #include "table/table_encoder.h"
 

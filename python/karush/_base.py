@@ -1,6 +1,5 @@
 """What all the estimators share: checking the data, training, and reading the model."""
 
-import inspect
 import json
 import sys
 import warnings
@@ -21,9 +20,8 @@ from karush import _core, _sklearn, _tables
 from karush._arrays import Floats
 from karush._certificate import SOLVED, Certificate
 from karush._errors import naming_classes
-from karush._first_index import check_first_index
 from karush._fitted import Fitted, RowMargins
-from karush._parameters import make_options, thread_count
+from karush._parameters import make_options, parameters, thread_count
 from karush._progress import progress_bar
 
 #: The library reads these in place, and reports the row and column of any NaN.
@@ -55,13 +53,13 @@ def _check_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
     return weights
 
 
+@parameters
 class BaseSVM(BaseEstimator):
     """Subclasses say how targets become labels, and which options they add."""
 
     _formulation: ClassVar[str]
-    n_jobs: int | None
-    time_limit: float | None
-    verbose: bool | int
+    verbose: bool | int = False
+    n_jobs: int | None = None
     #: Whether `karush.load` was told where a LIBSVM model's indices start.
     _first_index_given = False
     #: Called with each subclass as it is defined.
@@ -164,7 +162,8 @@ class BaseSVM(BaseEstimator):
         estimator
             Its `certificate_` is not checked. `verify` gives one, from the training data.
         """
-        return _sklearn.from_sklearn(cls, estimator)
+        ours: Self = _sklearn.from_sklearn(cls, estimator)
+        return ours
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which `karush.load`, the command and the C++ library all read.
@@ -209,10 +208,8 @@ class BaseSVM(BaseEstimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A parameter that was added after the pickle was made takes its default."""
-        parameters = inspect.signature(type(self).__init__).parameters.values()
-        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
-        super().__setstate__(defaults | state)
+        """A parameter that was added after the pickle was made has its class's default."""
+        super().__setstate__(state)
         if "_fitted_model" in state:
             content, sparse = state["_fitted_model"]
             self._fitted_model = Fitted(_core.Model.from_bytes(content), sparse)
@@ -266,7 +263,7 @@ class BaseSVM(BaseEstimator):
         if not reset and self._fitted.model.imported:
             rows = check_array(X, **ROW_CHECKS)  # A LIBSVM file does not say how wide rows were.
             if self._fitted.model.annotations.first_index == 1 and not self._first_index_given:
-                check_first_index(self._fitted.used_columns, self._fitted.model.columns, rows)
+                self._fitted.check_first_index(rows)
             return rows
         return validate_data(self, X, reset=reset, **ROW_CHECKS)
 
@@ -298,7 +295,8 @@ class BaseSVM(BaseEstimator):
     def _train(
         self, data: _core.Data, options: _core.Options, start: _core.Model | None, report: Report
     ) -> _core.Model:
-        limit = None if self.time_limit is None else float(self.time_limit)
+        limit = self._parameters()["time_limit"]
+        limit = None if limit is None else float(limit)
         return _core.train(data, options, start, self._resources(), limit, report)
 
     def _resources(self) -> _core.Resources:

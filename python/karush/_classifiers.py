@@ -1,6 +1,5 @@
 """Kernel classifiers."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,15 @@ from numpy.typing import NDArray
 from karush import _core
 from karush._arrays import Floats
 from karush._docs import with_shared_docs
-from karush._kernel_base import BaseKernelSVM, Kernel
+from karush._kernel_base import BaseKernelSVM, SingleKernelSVM
 from karush._labels import BaseClassifier
-from karush._parameters import require_choice
+from karush._parameters import parameters, require_choice
 
 
+@parameters
 class BaseSVC(BaseClassifier, BaseKernelSVM):
-    decision_function_shape: str
-    break_ties: bool
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
 
     @property
     def n_iter_(self) -> NDArray[np.int64]:
@@ -67,7 +67,8 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
 
 
 @with_shared_docs
-class SVC(BaseSVC):
+@parameters
+class SVC(BaseSVC, SingleKernelSVM):
     """Support vector classification, with a soft or a hard margin.
 
     Many classes go one against one.
@@ -80,13 +81,7 @@ class SVC(BaseSVC):
     %class_weight%
     %probability%
     %classifier%
-    %kernel%
-    %gamma%
-    %solver%
-    %resume%
-    %time_limit%
-    %threads%
-    %device%
+    %single_fit%
 
     Attributes
     ----------
@@ -97,52 +92,12 @@ class SVC(BaseSVC):
 
     _formulation = "svc"
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        gamma: str | float = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Mapping[Any, float] | str | None = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        time_limit: float | None = None,
-    ) -> None:
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.device = device
-        self.time_limit = time_limit
+    C: float = 1.0
 
 
 @with_shared_docs
-class NuSVC(BaseSVC):
+@parameters
+class NuSVC(BaseSVC, SingleKernelSVM):
     """Support vector classification, with a share of margin errors in place of C.
 
     Parameters
@@ -153,13 +108,7 @@ class NuSVC(BaseSVC):
     %class_weight%
     %probability%
     %classifier%
-    %kernel%
-    %gamma%
-    %solver%
-    %resume%
-    %time_limit%
-    %threads%
-    %device%
+    %single_fit%
 
     Attributes
     ----------
@@ -170,45 +119,4 @@ class NuSVC(BaseSVC):
 
     _formulation = "nu_svc"
 
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        gamma: str | float = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Mapping[Any, float] | str | None = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        time_limit: float | None = None,
-    ) -> None:
-        self.nu = nu
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.device = device
-        self.time_limit = time_limit
+    nu: float = 0.5

@@ -100,6 +100,10 @@ gamma_ : float or None
     "classes": """\
 classes_, class_weight_ : ndarray of shape (n_classes,)""",
 }
+_PARTS["single_fit"] = "\n".join(
+    _PARTS[name]
+    for name in ("kernel", "gamma", "solver", "resume", "time_limit", "threads", "device")
+)
 
 T = TypeVar("T", bound=type)
 
@@ -118,7 +122,10 @@ class _SignatureOfOwner:
     """The `__signature__` that `help` opens with. A subclass gets that of its own constructor."""
 
     def __get__(self, instance: object, owner: Any) -> inspect.Signature:
-        return _ShortSignature(list(inspect.signature(owner.__init__).parameters.values())[1:])
+        parameters = list(inspect.signature(owner.__init__).parameters.values())[1:]
+        # A class's own parameters come first, and those that cannot change a model come last.
+        rank = dict.fromkeys(inspect.get_annotations(owner), -1) | {"verbose": 1, "n_jobs": 1}
+        return _ShortSignature(sorted(parameters, key=lambda p: (p.kind, rank.get(p.name, 0))))
 
 
 def with_shared_docs(cls: T) -> T:

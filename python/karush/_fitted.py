@@ -1,5 +1,6 @@
 """A trained model's parts in scikit-learn's layout."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -54,6 +55,22 @@ class Fitted:
                 f"this model encodes a table's columns itself, which {copy} cannot; serve it with "
                 "karush.load, the command or the C++ library"
             )
+
+    def check_first_index(self, rows: Any) -> None:
+        """For a LIBSVM model that is read as counting from 1, as no support vector has an index 0.
+
+        If it counts from 0, it is one column wider than it seems. So only wider rows leave a doubt,
+        and then the reading whose columns hold more of their non-zeros is the likelier one.
+        """
+        if rows.shape[1] <= self.model.columns or not len(self.used_columns):
+            return
+        advice = "give karush.load the first_index of the training file, 0 or 1"
+        columns = sp.csr_matrix(rows).nonzero()[1]
+        from_one, from_zero = (np.isin(columns - k, self.used_columns).sum() for k in (0, 1))
+        if from_zero > from_one:
+            raise ValueError(f"these rows suggest that the LIBSVM model is zero-based; {advice}")
+        if from_zero == from_one:
+            warnings.warn(f"the LIBSVM model is taken to be one-based; {advice}", stacklevel=6)
 
     def _per_machine(self, name: str) -> Floats:
         values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))

@@ -10,7 +10,7 @@ from sklearn.utils import check_array
 
 from karush import _core
 from karush._base import ROW_CHECKS, BaseSVM
-from karush._parameters import set_kernel
+from karush._parameters import parameters, set_kernel
 
 Kernel: TypeAlias = str | Callable[[Any, Any], Any]
 
@@ -19,8 +19,15 @@ def _length(rows: Any) -> int:
     return int(rows.shape[0]) if hasattr(rows, "shape") else len(rows)
 
 
+@parameters
 class BaseKernelSVM(BaseSVM):
-    kernel: Kernel
+    kernel: Kernel = "rbf"
+    degree: int = 3
+    coef0: float = 0.0
+    tol: float = 1e-3
+    cache_size: float = 200
+    max_iter: int = -1
+    device: str = "cpu"
 
     @property
     def support_(self) -> NDArray[np.int32]:
@@ -85,3 +92,13 @@ class BaseKernelSVM(BaseSVM):
         if callable(self.kernel):
             raise ValueError("a model file cannot hold a callable kernel; use pickle")
         return super()._notes()
+
+
+@parameters
+class SingleKernelSVM(BaseKernelSVM):
+    """The parameters of one fit, which a search does not have."""
+
+    gamma: str | float = "scale"
+    shrinking: bool = True
+    warm_start: bool = False
+    time_limit: float | None = None

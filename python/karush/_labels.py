@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
-from karush._parameters import is_sklearn_placeholder, refuse
+from karush._parameters import is_sklearn_placeholder, parameters, refuse
 
 #: For the kinds of label that JSON lacks, a type from which NumPy restores them.
 _JSON_TYPES = {"S": str, "M": str, "m": np.int64}
@@ -29,10 +29,11 @@ def _codes(classes: NDArray[Any]) -> Floats:
     return (classes if _exact_in_float64(classes) else np.arange(len(classes))).astype(float)
 
 
+@parameters
 class BaseClassifier(ClassifierMixin, BaseSVM):
-    class_weight: Mapping[Any, float] | str | None
-    probability: bool
-    random_state: int | np.random.RandomState | None
+    class_weight: Mapping[Any, float] | str | None = None
+    probability: bool = False
+    random_state: int | np.random.RandomState | None = None
 
     @property
     def class_weight_(self) -> Floats:

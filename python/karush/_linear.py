@@ -1,6 +1,6 @@
 """Linear SVMs with an unpenalised intercept, certified by the duality gap."""
 
-from collections.abc import Mapping
+from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,16 +12,20 @@ from karush._base import BaseSVM
 from karush._docs import with_shared_docs
 from karush._fitted import RowMargins
 from karush._labels import BaseClassifier
-from karush._parameters import require_choice
+from karush._parameters import parameters, require_choice
 from karush._regressors import BaseRegressor
 
 
+@parameters
 class BaseLinearSVM(BaseSVM):
     #: The plain loss's name, then the squared one's.
     _losses: ClassVar[tuple[str, str]]
-    loss: str
-    dual: bool | str
-    intercept_scaling: float
+    tol: float = 1e-4
+    max_iter: int = 1000
+    fit_intercept: bool = True
+
+    def _loss(self) -> Any:
+        return self._parameters()["loss"]
 
     def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
         rows = super().explain(X, y)
@@ -32,20 +36,59 @@ class BaseLinearSVM(BaseSVM):
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
-        require_choice("loss", self.loss, self._losses)
-        require_choice("dual", self.dual, ("auto", True, False))
-        if self.intercept_scaling != 1:
+        require_choice("loss", self._loss(), self._losses)
+        require_choice("dual", getattr(self, "dual", "auto"), ("auto", True, False))
+        if getattr(self, "intercept_scaling", 1) != 1:
             raise ValueError("intercept_scaling must be 1: the intercept is not penalised")
         options.kernel = "linear"
-        options.squared_loss = self.loss == self._losses[1]
+        options.squared_loss = self._loss() == self._losses[1]
 
     def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
         super()._adopt(model, notes)
         self.loss = self._losses[model.options.squared_loss]
 
 
+@parameters
+class BaseLinearSVC(BaseClassifier, BaseLinearSVM):
+    _formulation = "linear_svc"
+    _losses = ("hinge", "squared_hinge")
+    penalty: str = "l2"
+    loss: str = "squared_hinge"
+
+    @property
+    def coef_(self) -> Floats:
+        return self._fitted.dense_coef
+
+    @property
+    def n_iter_(self) -> int:
+        whole = self.certificate_
+        return max(part.iterations for part in whole.parts or (whole,))
+
+    def decision_function(self, X: Any) -> Floats:
+        """Evaluate w·x + b: one value a row for two classes, and otherwise one for each class."""
+        values = self._run(_core.Model.decision_values, X)
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give each row the class with the highest decision value, but see `probability`."""
+        return self._predict_labels(X)
+
+    def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
+        super()._complete_options(options, y, n_features)
+        require_choice("penalty", self.penalty, ("l2", "l1"))
+        require_choice("multi_class", getattr(self, "multi_class", "ovr"), ("ovr",))
+        if self.penalty == "l1" and self.loss == "hinge":
+            raise ValueError("penalty='l1' needs loss='squared_hinge'")
+        options.l1_penalty = self.penalty == "l1"
+
+    def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
+        super()._adopt(model, notes)
+        self.penalty = "l1" if model.options.l1_penalty else "l2"
+
+
 @with_shared_docs
-class LinearSVC(BaseClassifier, BaseLinearSVM):
+@parameters
+class LinearSVC(BaseLinearSVC):
     """Linear support vector classification, in time and memory that follow the non-zeros.
 
     Many classes go one against the rest.
@@ -71,76 +114,17 @@ class LinearSVC(BaseClassifier, BaseLinearSVM):
     %classes%
     """
 
-    _formulation = "linear_svc"
-    _losses = ("hinge", "squared_hinge")
-
-    def __init__(
-        self,
-        penalty: str = "l2",
-        loss: str = "squared_hinge",
-        *,
-        dual: bool | str = "auto",
-        tol: float = 1e-4,
-        C: float = 1.0,
-        multi_class: str = "ovr",
-        fit_intercept: bool = True,
-        intercept_scaling: float = 1,
-        class_weight: Mapping[Any, float] | str | None = None,
-        verbose: bool | int = 0,
-        random_state: int | np.random.RandomState | None = None,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        time_limit: float | None = None,
-        probability: bool = False,
-    ) -> None:
-        self.penalty = penalty
-        self.loss = loss
-        self.dual = dual
-        self.tol = tol
-        self.C = C
-        self.multi_class = multi_class
-        self.fit_intercept = fit_intercept
-        self.intercept_scaling = intercept_scaling
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.time_limit = time_limit
-        self.probability = probability
-
-    @property
-    def coef_(self) -> Floats:
-        return self._fitted.dense_coef
-
-    @property
-    def n_iter_(self) -> int:
-        whole = self.certificate_
-        return max(part.iterations for part in whole.parts or (whole,))
-
-    def decision_function(self, X: Any) -> Floats:
-        """Evaluate w·x + b: one value a row for two classes, and otherwise one for each class."""
-        values = self._run(_core.Model.decision_values, X)
-        return values[:, 0] if values.shape[1] == 1 else values
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Give each row the class with the highest decision value, but see `probability`."""
-        return self._predict_labels(X)
-
-    def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
-        super()._complete_options(options, y, n_features)
-        require_choice("penalty", self.penalty, ("l2", "l1"))
-        require_choice("multi_class", self.multi_class, ("ovr",))
-        if self.penalty == "l1" and self.loss == "hinge":
-            raise ValueError("penalty='l1' needs loss='squared_hinge'")
-        options.l1_penalty = self.penalty == "l1"
-
-    def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
-        super()._adopt(model, notes)
-        self.penalty = "l1" if model.options.l1_penalty else "l2"
+    penalty: str = field(default="l2", kw_only=False)
+    loss: str = field(default="squared_hinge", kw_only=False)
+    C: float = 1.0
+    dual: bool | str = "auto"
+    multi_class: str = "ovr"
+    intercept_scaling: float = 1
+    time_limit: float | None = None
 
 
 @with_shared_docs
+@parameters
 class LinearSVR(BaseRegressor, BaseLinearSVM):
     """Linear support vector regression, in time and memory that follow the non-zeros.
 
@@ -165,34 +149,13 @@ class LinearSVR(BaseRegressor, BaseLinearSVM):
     _formulation = "linear_svr"
     _losses = ("epsilon_insensitive", "squared_epsilon_insensitive")
 
-    def __init__(
-        self,
-        *,
-        epsilon: float = 0.0,
-        tol: float = 1e-4,
-        C: float = 1.0,
-        loss: str = "epsilon_insensitive",
-        fit_intercept: bool = True,
-        intercept_scaling: float = 1.0,
-        dual: bool | str = "auto",
-        verbose: bool | int = 0,
-        random_state: int | np.random.RandomState | None = None,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-        time_limit: float | None = None,
-    ) -> None:
-        self.epsilon = epsilon
-        self.tol = tol
-        self.C = C
-        self.loss = loss
-        self.fit_intercept = fit_intercept
-        self.intercept_scaling = intercept_scaling
-        self.dual = dual
-        self.verbose = verbose
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.time_limit = time_limit
+    epsilon: float = 0.0
+    C: float = 1.0
+    loss: str = "epsilon_insensitive"
+    intercept_scaling: float = 1.0
+    dual: bool | str = "auto"
+    random_state: int | np.random.RandomState | None = None
+    time_limit: float | None = None
 
     @property
     def coef_(self) -> Floats:

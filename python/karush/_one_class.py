@@ -9,24 +9,20 @@ from sklearn.base import OutlierMixin
 from karush import _core
 from karush._arrays import Floats
 from karush._docs import with_shared_docs
-from karush._kernel_base import BaseKernelSVM, Kernel
+from karush._kernel_base import SingleKernelSVM
+from karush._parameters import parameters
 
 
 @with_shared_docs
-class OneClassSVM(OutlierMixin, BaseKernelSVM):
+@parameters
+class OneClassSVM(OutlierMixin, SingleKernelSVM):
     """A region that holds most of the rows.
 
     Parameters
     ----------
     nu : float, default=0.5
         At most this share of the weight lies outside the region.
-    %kernel%
-    %gamma%
-    %solver%
-    %resume%
-    %time_limit%
-    %threads%
-    %device%
+    %single_fit%
 
     Attributes
     ----------
@@ -38,38 +34,7 @@ class OneClassSVM(OutlierMixin, BaseKernelSVM):
 
     _formulation = "one_class"
 
-    def __init__(
-        self,
-        *,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        gamma: str | float = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        nu: float = 0.5,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        time_limit: float | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.tol = tol
-        self.nu = nu
-        self.shrinking = shrinking
-        self.cache_size = cache_size
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.device = device
-        self.time_limit = time_limit
+    nu: float = 0.5
 
     @property
     def offset_(self) -> Floats:

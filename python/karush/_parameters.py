@@ -1,8 +1,9 @@
 """From an estimator's parameters to the library's options. The library checks the ranges."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
 
@@ -29,6 +30,16 @@ _COPIED: dict[str, type] = {
 }
 
 
+_Class = TypeVar("_Class", bound=type)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(cls: _Class) -> _Class:
+    """Make the annotated attributes, with those of the bases, the constructor's parameters."""
+    dataclass(cls, kw_only=True, eq=False, repr=False)
+    return cls
+
+
 def refuse(name: str, wanted: str, value: object) -> ValueError:
     return ValueError(f"{name} must be {wanted}, not {value!r}")
 
@@ -43,17 +54,17 @@ def is_sklearn_placeholder(value: object) -> bool:
     return isinstance(value, str) and value == "deprecated"
 
 
-def check_types(**parameters: object) -> None:
-    for name, value in parameters.items():
+def check_types(**values: object) -> None:
+    for name, value in values.items():
         if name in _KINDS and not isinstance(value, _KINDS[name][0]):
             raise refuse(name, _KINDS[name][1], value)
 
 
-def make_options(formulation: str, parameters: Mapping[str, Any]) -> _core.Options:
+def make_options(formulation: str, values: Mapping[str, Any]) -> _core.Options:
     """Check the parameters' types, and copy those that the library knows by the same name."""
     options = _core.Options()
     options.formulation = formulation
-    for name, value in parameters.items():
+    for name, value in values.items():
         if name == "probability" and is_sklearn_placeholder(value):
             continue
         check_types(**{name: value})

@@ -8,7 +8,8 @@ from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
 from karush._docs import with_shared_docs
-from karush._kernel_base import BaseKernelSVM, Kernel
+from karush._kernel_base import SingleKernelSVM
+from karush._parameters import parameters
 
 
 class BaseRegressor(RegressorMixin, BaseSVM):
@@ -38,7 +39,8 @@ class BaseRegressor(RegressorMixin, BaseSVM):
 
 
 @with_shared_docs
-class SVR(BaseRegressor, BaseKernelSVM):
+@parameters
+class SVR(BaseRegressor, SingleKernelSVM):
     """Support vector regression.
 
     Parameters
@@ -47,13 +49,7 @@ class SVR(BaseRegressor, BaseKernelSVM):
         The price of an error beyond the tube.
     epsilon : float, default=0.1
         The half-width of the tube, within which errors are free.
-    %kernel%
-    %gamma%
-    %solver%
-    %resume%
-    %time_limit%
-    %threads%
-    %device%
+    %single_fit%
 
     Attributes
     ----------
@@ -63,44 +59,13 @@ class SVR(BaseRegressor, BaseKernelSVM):
 
     _formulation = "svr"
 
-    def __init__(
-        self,
-        *,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        gamma: str | float = "scale",
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        C: float = 1.0,
-        epsilon: float = 0.1,
-        shrinking: bool = True,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        time_limit: float | None = None,
-    ) -> None:
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.tol = tol
-        self.C = C
-        self.epsilon = epsilon
-        self.shrinking = shrinking
-        self.cache_size = cache_size
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.device = device
-        self.time_limit = time_limit
+    C: float = 1.0
+    epsilon: float = 0.1
 
 
 @with_shared_docs
-class NuSVR(BaseRegressor, BaseKernelSVM):
+@parameters
+class NuSVR(BaseRegressor, SingleKernelSVM):
     """Support vector regression that finds its own tube.
 
     Parameters
@@ -109,13 +74,7 @@ class NuSVR(BaseRegressor, BaseKernelSVM):
         At most this share of the weight lies outside the tube.
     C : float, default=1.0
         The price of an error beyond the tube.
-    %kernel%
-    %gamma%
-    %solver%
-    %resume%
-    %time_limit%
-    %threads%
-    %device%
+    %single_fit%
 
     Attributes
     ----------
@@ -127,40 +86,8 @@ class NuSVR(BaseRegressor, BaseKernelSVM):
 
     _formulation = "nu_svr"
 
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        C: float = 1.0,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        gamma: str | float = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        time_limit: float | None = None,
-    ) -> None:
-        self.nu = nu
-        self.C = C
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.shrinking = shrinking
-        self.tol = tol
-        self.cache_size = cache_size
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.device = device
-        self.time_limit = time_limit
+    nu: float = 0.5
+    C: float = 1.0
 
     @property
     def epsilon_(self) -> float:

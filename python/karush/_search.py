@@ -21,12 +21,11 @@ from karush._arrays import Floats
 from karush._base import BaseSVM, Report
 from karush._classifiers import SVC, BaseSVC
 from karush._docs import with_shared_docs
-from karush._kernel_base import BaseKernelSVM, Kernel
-from karush._linear import LinearSVC
-from karush._parameters import refuse
+from karush._kernel_base import BaseKernelSVM
+from karush._linear import BaseLinearSVC, LinearSVC
+from karush._parameters import parameters, refuse
 from karush._regressors import SVR, BaseRegressor
-from karush._routing import Routed, route, router_of
-from karush._scoring import HeldOutModel, make_scorer, run_scorer
+from karush._scoring import HeldOutModel, Routed, make_scorer, route, router_of, run_scorer
 
 _Rows = NDArray[np.uint32]
 _RESULTS = ("cv_results_", "best_index_", "best_params_", "best_score_", "n_splits_")
@@ -54,14 +53,15 @@ def _tabulate(params: list[dict[str, float]], means: Floats, scores: Floats) -> 
     }
 
 
+@parameters
 class BaseSearch(BaseSVM):
     """A search is fitted with the model of its best point, and predicts as that does."""
 
     #: The estimator whose parameters are searched.
     _searched: ClassVar[type[BaseSVM]]
-    Cs: Sequence[float] | None
-    cv: Any
-    scoring: Any
+    Cs: Sequence[float] | None = None
+    cv: Any = 5
+    scoring: Any = None
 
     def fit(
         self,
@@ -228,6 +228,7 @@ class BaseSearch(BaseSVM):
 
 
 @with_shared_docs
+@parameters
 class SVCCV(BaseSearch, BaseSVC):
     """`SVC` with the C and γ of the best cross-validated score.
 
@@ -257,49 +258,12 @@ class SVCCV(BaseSearch, BaseSVC):
     _formulation = "svc"
     _searched = SVC
 
-    def __init__(
-        self,
-        *,
-        Cs: Sequence[float] | None = None,
-        gammas: Sequence[float] | None = None,
-        cv: Any = 5,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        coef0: float = 0.0,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: Mapping[Any, float] | str | None = None,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: int | np.random.RandomState | None = None,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        scoring: Any = None,
-    ) -> None:
-        self.Cs = Cs
-        self.gammas = gammas
-        self.cv = cv
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.class_weight = class_weight
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.decision_function_shape = decision_function_shape
-        self.break_ties = break_ties
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.device = device
-        self.scoring = scoring
+    Cs: Sequence[float] | None = None
+    gammas: Sequence[float] | None = None
 
 
 @with_shared_docs
+@parameters
 class SVRCV(BaseSearch, BaseRegressor, BaseKernelSVM):
     """`SVR` with the C, γ and ε of the best cross-validated score.
 
@@ -329,44 +293,15 @@ class SVRCV(BaseSearch, BaseRegressor, BaseKernelSVM):
     _formulation = "svr"
     _searched = SVR
 
-    def __init__(
-        self,
-        *,
-        Cs: Sequence[float] | None = None,
-        gammas: Sequence[float] | None = None,
-        cv: Any = 5,
-        kernel: Kernel = "rbf",
-        degree: int = 3,
-        coef0: float = 0.0,
-        tol: float = 1e-3,
-        epsilon: float = 0.1,
-        cache_size: float = 200,
-        verbose: bool | int = False,
-        max_iter: int = -1,
-        n_jobs: int | None = None,
-        device: str = "cpu",
-        epsilons: Sequence[float] | None = None,
-        scoring: Any = None,
-    ) -> None:
-        self.Cs = Cs
-        self.gammas = gammas
-        self.cv = cv
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
-        self.tol = tol
-        self.epsilon = epsilon
-        self.cache_size = cache_size
-        self.verbose = verbose
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.device = device
-        self.scoring = scoring
-        self.epsilons = epsilons
+    Cs: Sequence[float] | None = None
+    gammas: Sequence[float] | None = None
+    epsilon: float = 0.1
+    epsilons: Sequence[float] | None = None
 
 
 @with_shared_docs
-class LinearSVCCV(BaseSearch, LinearSVC):
+@parameters
+class LinearSVCCV(BaseSearch, BaseLinearSVC):
     """`LinearSVC` with the C of the best cross-validated score.
 
     In each fold, each C starts from the solution for the one before.
@@ -389,36 +324,3 @@ class LinearSVCCV(BaseSearch, LinearSVC):
     """
 
     _searched = LinearSVC
-    # `LinearSVC` has these for compatibility, and they change nothing.
-    dual, multi_class, intercept_scaling = "auto", "ovr", 1
-
-    def __init__(
-        self,
-        *,
-        Cs: Sequence[float] | None = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        penalty: str = "l2",
-        loss: str = "squared_hinge",
-        tol: float = 1e-4,
-        fit_intercept: bool = True,
-        class_weight: Mapping[Any, float] | str | None = None,
-        probability: bool = False,
-        verbose: bool | int = 0,
-        random_state: int | np.random.RandomState | None = None,
-        max_iter: int = 1000,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.Cs = Cs
-        self.cv = cv
-        self.scoring = scoring
-        self.penalty = penalty
-        self.loss = loss
-        self.tol = tol
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.probability = probability
-        self.verbose = verbose
-        self.random_state = random_state
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs

@@ -6,7 +6,7 @@ attributes that its own `fit` sets.
 
 import copy
 from itertools import combinations
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -17,11 +17,6 @@ from karush import _core
 from karush._certificate import SOLVED
 from karush._fitted import Fitted
 from karush._parameters import make_options
-
-if TYPE_CHECKING:
-    from karush._base import BaseSVM
-
-Estimator = TypeVar("Estimator", bound="BaseSVM")
 
 _TYPES = {
     "svc": svm.SVC,
@@ -114,7 +109,7 @@ def _export_linear_model(ours: Any, theirs: Any) -> None:
             theirs.intercept_[0] = np.finfo(np.float32).tiny
 
 
-def to_sklearn(ours: "BaseSVM") -> Any:
+def to_sklearn(ours: Any) -> Any:
     options = ours._fitted.model.options
     ours._fitted.require_plain_rows("scikit-learn's estimator")
     theirs = _TYPES[options.formulation]()
@@ -207,7 +202,7 @@ def _import_linear_model(theirs: Any, options: _core.Options, codes: Any) -> _co
     )
 
 
-def from_sklearn(cls: type[Estimator], theirs: Any) -> Estimator:
+def from_sklearn(cls: Any, theirs: Any) -> Any:
     expected = _TYPES[cls._formulation]
     if not isinstance(theirs, expected):
         raise TypeError(

@@ -102,9 +102,9 @@ def _draw_regions(ax: Axes, model: Any, X: Any, points: Floats) -> list[Line2D]:
             ax.contourf(u, v, winners == c, [0.5, 1.5], colors=f"C{c}", alpha=0.15)
         return []
     values = model.decision_function(grid).reshape(u.shape)
-    reach = np.abs(values).max() + 1
+    largest = np.abs(values).max() + 1
     shades = ["C0", "C1"] if len(classes) else ["white", "C0"]
-    ax.contourf(u, v, values, [-reach, 0, reach], colors=shades, alpha=0.1)
+    ax.contourf(u, v, values, [-largest, 0, largest], colors=shades, alpha=0.1)
     ax.contour(u, v, values, [0], colors="black", linewidths=1.5)
     keys = [Line2D([], [], color="black", label="boundary")]
     if len(classes):

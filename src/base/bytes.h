@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "base/require.h"
+#include "base/text.h"
 
 namespace karush {
 

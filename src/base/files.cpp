@@ -4,7 +4,7 @@
 #include <random>
 
 #include "base/buffer.h"
-#include "base/require.h"
+#include "base/text.h"
 
 namespace karush {
 

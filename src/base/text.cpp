@@ -18,6 +18,10 @@ std::string_view without_plus(std::string_view word) {
 
 }  // namespace
 
+std::string format_erased(fmt::string_view pattern, fmt::format_args args) {
+  return fmt::vformat(pattern, args);
+}
+
 std::optional<std::string_view> LineReader::next() {
   ++number_;
   if (start_ == buffer_.size() && !refill()) return std::nullopt;

@@ -2,17 +2,55 @@
 
 // What every reader of a text format needs. Nothing here depends on the locale.
 
+#include <fmt/format.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <istream>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "base/require.h"
+#include "karush/error.h"
 
 namespace karush {
+
+/// fmt's formatter, compiled once instead of in every file.
+std::string format_erased(fmt::string_view pattern, fmt::format_args args);
+
+/// Like `fmt::format`. No locale affects it.
+template <class... Args>
+std::string text(fmt::format_string<const Args&...> pattern, const Args&... args) {
+#if FMT_VERSION >= 100000
+  return format_erased(pattern.get(), fmt::make_format_args(args...));
+#else
+  return format_erased(pattern, fmt::make_format_args(args...));
+#endif
+}
+
+template <class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(fmt::format_string<const Args&...> message,
+                                                   const Args&... args) {
+  throw InputError(text(message, args...));
+}
+
+/// Throws `InputError` unless the condition holds.
+template <class... Args>
+void require(bool condition, fmt::format_string<const Args&...> message, const Args&... args) {
+  if (!condition) refuse(message, args...);
+}
+
+/// Runs the action, and puts the name of a file or an argument before any `InputError`'s message.
+template <class Action>
+auto with_context(std::string_view name, const Action& action) {
+  try {
+    return action();
+  } catch (const InputError& error) {
+    refuse("{}: {}", name, error.what());
+  }
+}
 
 inline constexpr std::size_t kMaxLineBytes = std::size_t{1} << 28;
 
@@ -85,5 +123,27 @@ std::string counted(std::size_t count, std::string_view noun);
 
 /// The first dozen items, and how many more there are.
 std::string join_some(const std::vector<std::string>& items, std::string_view separator = ", ");
+
+/// Requires that `to_string` is empty for the number past the last enumerator.
+template <class Enum>
+std::vector<std::string_view> names_of() {
+  std::vector<std::string_view> names;
+  while (!to_string(static_cast<Enum>(names.size())).empty()) {
+    names.push_back(to_string(static_cast<Enum>(names.size())));
+  }
+  return names;
+}
+
+/// The enumerator at the name's index in `names`. Throws an `InputError` that lists them.
+template <class Enum>
+Enum parse_enum(std::string_view what, std::span<const std::string_view> names,
+                std::string_view name) {
+  std::string choices;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == name) return static_cast<Enum>(i);
+    choices.append(i > 0 ? ", " : "").append(names[i]);
+  }
+  refuse("{} must be one of {}, not '{}'", what, choices, name);
+}
 
 }  // namespace karush

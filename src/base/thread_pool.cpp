@@ -1,14 +1,40 @@
 #include "base/thread_pool.h"
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <cstdlib>
 #include <exception>
+#include <fstream>
+#include <limits>
+#include <string>
 #include <system_error>
 
-#include "base/cores.h"
-#include "base/require.h"
+#include "base/numbers.h"
+#include "base/system.h"
+#include "base/text.h"
 
 namespace karush {
 namespace {
+
+constexpr std::size_t kUnlimited = std::numeric_limits<std::size_t>::max();
+
+/// The quota of one control group. With none, version 2 writes "max" and version 1 writes -1.
+std::size_t group_quota(const std::filesystem::path& group) {
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  if (!(std::ifstream(group / "cpu.max") >> quota >> period)) {
+    std::ifstream(group / "cpu.cfs_quota_us") >> quota;
+    std::ifstream(group / "cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? divide_up(quota, period) : kUnlimited;
+}
+
+std::size_t environment_limit() {
+  const char* text = std::getenv("OMP_NUM_THREADS");
+  const long threads = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  return threads > 0 ? threads : kUnlimited;
+}
 
 using namespace std::chrono_literals;
 
@@ -23,6 +49,75 @@ void spin_until(const Ready& ready) {
 }
 
 }  // namespace
+
+Monitor::Monitor(const Control& control) : control_(control) {
+  require(control.time_limit >= 0, "time_limit must be 0 or more seconds, not {}",
+          control.time_limit);
+}
+
+void Monitor::poll() {
+  const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
+  if (seconds >= control_.time_limit && !stopped()) reason_ = Status::time_limit;
+
+  if (!control_.progress || std::this_thread::get_id() != caller_) return;
+  if (seconds < next_callback_ || abandoned_) return;
+  next_callback_ = seconds + control_.progress_interval;
+  const Action action = control_.progress({.seconds = seconds,
+                                           .iterations = iterations_,
+                                           .kkt_violation = violation_,
+                                           .share_done = guess_share_done()});
+  if (action == Action::abandon) abandon();
+  if (action == Action::stop && !stopped()) reason_ = Status::cancelled;
+}
+
+double Monitor::guess_share_done() {
+  double share = static_cast<double>(problems_done_) / static_cast<double>(problems_);
+  if (const double violation = violation_; problems_ == 1 && std::isfinite(violation)) {
+    // The violation falls about geometrically, so its logarithm tracks the time.
+    worst_violation_ = std::max(worst_violation_, violation);
+    share = std::log(worst_violation_ / violation) / std::log(worst_violation_ / goal_);
+  }
+  if (share > share_done_) share_done_ = std::min(share, 1.0);
+  return share_done_;
+}
+
+void Monitor::abandon() {
+  reason_ = Status::cancelled;
+  abandoned_ = true;
+}
+
+std::size_t cpu_quota(const std::filesystem::path& root) {
+  const std::filesystem::path version_2 = root / "sys/fs/cgroup";
+  std::size_t least = kUnlimited;
+  // Each line is "number:controllers:path", and version 2 lists no controllers (cgroups(7)).
+  std::ifstream groups(root / "proc/self/cgroup");
+  for (std::string number, controllers, path; std::getline(groups, number, ':') &&
+                                              std::getline(groups, controllers, ':') &&
+                                              std::getline(groups, path);) {
+    if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
+      continue;
+    const std::filesystem::path mount = controllers.empty() ? version_2 : version_2 / "cpu";
+    // A container may have one of the path's ancestors mounted as the root, so the path is tried
+    // without each number of its leading folders.
+    const std::filesystem::path group = std::filesystem::path(path).relative_path();
+    least = std::min(least, group_quota(mount));
+    std::error_code ignored;
+    for (auto first = group.begin(); first != group.end(); ++first) {
+      std::filesystem::path folder = mount;
+      std::size_t along = kUnlimited;
+      for (auto name = first; name != group.end(); ++name)
+        along = std::min(along, group_quota(folder /= *name));
+      if (!std::filesystem::is_directory(folder, ignored)) continue;
+      least = std::min(least, along);
+      break;
+    }
+  }
+  return least;
+}
+
+std::size_t available_cores() {
+  return std::min({cores_in_affinity_mask(), cpu_quota("/"), environment_limit()});
+}
 
 struct ThreadPool::Job {
   const std::function<void(std::size_t)>& task;

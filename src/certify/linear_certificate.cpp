@@ -55,7 +55,7 @@ CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
     problem.data.add_rows(rows, &point.beta[begin], combination.data());
     for (std::size_t i = begin; i < begin + rows.size(); ++i) {
       const double beta = point.beta[i];
-      const double pull = beta / problem.costs[i];
+      const double u = beta / problem.costs[i];
       const double error = problem.targets[i] - values[i - begin] - sums.bias;
       const double loss = problem.loss(i, error);
       sums.primal += problem.costs[i] * loss;
@@ -65,14 +65,13 @@ CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
       const double worse =
           std::max(problem.loss(i, error + rounding), problem.loss(i, error - rounding));
       sums.uncertainty += problem.costs[i] * (worse - loss);
-      sums.dual += problem.targets[i] * beta - problem.costs[i] * problem.conjugate(pull);
-      if (problem.squared) sums.quadratic += beta * pull / 4;
+      sums.dual += problem.targets[i] * beta - problem.costs[i] * problem.conjugate(u);
+      if (problem.squared) sums.quadratic += beta * u / 4;
       // The row's share of the gap, over its cost.
       sums.complementarity =
-          std::max(sums.complementarity, loss + problem.conjugate(pull) - pull * error);
-      sums.inequality_feasibility =
-          std::max({sums.inequality_feasibility, pull - problem.highest_pull(i),
-                    problem.lowest_pull(i) - pull});
+          std::max(sums.complementarity, loss + problem.conjugate(u) - u * error);
+      sums.inequality_feasibility = std::max(
+          {sums.inequality_feasibility, u - problem.highest_u(i), problem.lowest_u(i) - u});
       sums.sum += beta;
       sums.mass += std::abs(beta);
     }

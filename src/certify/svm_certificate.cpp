@@ -9,9 +9,6 @@
 namespace karush {
 namespace {
 
-/// A distance below this share of a variable's range is rounding.
-constexpr double kBoundRounding = 1e-9;
-
 double bound_rounding(const Variable& variable) {
   const double range = variable.upper - variable.lower;
   return std::isfinite(range) ? kBoundRounding * range : 0;
@@ -65,7 +62,7 @@ std::optional<double> free_bias(const Dual& dual, const DualPoint& point, std::s
     const double beta = point.beta[i];
     if (beta != 0 && variable.group == group &&
         std::min(beta - variable.lower, variable.upper - beta) > bound_rounding(variable)) {
-      mean += (variable.residual(beta, point.outputs[i]) - mean) / ++count;
+      mean += (variable.residual(point.outputs[i]) - mean) / ++count;
     }
   }
   return count > 0 ? std::optional(mean) : std::nullopt;
@@ -76,7 +73,7 @@ double middle_bias(const Dual& dual, const DualPoint& point, std::size_t group) 
   for (std::size_t i = 0; i < dual.variables.size(); ++i) {
     const Variable& variable = dual.variables[i];
     if (variable.group != group) continue;
-    interval.add(variable, point.beta[i], variable.residual(point.beta[i], point.outputs[i]));
+    interval.add(variable, point.beta[i], variable.residual(point.outputs[i]));
   }
   return interval.middle();
 }
@@ -127,21 +124,17 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
   for (std::size_t i = 0; i < dual.variables.size(); ++i) {
     const Variable& variable = dual.variables[i];
     const double beta = point.beta[i];
-    const double residual = variable.residual(beta, point.outputs[i]);
+    const double residual = variable.residual(point.outputs[i]);
     const double excess = residual - biases[variable.group];
     interval[variable.group].add(variable, beta, residual);
     add_conditions(residuals, variable, beta, excess);
     sums[variable.group] += beta;
     alpha_sum += std::abs(beta);
-    linear += (variable.target - variable.diagonal * beta / 2) * beta;
+    linear += variable.target * beta;
     overlap += beta * point.outputs[i];
     // The primal's slack is |excess|, and its price is the bound on that side.
     const double price = excess > 0 ? variable.upper : variable.lower;
-    if (variable.diagonal > 0) {
-      const double slack =
-          std::clamp(excess + variable.diagonal * beta, variable.lower, variable.upper);
-      slack_cost += slack * slack / (2 * variable.diagonal);
-    } else if (std::isfinite(price)) {
+    if (std::isfinite(price)) {
       slack_cost += price * excess;
     } else {
       keep_largest(hard_shortfall, std::abs(excess));

@@ -7,6 +7,9 @@
 
 namespace karush {
 
+/// A distance below this share of a variable's range is rounding.
+inline constexpr double kBoundRounding = 1e-9;
+
 /// Each equality's multiplier b: the mean residual of the variables that are strictly inside
 /// their bounds, or the middle of the feasible interval if there are none.
 PerGroup best_biases(const Dual& dual, const DualPoint& point);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <Eigen/Core>
 #include <span>
 #include <vector>
 
@@ -30,11 +31,9 @@ Centres find_centres(const MatrixView& matrix);
 /// already has that form is read in place.
 class RowProducts {
  public:
-  /// Reads, and so checks, every row. The matrix must outlive this. With `centre`, what
-  /// `find_centres` gives is subtracted from each row.
-  RowProducts(const MatrixView& matrix, ThreadPool& pool, bool centre = false);
-  /// The same, with the given centres.
-  RowProducts(const MatrixView& matrix, ThreadPool& pool, Centres centres);
+  /// Reads, and so checks, every row. The matrix must outlive this. `centres` are subtracted from
+  /// each row.
+  RowProducts(const MatrixView& matrix, ThreadPool& pool, Centres centres = {});
   RowProducts(const RowProducts&) = delete;
   RowProducts& operator=(const RowProducts&) = delete;
 
@@ -66,7 +65,6 @@ class RowProducts {
 
  private:
   void measure_rows(ThreadPool& pool);
-  void copy_if_needed(ThreadPool& pool);
   void copy_dense(ThreadPool& pool);
   void copy_sparse(ThreadPool& pool);
 
@@ -77,5 +75,12 @@ class RowProducts {
   std::vector<double> squared_norms_;
   std::size_t non_zeros_ = 0;
 };
+
+/// Σ weights[k] · xxᵀ over the rows x numbered rows[k]. Only the upper triangle is filled in.
+Eigen::MatrixXd sum_outer_products(const RowProducts& data, std::span<const Index> rows,
+                                   std::span<const double> weights, ThreadPool& pool);
+
+/// What one row with this many entries costs there, in multiply-adds on sparse rows.
+double outer_product_work(double entries, double columns);
 
 }  // namespace karush

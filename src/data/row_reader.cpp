@@ -5,9 +5,57 @@
 #include <utility>
 #include <vector>
 
-#include "base/require.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "data/column_table.h"
+#include "karush/matrix.h"
 
 namespace karush {
+namespace {
+
+template <class Spans>
+std::size_t size_of(const Spans& spans) {
+  return std::visit([](auto span) { return span.size(); }, spans);
+}
+
+void require_within_limits(std::size_t rows, std::size_t columns) {
+  require(rows <= kMaxRows, "{} rows are more than the limit of {}", rows, kMaxRows);
+  require(columns <= kMaxColumns, "{} columns are more than the limit of {}", columns, kMaxColumns);
+}
+
+}  // namespace
+
+MatrixView MatrixView::dense(Values values, std::size_t rows, std::size_t columns) {
+  require_within_limits(rows, columns);
+  require(size_of(values) == rows * columns, "a {} × {} matrix needs {} values, not {}", rows,
+          columns, rows * columns, size_of(values));
+  MatrixView view;
+  view.values_ = values;
+  view.rows_ = rows;
+  view.columns_ = columns;
+  return view;
+}
+
+MatrixView MatrixView::csr(Values values, Indices indices, Indices offsets, std::size_t columns) {
+  require(size_of(offsets) > 0, "a CSR matrix needs one offset more than it has rows");
+  require_within_limits(size_of(offsets) - 1, columns);
+  const std::size_t entries = std::min(size_of(values), size_of(indices));
+  std::visit(
+      [&](auto starts) {
+        require(starts.front() >= 0 && std::ranges::is_sorted(starts) &&
+                    static_cast<std::size_t>(starts.back()) <= entries,
+                "CSR offsets must rise from 0 to at most the number of entries, {}", entries);
+      },
+      offsets);
+  MatrixView view;
+  view.values_ = values;
+  view.indices_ = indices;
+  view.offsets_ = offsets;
+  view.rows_ = size_of(offsets) - 1;
+  view.columns_ = columns;
+  view.dense_ = false;
+  return view;
+}
 
 bool SparseRow::operator==(const SparseRow& other) const {
   return std::ranges::equal(columns, other.columns) && std::ranges::equal(values, other.values);
@@ -127,6 +175,28 @@ SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Th
     std::ranges::copy(row.columns, copy.indices.begin() + copy.offsets[i]);
   });
   return copy;
+}
+
+std::vector<Index> used_columns(const MatrixView& matrix, std::size_t enough) {
+  const std::size_t entries =
+      std::visit([](auto values) { return values.size(); }, matrix.values());
+  ColumnTable seen(std::min(entries, matrix.columns()));
+  std::vector<Index> used;
+  RowReader reader(matrix);
+  for (std::size_t i = 0; i < matrix.rows() && used.size() < enough; ++i) {
+    for (const Index column : reader.read(i).columns) {
+      if (seen.add(column) == used.size()) used.push_back(column);
+    }
+  }
+  radix_sort(used, static_cast<Index>(matrix.columns()), std::identity{});
+  return used;
+}
+
+SparseMatrix narrowed(SparseMatrix rows, std::span<const Index> columns) {
+  const ColumnTable places(columns);
+  for (std::int32_t& column : rows.indices) column = static_cast<std::int32_t>(places.find(column));
+  rows.columns = columns.size();
+  return rows;
 }
 
 }  // namespace karush

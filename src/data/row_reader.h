@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "base/buffer.h"
 #include "base/numbers.h"
@@ -51,5 +53,14 @@ SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows);
 
 /// The same in parallel. The rows are read twice: for their sizes, and to copy them.
 SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool);
+
+// Hashed features and words leave most columns empty, and these cost nothing once left out.
+
+/// The columns in which some row is not zero, in rising order. The search may end once it has
+/// found `enough`.
+std::vector<Index> used_columns(const MatrixView& matrix, std::size_t enough = SIZE_MAX);
+
+/// The rows with each column numbered by its index in `columns`, which must hold all they use.
+SparseMatrix narrowed(SparseMatrix rows, std::span<const Index> columns);
 
 }  // namespace karush

@@ -25,14 +25,9 @@ struct Variable {
   double target = 0;
   double lower = 0;
   double upper = 0;
-  /// A squared loss adds this to the variable's entry on the diagonal, and leaves one bound
-  /// infinite.
-  double diagonal = 0;
 
   /// The objective's slope along this variable, where f(row) = `output`.
-  [[nodiscard]] double residual(double beta, double output) const {
-    return target - output - diagonal * beta;
-  }
+  [[nodiscard]] double residual(double output) const { return target - output; }
 
   [[nodiscard]] constexpr bool is_free(double beta) const { return lower < beta && beta < upper; }
 
@@ -47,10 +42,10 @@ struct Variable {
 
 /// The dual of every SVM, with the labels' signs folded into the unknowns:
 ///
-///     maximise Σ targetᵢ βᵢ − ½ ΣΣ βᵢ βⱼ K(rowᵢ, rowⱼ) − ½ Σ diagonalᵢ βᵢ²
+///     maximise Σ targetᵢ βᵢ − ½ ΣΣ βᵢ βⱼ K(rowᵢ, rowⱼ)
 ///     subject to lowerᵢ ≤ βᵢ ≤ upperᵢ, and Σ βᵢ = sums[g] over each group g.
 ///
-/// With f = Σ βⱼ K(rowⱼ, ·), the slope along βᵢ is the residual targetᵢ − f(rowᵢ) − diagonalᵢ βᵢ:
+/// With f = Σ βⱼ K(rowⱼ, ·), the slope along βᵢ is the residual targetᵢ − f(rowᵢ):
 /// LIBSVM's −yᵢ∇ᵢf. At the optimum each group has a bias that is at least the residual of every
 /// variable that can rise (I_up), and at most that of every variable that can fall (I_low).
 struct Dual {

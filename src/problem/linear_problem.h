@@ -3,12 +3,11 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <span>
 #include <vector>
 
 #include "data/row_products.h"
-#include "data/usual_range.h"
+#include "data/statistics.h"
 
 namespace karush {
 
@@ -24,7 +23,7 @@ struct LinearSummary {
   /// Of the rows that take part.
   std::size_t size = 0;
   double total_cost = 0;
-  double reach = 0;
+  double weighted_norms = 0;
   /// Of all the data.
   std::size_t rows = 0;
   std::size_t non_zeros = 0;
@@ -33,7 +32,7 @@ struct LinearSummary {
   void add(const LinearSummary& other) {
     size += other.size;
     total_cost += other.total_cost;
-    reach += other.reach;
+    weighted_norms += other.weighted_norms;
     rows += other.rows;
     non_zeros += other.non_zeros;
   }
@@ -44,7 +43,7 @@ struct LinearSummary {
 /// the sign of the target, which is ±1.
 ///
 /// The dual is: maximise Σ (targetᵢβᵢ − costᵢ · conjugate(βᵢ/costᵢ)) − ½‖Σ βᵢxᵢ‖², with Σ βᵢ = 0
-/// if b is free. a = β/cost, the loss's slope at the row, is called its pull.
+/// if b is free. The scaled multiplier u = β/cost is the loss's slope at the row.
 ///
 /// With `l1`, ‖w‖₁ replaces ½‖w‖², and the constraint ‖Σ βᵢxᵢ‖∞ ≤ 1 the dual's last term.
 struct LinearProblem {
@@ -65,10 +64,10 @@ struct LinearProblem {
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   [[nodiscard]] Eigen::Index columns() const { return data.matrix().columns(); }
 
-  [[nodiscard]] double highest_pull(std::size_t i) const {
+  [[nodiscard]] double highest_u(std::size_t i) const {
     return classifies && targets[i] < 0 ? 0 : (squared ? kInfinity : 1);
   }
-  [[nodiscard]] double lowest_pull(std::size_t i) const {
+  [[nodiscard]] double lowest_u(std::size_t i) const {
     return classifies && targets[i] > 0 ? 0 : (squared ? -kInfinity : -1);
   }
 
@@ -78,7 +77,7 @@ struct LinearProblem {
   }
 
   /// Σ cost · ‖x‖², which bounds how far the multipliers can move the decision values, on average.
-  [[nodiscard]] double reach() const {
+  [[nodiscard]] double weighted_norms() const {
     double sum = 0;
     for (std::size_t i = 0; i < size(); ++i) sum += costs[i] * data.squared_norm(rows[i]);
     return sum;
@@ -94,7 +93,7 @@ struct LinearProblem {
             .target_size = target_size(),
             .size = size(),
             .total_cost = std::accumulate(costs.begin(), costs.end(), 0.0),
-            .reach = reach(),
+            .weighted_norms = weighted_norms(),
             .rows = data.matrix().rows(),
             .non_zeros = data.non_zeros()};
   }
@@ -119,9 +118,9 @@ struct LinearProblem {
     return classifies || squared ? kInfinity : 2 * target_size();
   }
 
-  /// The loss's convex conjugate, for a pull within its bounds.
-  [[nodiscard]] double conjugate(double pull) const {
-    return epsilon * std::abs(pull) + (squared ? pull * pull / 4 : 0);
+  /// The loss's convex conjugate, for a u within its bounds.
+  [[nodiscard]] double conjugate(double u) const {
+    return epsilon * std::abs(u) + (squared ? u * u / 4 : 0);
   }
 };
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "base/require.h"
+#include "base/text.h"
 
 namespace karush::simd {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "simd/ldlt.h"
+#include "simd/routines.h"
 #include "simd/vector.h"
 
 namespace karush::simd::KARUSH_NAMESPACE::ldlt {

@@ -2,7 +2,6 @@
 
 #include "simd/routines.h"
 
-#include "simd/integers_impl.h"
 #include "simd/kernels_impl.h"
 #include "simd/ldlt_impl.h"
 #include "simd/products_impl.h"

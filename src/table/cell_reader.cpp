@@ -207,10 +207,10 @@ std::optional<double> CellReader::number(std::string_view content) {
   const char mark = decimal_mark();
   const std::optional<double> value = parse_number(content, mark == ',' ? ',' : '.');
   // Where semicolons separate the cells, even a point may be there for the thousands.
-  const char* doubtful = given_.separator == ';' ? ".," : ",";
-  if (value && mark == 0 && content.find_first_of(doubtful) != std::string_view::npos) {
-    refuse("{} could be {} or {}; say which with --decimal point or --decimal comma",
-           in_quotes(content), *value, parse_number(content, ',').value_or(kNaN));
+  const char* ambiguous = given_.separator == ';' ? ".," : ",";
+  if (value && mark == 0 && content.find_first_of(ambiguous) != std::string_view::npos) {
+    refuse("{} could be {} or {}; {}", in_quotes(content), *value,
+           parse_number(content, ',').value_or(kNaN), advice_.decimal);
   }
   return value;
 }
@@ -226,18 +226,15 @@ std::optional<double> CellReader::time(std::string_view content) {
     const double days = readings->at(k);
     if (std::isnan(days) || !is_possible_order(k)) continue;
     if (value && *value != days) {
-      refuse(
-          "in {}, the order of day, month and year is not clear; say it with --date-order dmy, mdy "
-          "or ymd",
-          in_quotes(content));
+      refuse("in {}, the order of day, month and year is not clear; {}", in_quotes(content),
+             advice_.date_order);
     }
     value = days;
   }
   if (!value) {
-    refuse(
-        "{} is no date in the order {}; write all dates alike, or give another --date-order",
-        in_quotes(content),
-        given_.date_order == DateOrder::unknown ? "of the others" : to_string(given_.date_order));
+    refuse("{} is no date in the order {}; write all dates alike, or {}", in_quotes(content),
+           given_.date_order == DateOrder::unknown ? "of the others" : to_string(given_.date_order),
+           advice_.date_order);
   }
   return value;
 }

@@ -21,11 +21,18 @@ bool is_gap(std::string_view content);
 /// program, so then the usual decimal mark does not apply.
 TableFormat with_defaults(TableFormat given, const TableFormat& usual);
 
+/// How the caller's user can settle what the cells leave open. Each ends a message.
+struct FormatAdvice {
+  std::string_view decimal = "give the column as numbers";
+  std::string_view date_order = "write dates as 2024-01-31";
+};
+
 /// Reads numbers and times as people write them: with either decimal mark, groups of thousands, a
 /// currency or a percent sign. It learns from the cells what its format leaves open.
 class CellReader {
  public:
-  explicit CellReader(const TableFormat& format) : given_(format) {}
+  explicit CellReader(const TableFormat& format, FormatAdvice advice = {})
+      : given_(format), advice_(advice) {}
 
   /// Counts the cell as evidence for a decimal mark or a date order, if it fits only some of them.
   void observe(std::string_view content);
@@ -46,6 +53,7 @@ class CellReader {
   [[nodiscard]] bool is_possible_order(std::size_t k) const;
 
   TableFormat given_;
+  FormatAdvice advice_;
   /// How many cells were numbers only with a decimal point, and only with a decimal comma.
   std::size_t points_ = 0;
   std::size_t commas_ = 0;

@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "table/features.h"
+#include "karush/table_prediction.h"
+#include "table/vocabulary.h"
 
 namespace karush {
 namespace {
@@ -20,6 +21,55 @@ Index find_empty_category(const TableColumn& column, int version) {
 }
 
 }  // namespace
+
+Header::Header(std::vector<std::string> names, const CharacterMap& folding, std::string source,
+               const char* if_single)
+    : names_(std::move(names)),
+      folding_(&folding),
+      source_(std::move(source)),
+      if_single_(if_single) {
+  for (std::size_t j = 0; j < names_.size(); ++j) {
+    names_[j] = std::string(trimmed(names_[j]));
+    if (names_[j].empty()) continue;
+    by_name_.emplace(names_[j], j);
+    by_folded_name_.emplace(fold(names_[j], folding), j);
+  }
+}
+
+std::optional<std::size_t> Header::find(const std::string& name) const {
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  const auto found = by_folded_name_.find(fold(name, *folding_));
+  return found == by_folded_name_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::size_t Header::at(const std::string& name, std::string_view reason) const {
+  if (const std::optional<std::size_t> index = find(name)) return *index;
+  const bool has_number = std::ranges::any_of(
+      names_, [](const std::string& cell) { return parse_finite(cell).has_value(); });
+  const char* advice = names_.size() == 1 ? if_single_
+                       : has_number       ? ". Is the header missing?"
+                                          : "";
+  refuse("there is no column {}, {}; {} has {}{}", in_quotes(name), reason, source_,
+         printable(join_some(names_)), advice);
+}
+
+std::vector<std::size_t> feature_starts(const TableLayout& layout) {
+  std::vector<std::size_t> starts{0};
+  for (const TableColumn& column : layout.columns)
+    starts.push_back(starts.back() + column.features());
+  return starts;
+}
+
+std::vector<std::string> feature_names(const TableLayout& layout) {
+  std::vector<std::string> names;
+  for (const TableColumn& column : layout.columns) {
+    if (column.categories.empty()) names.push_back(column.name);
+    for (const std::string& category : column.categories) {
+      names.push_back(text("{}={}", column.name, category));
+    }
+  }
+  return names;
+}
 
 TableLayout layout_of(const Model& model) {
   TableLayout layout = model.annotations().table;
@@ -147,6 +197,37 @@ std::vector<std::string> TableEncoder::warnings() const {
                    in_quotes(column.name), cells, in_quotes(state.example)));
   }
   return sentences;
+}
+
+EncodedTable encode(const Model& model, const TableCells& table) {
+  const TableLayout layout = layout_of(model);
+  require(!layout.columns.empty(), "the model has no column names, so it takes rows of numbers");
+  const std::vector<std::size_t> columns =
+      find_columns(layout, Header(table.header, layout.folding, "the header"));
+  CellReader reader(with_defaults(table.format, layout.format));
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    require(table.rows[i].size() == table.header.size(), "row {} has {} cells, and the header {}",
+            i, table.rows[i].size(), table.header.size());
+    for (const std::size_t j : columns) reader.observe(table.rows[i][j]);
+  }
+  TableEncoder encoder(layout);
+  for (std::size_t i = 0; i < table.rows.size(); ++i) {
+    with_context(text("row {}", i), [&] {
+      for (const std::size_t j : columns) encoder.add(table.rows[i][j], reader);
+    });
+  }
+  return {.rows = encoder.take_rows(), .warnings = encoder.warnings()};
+}
+
+TablePredictions predict(const Model& model, const TableCells& table, const Control& control) {
+  auto [rows, warnings] = encode(model, table);
+  TablePredictions predictions{.warnings = std::move(warnings)};
+  if (table.rows.empty()) return predictions;
+  for (const double value : model.predict(rows.view(), control)) {
+    predictions.labels.push_back(label_text(model, value));
+    predictions.values.push_back(in_units(model, value));
+  }
+  return predictions;
 }
 
 }  // namespace karush

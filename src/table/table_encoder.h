@@ -3,17 +3,68 @@
 // From new cells to a trained model's features, for C++, the command and Python alike.
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "base/numbers.h"
 #include "karush/matrix.h"
 #include "karush/model.h"
+#include "karush/table.h"
 #include "table/cell_reader.h"
-#include "table/header.h"
 #include "table/vocabulary.h"
 
 namespace karush {
+
+/// Finds a table's columns by name. `folding` must outlive it.
+class Header {
+ public:
+  /// `source` is what messages call the header, such as "line 1". `if_single` ends them
+  /// where the header has one column.
+  Header(std::vector<std::string> names, const CharacterMap& folding, std::string source,
+         const char* if_single = "");
+
+  /// Trimmed. Empty for a column that has no name.
+  [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
+
+  /// The first column of that name or, failing that, the first whose name folds alike.
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
+
+  /// The same, but throws an `InputError` that lists the columns. `reason` says why the column is
+  /// needed, as in "for the target".
+  [[nodiscard]] std::size_t at(const std::string& name, std::string_view reason) const;
+
+ private:
+  std::vector<std::string> names_;
+  const CharacterMap* folding_;
+  std::string source_;
+  const char* if_single_;
+  std::unordered_map<std::string, std::size_t> by_name_;
+  std::unordered_map<std::string, std::size_t> by_folded_name_;
+};
+
+// Where each of a table's columns stands among the features.
+
+/// Each column's first feature, and then the number of features.
+std::vector<std::size_t> feature_starts(const TableLayout& layout);
+
+/// The name of each feature: a numeric column's own, or "column=category".
+std::vector<std::string> feature_names(const TableLayout& layout);
+
+/// Appends the features of one cell to the row being built. `value` is the cell's number, or the
+/// index of its category. `start` is the column's first feature.
+inline void append_features(SparseMatrix& rows, const TableColumn& column, std::size_t start,
+                            double value) {
+  const bool numeric = column.categories.empty();
+  const double entry = numeric ? (value - column.centre) / column.scale : 1;
+  if (entry == 0) return;
+  rows.indices.push_back(
+      static_cast<std::int32_t>(start + (numeric ? 0 : static_cast<std::size_t>(value))));
+  rows.values.push_back(entry);
+}
 
 /// The model's table. A model that was fitted to a data frame has none, and gets one that takes
 /// its named columns as they are. It has no columns if the model has no names.

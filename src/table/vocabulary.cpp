@@ -2,12 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
-#include "table/folding.h"
 
 namespace karush {
 namespace {
+
+/// Removes and returns one UTF-8 character. Requires a byte.
+std::string_view take_character(std::string_view& rest) {
+  std::size_t size = 1;
+  while (size < rest.size() && (rest[size] & 0xC0) == 0x80) ++size;
+  const std::string_view character = rest.substr(0, size);
+  rest.remove_prefix(size);
+  return character;
+}
 
 std::string_view without_sign(std::string_view content) {
   return content.substr(content.starts_with('-') || content.starts_with('+') ? 1 : 0);
@@ -33,6 +42,34 @@ std::optional<double> value_of_name(const std::string& name) {
 }
 
 }  // namespace
+
+std::string fold(std::string_view content, const CharacterMap& folding, bool match_case) {
+  std::string folded;
+  while (!content.empty()) {
+    const std::string_view character = take_character(content);
+    const auto found = character.size() > 1 ? folding.find(character) : folding.end();
+    folded += found == folding.end() ? character : std::string_view(found->second);
+  }
+  return match_case ? folded : lower_case(folded);
+}
+
+CharacterMap folding_for(const std::vector<std::string_view>& names, const CharacterMap& folding) {
+  std::set<std::string, std::less<>> used;
+  for (const std::string_view name : names) {
+    const std::string folded = fold(name, folding);
+    for (std::string_view rest = folded; !rest.empty();) used.emplace(take_character(rest));
+  }
+  CharacterMap needed;
+  for (const auto& [character, replacement] : folding) {
+    const std::string lower = lower_case(replacement);
+    bool all_used = true;
+    for (std::string_view rest = lower; all_used && !rest.empty();) {
+      all_used = used.contains(take_character(rest));
+    }
+    if (all_used) needed.emplace(character, replacement);
+  }
+  return needed;
+}
 
 bool is_numeric_code(std::string_view content) {
   const std::string_view digits = without_sign(content);
@@ -82,6 +119,45 @@ Index Vocabulary::find(std::string_view content, CellReader& reader) const {
 Index Vocabulary::find(double number) const {
   const Index index = find_value(number);
   return index != kNoIndex ? index : find_key(text("{}", number));
+}
+
+LabelCoder::LabelCoder(const Annotations& annotations, std::vector<double> classes)
+    : annotations_(annotations),
+      classes_(std::move(classes)),
+      names_(annotations.class_names, annotations.table,
+             annotations.table.match_case || annotations.table.columns.empty()) {}
+
+double LabelCoder::code(std::string_view content, CellReader& reader) const {
+  content = trimmed(content);
+  if (annotations_.class_names.empty()) {
+    const TableColumn& target = annotations_.table.target;
+    return (reader.number(content).value_or(kInfinity) - target.centre) / target.scale;
+  }
+  const Index index = names_.find(content, reader);
+  if (index == kNoIndex) return is_gap(content) ? kNaN : kInfinity;
+  return classes_.empty() ? index : classes_[index];
+}
+
+double LabelCoder::code(std::string_view content) const {
+  CellReader reader({.decimal = '.'});
+  return code(content, reader);
+}
+
+double in_units(const Model& model, double value) {
+  const TableColumn& target = model.annotations().table.target;
+  return target.centre + target.scale * value;
+}
+
+std::string label_text(const Model& model, double value) {
+  const Annotations& annotations = model.annotations();
+  if (!annotations.class_names.empty()) {
+    const auto found = std::ranges::lower_bound(model.classes(), value);
+    require(found != model.classes().end() && *found == value, "the model has no class {}", value);
+    return annotations.class_names.at(found - model.classes().begin());
+  }
+  const auto& spellings = annotations.table.label_spellings;
+  const auto found = std::isnan(value) ? spellings.end() : spellings.find(value);
+  return found == spellings.end() ? text("{}", in_units(model, value)) : found->second;
 }
 
 }  // namespace karush

@@ -6,10 +6,22 @@
 #include <vector>
 
 #include "base/numbers.h"
+#include "karush/model.h"
 #include "karush/table.h"
+#include "karush/table_prediction.h"
 #include "table/cell_reader.h"
 
 namespace karush {
+
+// The one way in which names, categories and labels are compared.
+
+/// The text with each character replaced as `folding` says and, unless `match_case`, its ASCII
+/// letters in lower case. Texts that fold alike count as one.
+std::string fold(std::string_view content, const CharacterMap& folding, bool match_case = false);
+
+/// The entries that can matter when any text is compared with one of `names`: those whose
+/// replacement has only characters that the folded names have.
+CharacterMap folding_for(const std::vector<std::string_view>& names, const CharacterMap& folding);
 
 /// Whether a trimmed cell is a number that float64 would not give back as written: it has a
 /// leading zero, as 007 has, or is a whole number of more than 15 digits.
@@ -39,5 +51,25 @@ class Vocabulary {
   /// `kNoIndex` for a value that several names have.
   std::unordered_map<double, Index> by_value_;
 };
+
+/// From the user's labels and units to the library's. The annotations must outlive it.
+class LabelCoder {
+ public:
+  /// `classes` are the codes of the named classes. By default they count from 0.
+  explicit LabelCoder(const Annotations& annotations, std::vector<double> classes = {});
+
+  /// NaN for a cell with no value, and infinity for a text that is no class or no number.
+  [[nodiscard]] double code(std::string_view content, CellReader& reader) const;
+  /// For a label that is typed as an argument, with a decimal point.
+  [[nodiscard]] double code(std::string_view content) const;
+
+ private:
+  const Annotations& annotations_;
+  std::vector<double> classes_;
+  Vocabulary names_;
+};
+
+/// A prediction or a label in the user's units. `label_text` gives it as text.
+double in_units(const Model& model, double value);
 
 }  // namespace karush

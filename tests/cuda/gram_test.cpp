@@ -123,8 +123,7 @@ TEST_F(DeviceGram, StepsUntilEachGroupMeetsTheGoal) {
                                .group = static_cast<std::uint8_t>(row / 2 % groups),
                                .target = y,
                                .lower = std::min(y, 0.0),
-                               .upper = std::max(y, 0.0),
-                               .diagonal = row % 3 * 0.1});
+                               .upper = std::max(y, 0.0)});
       set.beta.push_back(0);
       set.residuals.push_back(y);
     }
@@ -140,7 +139,7 @@ TEST_F(DeviceGram, StepsUntilEachGroupMeetsTheGoal) {
       const Variable& v = set.variables[i];
       double output = 0;
       for (const Index j : all_) output += set.beta[j] == 0 ? 0 : set.beta[j] * plain(i, j);
-      const double residual = v.residual(set.beta[i], output);
+      const double residual = v.residual(output);
       ASSERT_TRUE(v.lower <= set.beta[i] && set.beta[i] <= v.upper);
       if (set.beta[i] < v.upper) highest[v.group] = std::max(highest[v.group], residual);
       if (set.beta[i] > v.lower) lowest[v.group] = std::min(lowest[v.group], residual);

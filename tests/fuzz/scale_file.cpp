@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "fuzz.h"
-#include "io/libsvm/libsvm_scaling.h"
+#include "io/libsvm/libsvm_tools.h"
 
 namespace {
 

@@ -5,15 +5,15 @@
 #include <sstream>
 
 #include "fuzz.h"
-#include "table/labels.h"
 #include "table/table_encoder.h"
 #include "table/table_file.h"
 #include "table/type_inference.h"
+#include "table/vocabulary.h"
 
 namespace {
 
 using namespace karush;
-using cli::TableFile;
+using namespace karush::cli;
 
 TypedTable read_to_train(TableFile& file, TableOptions options, const CharacterMap& folding) {
   const Header& header = file.header();

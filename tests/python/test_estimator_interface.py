@@ -60,6 +60,11 @@ def test_an_interrupted_fit_changes_nothing():
     assert_array_equal(model.decision_function(X), expected)
 
 
+def test_the_linear_classifier_takes_its_penalty_and_loss_by_position():
+    model = karush.LinearSVC("l2", "hinge")
+    assert (model.penalty, model.loss) == ("l2", "hinge")
+
+
 def test_help_opens_with_a_short_signature_that_loses_nothing():
     class Mine(karush.SVC):
         def __init__(self, depth=2):

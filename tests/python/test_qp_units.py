@@ -123,12 +123,16 @@ def test_a_huge_bound_is_no_bound(huge):
 
 
 def test_a_line_through_timestamps_in_milliseconds():
-    t, y = 1.7e12 + 1000.0 * np.arange(7), np.array([0, 1, 2, 6.5, 4, 5, 6])
-    line = np.c_[t, np.ones(7)]
-    G = np.block([[line, -np.eye(7)], [-line, -np.eye(7)]])
-    result = karush.solve_lp(np.r_[0, 0, np.ones(7)], G, np.r_[y, -y])
-    assert result.status == "optimal"
-    assert result.objective == pytest.approx(3.5, abs=1e-4)
+    def fit(day):
+        t, y = 1.7e12 + 86_400_000 * day + 1000.0 * np.arange(7), np.array([0, 1, 2, 6.5, 4, 5, 6])
+        line = np.c_[t, np.ones(7)]
+        G = np.block([[line, -np.eye(7)], [-line, -np.eye(7)]])
+        return karush.solve_lp(np.r_[0, 0, np.ones(7)], G, np.r_[y, -y])
+
+    assert fit(0).status == "optimal"
+    solved = [result.objective for result in map(fit, range(40)) if result.status == "optimal"]
+    assert len(solved) >= 35
+    assert solved == pytest.approx([3.5] * len(solved), abs=1e-4)
 
 
 @pytest.mark.parametrize("unit", [1e-12, 1 / (252 * 390 * 60), 1e12])

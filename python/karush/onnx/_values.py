@@ -55,8 +55,8 @@ class _SquaredDistances:
         self._graph = graph
         self._mean = np.ravel(rows.matrix.astype(float).mean(axis=0))
         highest, lowest = (m.toarray()[0] for m in (rows.matrix.max(0), rows.matrix.min(0)))
-        reach = np.maximum(highest - self._mean, self._mean - lowest)
-        self._narrow = 1.0 * (gamma * reach**2 <= _CANCELLATION_LIMIT)
+        radius = np.maximum(highest - self._mean, self._mean - lowest)
+        self._narrow = 1.0 * (gamma * radius**2 <= _CANCELLATION_LIMIT)
         self._wide = {
             j: graph.columns(x, [rows.used[j]]) for j in np.flatnonzero(self._narrow == 0)
         }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cluster/link.h"
+#include "backends/cluster/messages.h"
 #include "karush/model.h"
 
 namespace karush::cluster {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "backends/cluster/link.h"
-#include "data/usual_range.h"
+#include "backends/cluster/messages.h"
+#include "data/statistics.h"
 #include "svm/model/model_data.h"
 
 namespace karush::cluster {

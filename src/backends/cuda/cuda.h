@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "kernel/gram/decision_functions.h"
+#include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
 
 namespace karush::cuda {

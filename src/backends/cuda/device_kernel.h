@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "backends/cuda/kernel_values.h"
-#include "backends/cuda/products.h"
 
 namespace karush::cuda {
 

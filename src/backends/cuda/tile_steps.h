@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "backends/cuda/threads.h"
-#include "solvers/decomposition/pair_step.h"
+#include "solvers/decomposition/tile_solver.h"
 
 namespace karush::cuda {
 
@@ -58,7 +58,6 @@ KARUSH_ON_DEVICE inline void run_steps(const TileProblem& problem, TileState& st
     const TileProblem::Member member = problem.members[i];
     state.set(i, member.variable, member.beta);
     state.residuals[i] = member.residual;
-    line(i)[i] += static_cast<float>(member.variable.diagonal);
     state.half_diagonal[i] = line(i)[i] / 2;
   });
 
@@ -91,7 +90,7 @@ KARUSH_ON_DEVICE inline void run_steps(const TileProblem& problem, TileState& st
 
     if (Team::is_leader()) {
       const Variable falling = problem.members[low].variable;
-      const Pair pair{rising, falling, state.beta[up.index], state.beta[low]};
+      const VariablePair pair{rising, falling, state.beta[up.index], state.beta[low]};
       const double step = pair.step((up.score - state.residuals[low]) * problem.unit,
                                     curvature_of(own, state.half_diagonal[low], up_line[low]),
                                     steps >= exact_steps(size));

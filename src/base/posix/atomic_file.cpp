@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -6,15 +7,55 @@
 #include <csignal>
 #include <memory>
 #include <optional>
+#include <string>
 #include <system_error>
 #include <utility>
 
+#ifdef __APPLE__
+#include <sys/acl.h>
+#elif defined(__linux__)
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#endif
+
 #include "base/files.h"
-#include "base/posix/access.h"
 #include "base/text.h"
 
 namespace karush {
 namespace {
+
+/// Where the original has no list, this removes any that the new file took from its folder.
+bool copy_access_list([[maybe_unused]] const char* original, [[maybe_unused]] int descriptor) {
+#ifdef __APPLE__
+  acl_t list = acl_get_file(original, ACL_TYPE_EXTENDED);
+  if (list == nullptr) list = acl_init(0);
+  const bool copied = acl_set_fd_np(descriptor, list, ACL_TYPE_EXTENDED) == 0 || errno == ENOTSUP;
+  acl_free(list);
+  return copied;
+#elif defined(__linux__)
+  constexpr const char* kName = "system.posix_acl_access";
+  std::string list(XATTR_SIZE_MAX, '\0');
+  const ssize_t size = ::getxattr(original, kName, list.data(), list.size());
+  if (size >= 0) return ::fsetxattr(descriptor, kName, list.data(), size, 0) == 0;
+  const auto has_none = [] { return errno == ENODATA || errno == ENOTSUP; };
+  return has_none() && (::fremovexattr(descriptor, kName) == 0 || has_none());
+#else
+  return true;
+#endif
+}
+
+/// Gives an open file that only its owner can read the owner, group, mode and access control list
+/// of `original`, and returns whether it could. If not, the file is no more open than that one.
+bool copy_access(const std::filesystem::path& original, int descriptor) {
+  struct stat wanted{};
+  struct stat own{};
+  if (::stat(original.c_str(), &wanted) != 0 || ::fstat(descriptor, &own) != 0) return false;
+  // Under another group, the same mode would admit other people.
+  if (own.st_gid != wanted.st_gid && ::fchown(descriptor, -1, wanted.st_gid) != 0) return false;
+  return copy_access_list(original.c_str(), descriptor) &&
+         ::fchmod(descriptor, (wanted.st_mode & ACCESSPERMS) | S_IWUSR) == 0 &&
+         (own.st_uid == wanted.st_uid || ::fchown(descriptor, wanted.st_uid, -1) == 0);
+}
 
 namespace fs = std::filesystem;
 
@@ -36,32 +77,8 @@ fs::path follow_links(const fs::path& path) {
   return target;
 }
 
-/// A new file beside the target, which is removed with this object unless it is kept.
-/// Meanwhile this thread's signals wait, so that none ends the process while the file exists.
-struct TemporaryFile {
-  TemporaryFile(const fs::path& target, mode_t mode) : path(temporary_beside(target)) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &old_mask);
-    descriptor = ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  }
-  ~TemporaryFile() {
-    if (descriptor >= 0) {
-      ::close(descriptor);
-      if (!is_kept) ::unlink(path.c_str());
-    }
-    pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
-  }
-  TemporaryFile(const TemporaryFile&) = delete;
-  TemporaryFile& operator=(const TemporaryFile&) = delete;
-
-  fs::path path;
-  sigset_t old_mask{};
-  int descriptor = -1;
-  bool is_kept = false;
-};
-
 constexpr mode_t kOwnerOnly = 0600;
+constexpr mode_t kUsualMode = 0666;
 
 bool write_all(int output, std::string_view bytes) {
   while (!bytes.empty()) {
@@ -82,6 +99,50 @@ bool copy_content(int input, int output) {
       return false;
   }
   return true;
+}
+
+/// A new file beside the target, which is removed with this object unless it is kept.
+/// Meanwhile this thread's signals wait, so that none ends the process while the file exists.
+struct TemporaryFile {
+  /// It holds the content of `unnamed`, if given. On Linux that file itself gets the name.
+  TemporaryFile(const fs::path& target, mode_t mode, int unnamed = -1)
+      : path(temporary_beside(target)) {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &old_mask);
+    const std::string link = text("/proc/self/fd/{}", unnamed);
+    const bool is_linked =
+        ::linkat(AT_FDCWD, link.c_str(), AT_FDCWD, path.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    descriptor = is_linked ? ::fcntl(unnamed, F_DUPFD_CLOEXEC, 0)
+                           : ::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    is_ready = descriptor >= 0 && (is_linked || unnamed < 0 || copy_content(unnamed, descriptor));
+  }
+  ~TemporaryFile() {
+    if (descriptor >= 0) {
+      ::close(descriptor);
+      if (!is_kept) ::unlink(path.c_str());
+    }
+    pthread_sigmask(SIG_SETMASK, &old_mask, nullptr);
+  }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+
+  fs::path path;
+  sigset_t old_mask{};
+  int descriptor = -1;
+  bool is_ready = false;
+  bool is_kept = false;
+};
+
+/// A file with no name in the target's folder. Only some file systems can name one later.
+int open_unnamed(const fs::path& target) {
+#ifdef O_TMPFILE
+  const int descriptor =
+      ::open(target.parent_path().c_str(), O_RDWR | O_TMPFILE | O_CLOEXEC, kUsualMode);
+  if (descriptor >= 0) return descriptor;
+#endif
+  const TemporaryFile file(target, kOwnerOnly);
+  return file.is_ready ? ::fcntl(file.descriptor, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 /// For a file that is mounted on its own, lies in a sticky folder, or belongs to someone else.
@@ -128,7 +189,7 @@ struct AtomicFile::State {
   /// The regular file to replace. Empty if the output is written directly.
   fs::path target;
   fs::path like;
-  /// The output itself, or else a file without a name, which `commit` copies.
+  /// The output itself, or else a file without a name.
   int descriptor = -1;
 };
 
@@ -155,9 +216,7 @@ AtomicFile::AtomicFile(const fs::path& path, const fs::path& like)
     if (fs::exists(old) && is_read_only(path, old))
       fail_on(path, "write", std::make_error_code(std::errc::permission_denied));
     state.target = std::move(target);
-    const TemporaryFile unnamed(state.target, kOwnerOnly);
-    state.check(unnamed.descriptor >= 0);
-    state.descriptor = ::fcntl(unnamed.descriptor, F_DUPFD_CLOEXEC, 0);
+    state.descriptor = open_unnamed(state.target);
   }
   state.check(state.descriptor >= 0);
 }
@@ -179,9 +238,9 @@ void AtomicFile::commit(std::string_view last) {
   std::error_code ignored;
   const bool is_like = fs::is_regular_file(state.like, ignored);
   const bool replaces = fs::exists(state.target, ignored);
-  TemporaryFile file(state.target, is_like || replaces ? kOwnerOnly : 0666);
-  state.check(file.descriptor >= 0 && copy_content(state.descriptor, file.descriptor) &&
-              write_all(file.descriptor, last));
+  if (is_like || replaces) ::fchmod(state.descriptor, kOwnerOnly);
+  TemporaryFile file(state.target, is_like || replaces ? kOwnerOnly : kUsualMode, state.descriptor);
+  state.check(file.is_ready && write_all(file.descriptor, last));
   if (is_like) copy_access(state.like, file.descriptor);
   const bool can_take_place = is_like || !replaces || copy_access(state.target, file.descriptor);
   state.check(::fsync(file.descriptor) == 0);

@@ -8,7 +8,6 @@
 #include <bit>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
 
 #include "base/buffer.h"
 

@@ -6,13 +6,12 @@
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
 #include "io/libsvm/libsvm_model.h"
-#include "io/libsvm/libsvm_pairs.h"
 #include "io/libsvm/libsvm_reader.h"
+#include "io/libsvm/libsvm_tools.h"
 #include "kernel/functions/kernel.h"
-#include "svm/formulations/options.h"
+#include "svm/formulations/formulation.h"
 #include "svm/formulations/task.h"
 #include "svm/model/model_data.h"
-#include "svm/probability/libsvm_estimates.h"
 
 namespace karush {
 namespace {

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/require.h"
+#include "base/text.h"
 #include "data/row_reader.h"
 #include "io/libsvm/libsvm_model.h"
-#include "io/libsvm/libsvm_pairs.h"
 #include "kernel/functions/kernel.h"
-#include "svm/model/portable.h"
+#include "svm/model/model_data.h"
 
 namespace karush {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "base/require.h"
 #include "base/system.h"
+#include "base/text.h"
 
 namespace karush {
 namespace {

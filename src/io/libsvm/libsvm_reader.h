@@ -40,6 +40,7 @@ class LibsvmReader {
   void add_row(double label, std::string_view pairs);
   /// The rows that were added since the last call.
   LibsvmData take();
+  [[nodiscard]] bool has_read_a_label() const { return rows_read_ > 0; }
   /// The `0:serial` of the latest row of a precomputed kernel, or 0 if it had none.
   [[nodiscard]] double serial() const { return serial_; }
 

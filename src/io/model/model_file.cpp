@@ -9,7 +9,6 @@
 #include "certify/svm_certificate.h"
 #include "io/libsvm/libsvm_model.h"
 #include "io/model/envelope.h"
-#include "io/model/stored_rows.h"
 #include "karush/libsvm_text.h"
 #include "kernel/functions/kernel.h"
 #include "svm/model/model_data.h"

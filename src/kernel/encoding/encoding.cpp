@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "data/sample.h"
+#include "base/numbers.h"
 #include "simd/dispatch.h"
 
 namespace karush {

@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "base/enum_names.h"
-#include "base/require.h"
+#include "base/text.h"
 
 namespace karush {
 

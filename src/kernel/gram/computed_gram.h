@@ -3,10 +3,13 @@
 #include <memory>
 #include <vector>
 
+#include "base/lazy.h"
 #include "kernel/encoding/row_source.h"
 #include "kernel/gram/gram.h"
 
 namespace karush {
+
+class RowProducts;
 
 /// Kernel values computed from the rows' features, by the vectorised loops.
 class ComputedGram : public Gram {
@@ -24,8 +27,7 @@ class ComputedGram : public Gram {
   void add_bounded_sums(const Terms& terms, std::span<const Index> targets, std::span<double> sums,
                         std::span<double> errors, ThreadPool& pool) const override;
 
-  [[nodiscard]] std::unique_ptr<Gram> with_cache(std::span<const Index> rows,
-                                                 double bytes) const override;
+  [[nodiscard]] const ComputedGram* computed() const override { return this; }
 
   [[nodiscard]] const RowSource& rows() const { return rows_; }
   [[nodiscard]] double largest_squared_norm() const { return largest_squared_norm_; }
@@ -43,5 +45,25 @@ class ComputedGram : public Gram {
 std::unique_ptr<ComputedGram> make_computed_gram(const MatrixView& matrix,
                                                  std::span<const Index> rows, const Kernel& kernel,
                                                  EncodingOptions options, ThreadPool& pool);
+
+/// With a linear kernel, terms collapse into one vector w, and a sum is one product with it.
+class LinearGram : public ComputedGram {
+ public:
+  LinearGram(const MatrixView& matrix, RowSource rows, ThreadPool& pool);
+
+  void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
+                std::span<double> sums, ThreadPool& pool) const override;
+  [[nodiscard]] LinearFunction collapse(const Terms& terms) const override;
+  [[nodiscard]] const LinearGram* linear() const override { return this; }
+
+  /// All the training rows, and not just the distinct ones.
+  [[nodiscard]] const MatrixView& matrix() const { return matrix_; }
+  /// The same, centred, as the linear solvers take them.
+  [[nodiscard]] const RowProducts& products(ThreadPool& pool) const;
+
+ private:
+  MatrixView matrix_;
+  Lazy<RowProducts> products_;
+};
 
 }  // namespace karush

@@ -2,10 +2,43 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <utility>
 
+#include "kernel/gram/gram.h"
 #include "simd/dispatch.h"
 
 namespace karush {
+namespace {
+
+class HostDecisionFunctions : public DecisionFunctions {
+ public:
+  HostDecisionFunctions(const EncodedRows<double>& rows, std::vector<FunctionGroup> groups,
+                        ThreadPool& pool)
+      : groups_(std::move(groups)) {
+    for (FunctionGroup& group : groups_) {
+      expansions_.emplace_back(rows, group.rows, std::exchange(group.coefficients, {}),
+                               group.positions.size(), pool);
+    }
+  }
+
+  void add_values(const EncodedRows<double>& rows, std::span<double> values,
+                  Monitor& monitor) const override {
+    const std::vector<Index> all = all_indices(rows.size());
+    std::vector<double> sums;
+    for (std::size_t g = 0; g < groups_.size(); ++g) {
+      sums.assign(rows.size() * groups_[g].positions.size(), 0.0);
+      expansions_[g].add_to(rows, all, sums,
+                            [&] { return should_give_up(Pass::float64, monitor); });
+      groups_[g].scatter(sums, values, values.size() / rows.size());
+    }
+  }
+
+ private:
+  std::vector<FunctionGroup> groups_;
+  std::vector<Expansion<double>> expansions_;
+};
+
+}  // namespace
 
 template <class Real>
 Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index> members,
@@ -69,5 +102,11 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
 
 template class Expansion<float>;
 template class Expansion<double>;
+
+std::unique_ptr<DecisionFunctions> make_decision_functions(const EncodedRows<double>& rows,
+                                                           std::vector<FunctionGroup> groups,
+                                                           ThreadPool& pool) {
+  return std::make_unique<HostDecisionFunctions>(rows, std::move(groups), pool);
+}
 
 }  // namespace karush

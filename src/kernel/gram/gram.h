@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -54,6 +56,20 @@ enum class Pass : std::uint8_t {
 /// Polls the monitor, and says whether such a pass should end unfinished.
 bool should_give_up(Pass pass, Monitor& monitor);
 
+/// Whole panels, and an odd number of cache lines, so that lines do not compete for cache sets.
+template <class Real>
+constexpr std::size_t odd_stride(std::size_t size) {
+  return round_up(size, simd::kPanelWidth<Real>) + simd::kMaxLanes<Real>;
+}
+
+/// A tile of `size` rows, in memory for `size · odd_stride(size)` values.
+template <class Real>
+simd::Block<Real> square_at(Real* values, std::size_t size) {
+  return {values, size, round_up(size, simd::kPanelWidth<Real>), odd_stride<Real>(size)};
+}
+
+class ComputedGram;
+class LinearGram;
 struct WorkingSet;
 
 /// The kernel matrix of some rows, computed on demand. Several threads may use it at once.
@@ -91,20 +107,16 @@ class Gram {
   /// For a linear kernel, the terms as a function of the original columns. Otherwise empty.
   [[nodiscard]] virtual LinearFunction collapse(const Terms& /*terms*/) const { return {}; }
 
-  /// For a linear kernel on the CPU, the rows whose products these are. Otherwise null.
-  [[nodiscard]] virtual const EncodedRows<double>* linear_points() const { return nullptr; }
+  /// This matrix, if it is that of a linear kernel on the processor. Otherwise null.
+  [[nodiscard]] virtual const LinearGram* linear() const { return nullptr; }
 
-  /// A view of the given distinct rows that keeps up to `bytes` of the values that it computes.
-  /// Null if that would not pay. This matrix must outlive it.
-  [[nodiscard]] virtual std::unique_ptr<Gram> with_cache(std::span<const Index> /*rows*/,
-                                                         double /*bytes*/) const {
-    return nullptr;
-  }
+  /// This matrix, if it computes its values on the processor each time. Otherwise null.
+  [[nodiscard]] virtual const ComputedGram* computed() const { return nullptr; }
 
   /// Whether the matrix is on a GPU that can take two-variable steps on its float32 tiles.
   [[nodiscard]] virtual bool can_take_steps() const { return false; }
 
-  /// If `can_take_steps`: like `TileSolver::solve`, but leaves `set.output_changes` empty.
+  /// If `can_take_steps`: like `TileSolver::solve`.
   virtual std::int64_t take_steps(WorkingSet& /*set*/, std::size_t /*groups*/, double /*goal*/,
                                   std::int64_t /*max_steps*/) const {
     return 0;
@@ -126,29 +138,19 @@ EncodingOptions encoding_options_for(const Kernel& kernel, GramUse use);
 std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index> rows,
                                 const Kernel& kernel, GramUse use, ThreadPool& pool);
 
-/// Calls `use(i, sum)` with the terms' value at `items[i].row`, or with 0 if that is `kNoIndex`.
-/// Consecutive items of one row share one sum.
-template <class Item, class Use>
-void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, std::span<Item> items,
-                  ThreadPool& pool, const Use& use) {
-  if (terms.rows.empty()) return;
-  Index last = kNoIndex;
-  const auto is_new = [&](Index row) {
-    return (row != std::exchange(last, row)) & (row != kNoIndex);
-  };
-  std::vector<Index> targets(items.size() + 1);
-  std::size_t count = 0;
-  for (const Item& item : items) {
-    targets[count] = item.row;
-    count += is_new(item.row);
-  }
-  std::vector<double> sums(count + 1);
-  if (count > 0) gram.add_sums(pass, terms, {targets.data(), count}, {&sums[1], count}, pool);
-  count = 0;
-  last = kNoIndex;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    count += is_new(items[i].row);
-    use(i, sums[count * (items[i].row != kNoIndex)]);
+/// Calls `use(i, sum)` with the terms' value at the row `row_of(items[i])`. Consecutive items of
+/// one row share one sum.
+void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, const auto& items,
+                  const auto& row_of, ThreadPool& pool, const auto& use) {
+  if (terms.rows.empty() || items.empty()) return;
+  std::vector<Index> targets(items.size());
+  std::ranges::transform(items, targets.begin(), std::cref(row_of));
+  targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+  std::vector<double> sums(targets.size());
+  gram.add_sums(pass, terms, targets, sums, pool);
+  for (std::size_t i = 0, k = 0; i < items.size(); ++i) {
+    k += std::invoke(row_of, items[i]) != targets[k];
+    use(i, sums[k]);
   }
 }
 

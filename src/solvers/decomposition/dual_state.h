@@ -1,15 +1,55 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "kernel/gram/gram.h"
 #include "problem/dual.h"
-#include "solvers/decomposition/proposal.h"
 
 namespace karush {
+
+struct Candidate {
+  Index variable;
+  double residual;
+};
+
+/// The worst violators of one equality: the very worst first, and the rest about in order.
+struct Violators {
+  /// The up set: variables that can rise, by falling residual.
+  std::vector<Candidate> up;
+  /// The low set: variables that can fall, by rising residual.
+  std::vector<Candidate> low;
+
+  [[nodiscard]] double violation() const {
+    return up.empty() || low.empty() ? 0 : up[0].residual - low[0].residual;
+  }
+};
+
+/// The residuals beyond which a variable at a bound is removed by shrinking.
+struct Cutoffs {
+  PerGroup rise_floor{kInfinity, kInfinity};
+  PerGroup fall_ceiling{-kInfinity, -kInfinity};
+};
+
+struct Proposal {
+  std::array<Violators, kMaxGroups> groups;
+  /// At most this many variables are active, and this many are strictly inside their bounds.
+  std::size_t active = 0;
+  std::size_t free = 0;
+
+  [[nodiscard]] double violation() const {
+    return std::max({0.0, groups[0].violation(), groups[1].violation()});
+  }
+
+  /// Merges in another shard's proposal, adding `first` to its indices. Each list keeps `count`.
+  void merge(Proposal later, Index first, std::size_t count);
+
+  /// Drops the candidates that shrinking may remove, and returns the cutoffs that say which.
+  Cutoffs trim(bool shrinking);
+};
 
 /// A larger tile would not stay in the last-level cache.
 inline constexpr std::size_t kLargestWorkingSet = 2048;
@@ -22,8 +62,6 @@ struct WorkingSet {
   std::vector<double> beta;
   /// As they were when the set was made.
   std::vector<double> residuals;
-  /// Empty, or how much the changes to β since then have raised f at each row.
-  std::vector<double> output_changes{};
 
   [[nodiscard]] bool is_free(std::size_t i) const { return variables[i].is_free(beta[i]); }
   void move(std::size_t i, double step) { beta[i] = variables[i].moved(beta[i], step); }
@@ -43,7 +81,6 @@ class DualState {
 
   /// As for the state's `Gram`.
   [[nodiscard]] virtual bool has_float32() const = 0;
-  [[nodiscard]] virtual double work_per_value() const = 0;
 
   /// The worst `count` variables of the up set and of the low set, for each equality. With
   /// `shrinking`, variables that are at a bound and far from violating stop being active.
@@ -61,6 +98,39 @@ class DualState {
   /// Makes every variable active, with a residual computed from the rows and β in float64.
   /// Returns an estimate of the rounding error in a residual.
   virtual double reconstruct_gradient() = 0;
+};
+
+/// Decides whether a reconstruction of the gradient adds the changes to β since the last one, or
+/// starts from zero, and estimates its rounding error.
+class Reconstruction {
+ public:
+  /// A variable that is not 0, or was not at the last reconstruction.
+  struct Entry {
+    /// What `Plan::terms` will call its row.
+    Index row;
+    double beta;
+    /// β at the last reconstruction.
+    double previous;
+    double target;
+    double magnitude;
+  };
+
+  struct Plan {
+    /// To be added to the outputs, which are first cleared if `from_zero`.
+    Terms terms;
+    bool from_zero;
+    /// An estimate of the rounding error in a residual afterwards.
+    double rounding;
+  };
+
+  /// `alpha_sum` is Σ |β| of what the outputs already hold.
+  explicit Reconstruction(double alpha_sum = 0) : summed_(alpha_sum) {}
+
+  Plan plan(std::span<const Entry> entries);
+
+ private:
+  /// Σ |change| over the reconstructions whose rounding is still in the outputs.
+  double summed_;
 };
 
 }  // namespace karush

@@ -1,11 +1,39 @@
 #pragma once
 
-#include "solvers/decomposition/feasible.h"
+#include <vector>
+
+#include "problem/dual.h"
 #include "solvers/decomposition/local_state.h"
-#include "solvers/decomposition/merged_dual.h"
 #include "solvers/decomposition/solver.h"
 
 namespace karush {
+
+/// A feasible point near `beta`, which is clipped to the boxes and then given the right sums by
+/// changing few variables, free ones first. Requires a feasible dual.
+std::vector<double> make_feasible(const Dual& dual, std::vector<double> beta);
+
+/// A dual in which variables that differ in nothing but the size of their box have become one, with
+/// the sum of the boxes. Repeated rows then cost nothing, and mean exactly what a weight means.
+class MergedDual {
+ public:
+  /// The original must outlive this.
+  explicit MergedDual(const Dual& original);
+
+  /// Its variables are in order of row.
+  [[nodiscard]] const Dual& dual() const { return merged_.variables.empty() ? original_ : merged_; }
+
+  /// An empty β or empty outputs give zeros.
+  [[nodiscard]] DualPoint merge(const DualPoint& point) const;
+
+  /// Fills each variable's first copies to their bounds, which leaves the fewest support vectors.
+  [[nodiscard]] DualPoint split(const DualPoint& point) const;
+
+ private:
+  const Dual& original_;
+  /// Has no variables if it would equal the original.
+  Dual merged_;
+  std::vector<Index> merged_of_;
+};
 
 /// A dual being solved in this process. The dual and the Gram matrix must outlive it.
 class LocalSolve {
@@ -14,9 +42,8 @@ class LocalSolve {
   LocalSolve(const Dual& dual, const Gram& gram, const DualPoint& start, const SolverLimits& limits,
              ThreadPool& pool, Pass precision = Pass::reconstruction)
       : merged_(dual),
-        cache_(gram.with_cache(rows_of(merged_.dual()), limits.bytes_beside_tile())),
-        state_(merged_.dual(), make_feasible(merged_.dual(), merged_.merge(start).beta),
-               cache_ ? *cache_ : gram, pool, precision),
+        state_(merged_.dual(), make_feasible(merged_.dual(), merged_.merge(start).beta), gram, pool,
+               precision),
         solver_(state_, dual.groups, limits, pool) {
     if (!start.outputs.empty()) state_.adopt(merged_.merge(start));
   }
@@ -34,16 +61,7 @@ class LocalSolve {
   [[nodiscard]] std::int64_t steps() const { return solver_.steps(); }
 
  private:
-  static std::vector<Index> rows_of(const Dual& dual) {
-    std::vector<Index> rows;
-    for (const Variable& variable : dual.variables) {
-      if (rows.empty() || rows.back() != variable.row) rows.push_back(variable.row);
-    }
-    return rows;
-  }
-
   MergedDual merged_;
-  std::unique_ptr<Gram> cache_;
   LocalState state_;
   DecompositionSolver solver_;
 };

@@ -1,15 +1,65 @@
 #pragma once
 
-#include <memory>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "base/thread_pool.h"
-#include "solvers/decomposition/active_set.h"
+#include "kernel/gram/gram.h"
 #include "solvers/decomposition/dual_state.h"
-#include "solvers/decomposition/reconstruction.h"
 #include "solvers/decomposition/screening.h"
 
 namespace karush {
+
+/// An active variable: one that shrinking has not removed. Each round updates its residual.
+struct Active {
+  double residual;
+  Index variable;
+  /// Its row of the Gram matrix.
+  Index row;
+  std::uint8_t group;
+  bool can_rise;
+  bool can_fall;
+
+  [[nodiscard]] constexpr bool is_free() const { return can_rise & can_fall; }
+  [[nodiscard]] constexpr bool survives(const Cutoffs& cutoffs) const {
+    const bool high = residual >= cutoffs.rise_floor[group];
+    const bool low = residual <= cutoffs.fall_ceiling[group];
+    return (can_rise & high) | (can_fall & (can_rise | low));
+  }
+};
+
+/// The active variables and their working residuals.
+class ActiveSet {
+ public:
+  /// Empty at first. The arguments must outlive it.
+  ActiveSet(const Gram& gram, ThreadPool& pool) : gram_(gram), pool_(pool) {}
+
+  /// Makes every variable active. Requires that `all[i]` is variable i.
+  void reset(std::vector<Active> all);
+  /// The worst `count` variables of the up set and of the low set, for each equality.
+  [[nodiscard]] Proposal scan(std::size_t count) const;
+  /// Removes the variables beyond the cutoffs, unless they are few. Returns how many remain.
+  std::size_t shrink(const Cutoffs& cutoffs);
+  /// In rising order.
+  [[nodiscard]] std::vector<Index> variables() const;
+  [[nodiscard]] std::vector<double> residuals(std::span<const Index> variables) const;
+  /// Copies `can_rise` and `can_fall` from these variables.
+  void update(std::span<const Active> moved);
+  /// Subtracts the terms' value at each variable's row from its residual.
+  void subtract(Pass pass, const Terms& terms);
+
+ private:
+  const Gram& gram_;
+  ThreadPool& pool_;
+  std::vector<Active> active_;
+  /// The position of each active variable in `active_`.
+  std::vector<Index> position_;
+  std::size_t free_ = 0;
+  std::size_t groups_ = 1;
+};
 
 /// The state of a dual in this process. Its Gram matrix does the work, on the pool's threads or a
 /// GPU.
@@ -21,9 +71,8 @@ class LocalState : public DualState {
              Pass precision = Pass::reconstruction);
 
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
-  [[nodiscard]] double work_per_value() const override { return gram_.work_per_value(); }
   Proposal propose(std::size_t count, bool shrinking) override;
-  std::vector<Index> active_variables() override { return active_->variables(); }
+  std::vector<Index> active_variables() override { return active_.variables(); }
   WorkingSet make_working_set(std::span<const Index> variables) override;
   void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
   double reconstruct_gradient() override;
@@ -39,7 +88,7 @@ class LocalState : public DualState {
 
   // The steps of the functions above, for a cluster's shard, which has only a part of a dual.
 
-  [[nodiscard]] ActiveSet& active() { return *active_; }
+  [[nodiscard]] ActiveSet& active() { return active_; }
   /// Sets the β of active variables, without updating any residual. Returns the change in f.
   Terms assign(std::span<const Index> variables, std::span<const double> beta);
   /// Adds the terms to the outputs, which are first cleared if `from_zero`.
@@ -55,7 +104,7 @@ class LocalState : public DualState {
   ThreadPool& pool_;
   Pass precision_;
   std::vector<double> beta_;
-  std::shared_ptr<ActiveSet> active_;
+  ActiveSet active_;
   DualPoint point_;
   Reconstruction reconstruction_;
   std::optional<Screening> screening_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
 #include "certify/svm_certificate.h"
-#include "data/sample.h"
 
 namespace karush {
 namespace {
@@ -11,17 +11,6 @@ namespace {
 /// With fewer kernel values than this at stake, the test of a sample would cost too much.
 constexpr std::size_t kFewestScreenedRows = 4096;
 constexpr std::size_t kFewestScreenedTerms = 256;
-
-/// The variables' rows, for `for_each_sum`.
-struct RowOf {
-  Index row;
-};
-
-std::vector<RowOf> rows_of(const Dual& dual, std::span<const Index> variables) {
-  std::vector<RowOf> rows(variables.size());
-  for (std::size_t k = 0; k < rows.size(); ++k) rows[k].row = dual.variables[variables[k]].row;
-  return rows;
-}
 
 }  // namespace
 
@@ -62,8 +51,8 @@ bool Screening::is_row_at_zero(Index variable, std::span<const double> beta) con
 
 void Screening::add_exactly(const Terms& terms, std::span<const Index> variables,
                             DualPoint& point) {
-  const std::vector<RowOf> rows = rows_of(dual_, variables);
-  for_each_sum(gram_, Pass::reconstruction, terms, std::span(rows), pool_,
+  const auto row_of = [&](Index i) { return dual_.variables[i].row; };
+  for_each_sum(gram_, Pass::reconstruction, terms, variables, row_of, pool_,
                [&](std::size_t k, double sum) { point.outputs[variables[k]] += sum; });
 }
 
@@ -84,27 +73,27 @@ std::vector<Index> Screening::screen(const Terms& terms, std::span<const Index> 
   std::vector<double> errors(rows.size());
   gram_.add_bounded_sums(terms, rows, sums, errors, pool_);
 
-  std::vector<Index> doubtful;
+  std::vector<Index> undecided;
   std::size_t k = 0;
   for (const Index i : variables) {
     const Variable& variable = dual_.variables[i];
     k += variable.row != rows[k];
     point.outputs[i] += sums[k];
     errors_[i] += errors[k];
-    const double excess = variable.residual(0, point.outputs[i]) - biases[variable.group];
+    const double excess = variable.residual(point.outputs[i]) - biases[variable.group];
     const bool is_sure = (variable.upper > 0 ? -excess : excess) > errors_[i];
-    if (!is_sure) doubtful.push_back(i);
+    if (!is_sure) undecided.push_back(i);
   }
-  return doubtful;
+  return undecided;
 }
 
-/// A float32 sum costs half a float64 one, and a doubtful row costs both. Requires outputs of 0.
+/// A float32 sum costs half a float64 one, and a undecided row costs both. Requires outputs of 0.
 bool Screening::would_pay(const Terms& terms, std::span<const Index> variables,
                           const PerGroup& biases, DualPoint& point) {
   const std::vector<Index> sample = evenly_spaced(variables, 96);
-  const std::size_t doubtful = screen(terms, sample, biases, point).size();
+  const std::size_t undecided = screen(terms, sample, biases, point).size();
   for (const Index i : sample) point.outputs[i] = errors_[i] = 0;
-  return 3 * doubtful < sample.size();
+  return 3 * undecided < sample.size();
 }
 
 }  // namespace karush

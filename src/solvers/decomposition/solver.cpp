@@ -4,10 +4,20 @@
 #include <cmath>
 #include <utility>
 
+#include "base/numbers.h"
+#include "data/column_table.h"
 #include "kernel/functions/kernel.h"
 
 namespace karush {
 namespace {
+
+/// The share of a working set kept for the last one's free variables. At 0, rounds would zigzag.
+constexpr double kKeptShare = 0.5;
+/// The very worst violators tend to be alike, so that a few steps satisfy them all. New variables
+/// are therefore drawn evenly from those within this share of the violation from the worst.
+constexpr double kNearWorst = 0.35;
+/// The most candidates that are proposed for each member of the set.
+constexpr std::size_t kMostChoice = 8;
 
 /// A tile is solved to this share of the violation. Later rounds would undo more.
 constexpr double kRoundReduction = 0.25;
@@ -15,7 +25,16 @@ constexpr double kRoundReduction = 0.25;
 constexpr double kAim = 0.9;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
+/// Rounds have stalled after so many that neither lower the violation nor add this share to the
+/// gain.
 constexpr int kRoundsToStall = 200;
+constexpr double kLeastGain = 1e-9;
+/// A default cap on steps, since progress can be arbitrarily slow when C·K is huge. It also stops a
+/// few fits that would have converged.
+constexpr std::int64_t kUsualStepLimit = 1'000'000;
+constexpr std::int64_t kStepLimitPerVariable = 20'000;
+/// After so many reconstructions that have not halved the violation, rounds change to float64.
+constexpr int kMostFloat32Failures = 4;
 /// Bounds the outer loop whatever the rounds achieve. A fit needs a handful.
 constexpr int kMostReconstructions = 200;
 /// Over fewer steps on a tile, the equalities and the tile's own residuals accumulate only about as
@@ -69,14 +88,85 @@ void restore_sums(WorkingSet& set, std::span<const double> before) {
 
 }  // namespace
 
-std::size_t SolverLimits::largest_working_set() const {
-  const double fits_cache = std::sqrt(cache_bytes / sizeof(double));
-  return static_cast<std::size_t>(std::clamp<double>(fits_cache, 16, kLargestWorkingSet));
+Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking)
+    : state_(state), groups_(groups), largest_(largest), shrinking_(shrinking) {}
+
+const Proposal& Selector::propose() {
+  const std::size_t per_list = size() / (2 * groups_);
+  std::size_t wanted = per_list;
+  for (const auto list : lists()) wanted = std::max(wanted, 2 * count_near_worst(list));
+  proposal_ = state_.propose(std::min(wanted, kMostChoice * per_list), shrinking_);
+  return proposal_;
 }
 
-double SolverLimits::bytes_beside_tile() const {
-  return cache_bytes -
-         static_cast<double>(largest_working_set() * largest_working_set() * sizeof(double));
+/// The free variables, plus about 3√active new ones, as a round costs more with more active.
+std::size_t Selector::size() const {
+  constexpr std::size_t kFewestNew = 128;
+  constexpr std::size_t kMostNew = 1024;
+  const auto newcomers = static_cast<std::size_t>(3 * std::sqrt(proposal_.active));
+  const std::size_t wanted = proposal_.free + std::clamp(newcomers, kFewestNew, kMostNew);
+  return std::min(round_up(wanted, simd::kPanelWidth<float>), largest_);
+}
+
+std::vector<std::span<const Candidate>> Selector::lists() const {
+  std::vector<std::span<const Candidate>> lists;
+  for (std::size_t g = 0; g < groups_; ++g) {
+    lists.emplace_back(proposal_.groups[g].up);
+    lists.emplace_back(proposal_.groups[g].low);
+  }
+  return lists;
+}
+
+std::size_t Selector::count_near_worst(std::span<const Candidate> list) const {
+  const double distance = kNearWorst * proposal_.violation();
+  return std::ranges::count_if(list, [&](const Candidate& candidate) {
+    return std::abs(candidate.residual - list[0].residual) < distance;
+  });
+}
+
+std::vector<Index> Selector::choose() const {
+  if (all_fit()) return state_.active_variables();
+  const std::size_t room = size();
+  std::vector<Index> chosen;
+  ColumnTable taken(2 * room);
+  const auto take = [&](Index variable) {
+    if (chosen.size() < room && taken.add(variable) == chosen.size()) chosen.push_back(variable);
+  };
+  const auto most_kept = static_cast<std::size_t>(kKeptShare * static_cast<double>(room));
+  for (std::size_t i = 0; i < std::min(kept_.size(), most_kept); ++i) take(kept_[i]);
+
+  // The lists take turns, and each spreads its draws over its candidates within `kNearWorst`.
+  const auto candidates = lists();
+  const std::size_t draws = divide_up(room - chosen.size(), candidates.size());
+  std::vector<std::size_t> ranges(candidates.size());
+  std::ranges::transform(candidates, ranges.begin(),
+                         [&](auto list) { return std::max(draws, count_near_worst(list)); });
+  for (std::size_t turn = 0; turn < room && chosen.size() < room; ++turn) {
+    for (std::size_t l = 0; l < candidates.size(); ++l) {
+      const std::size_t rank = turn * ranges[l] / draws;
+      if (rank < candidates[l].size()) take(candidates[l][rank].variable);
+    }
+  }
+  for (const Index variable : kept_) take(variable);
+  radix_sort(chosen, std::ranges::max(chosen), std::identity{});
+  return chosen;
+}
+
+void Selector::remember_free(std::span<const Index> chosen, const WorkingSet& set) {
+  std::vector<bool> old(chosen.size());
+  std::vector<Index> still_free;
+  const ColumnTable positions(chosen);
+  for (const Index variable : kept_) {
+    const Index position = positions.find(variable);
+    if (position == kNoIndex) continue;
+    old[position] = true;
+    if (set.is_free(position)) still_free.push_back(variable);
+  }
+  kept_.clear();
+  for (std::size_t i = 0; i < chosen.size(); ++i) {
+    if (!old[i] && set.is_free(i)) kept_.push_back(chosen[i]);
+  }
+  kept_.insert(kept_.end(), still_free.begin(), still_free.end());
 }
 
 DecompositionSolver::DecompositionSolver(DualState& state, std::size_t groups,
@@ -86,7 +176,7 @@ DecompositionSolver::DecompositionSolver(DualState& state, std::size_t groups,
       limits_(limits),
       pool_(pool),
       pass_(state.has_float32() ? Pass::float32 : Pass::float64),
-      selector_(state, groups, limits.largest_working_set(), limits.shrinking),
+      selector_(state, groups, limits.working_set, limits.shrinking),
       float32_solver_(pool),
       float64_solver_(pool) {}
 
@@ -94,7 +184,7 @@ Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
   last_step_ = last_step;
   Ending ending = Ending::converged;
   double best = kInfinity;
-  for (int setbacks = 0, reconstructions = 1;; ++reconstructions) {
+  for (int failures = 0, reconstructions = 1;; ++reconstructions) {
     rounding_ = state_.reconstruct_gradient();
     if (pool_.monitor().abandoned()) return Status::cancelled;
     if (!std::isfinite(rounding_)) refuse_overflow();
@@ -106,19 +196,21 @@ Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
     if (std::max(violation_, tolerance) <= rounding_) return Status::precision_limit;
 
     // Variables that were shrunk too soon can undo the rounds' progress at any precision, so
-    // it takes several setbacks, or one near the rounding, to show that precision is the cause.
-    const bool setback = violation_ >= best / 2;
+    // it takes several failures to halve the violation, or one near the rounding, to show that
+    // precision is the cause.
+    const bool failed = violation_ >= best / 2;
     best = std::min(best, violation_);
-    setbacks += static_cast<int>(setback);
-    if (is_at_precision_limit(setback, ending)) return Status::precision_limit;
-    if (setback && (ending != Ending::converged || setbacks > 4)) pass_ = Pass::float64;
+    failures += static_cast<int>(failed);
+    if (is_at_precision_limit(failed, ending)) return Status::precision_limit;
+    if (failed && (ending != Ending::converged || failures > kMostFloat32Failures))
+      pass_ = Pass::float64;
     ending = run_rounds(std::max(kAim * (tolerance - rounding_), rounding_));
   }
 }
 
-bool DecompositionSolver::is_at_precision_limit(bool setback, Ending ending) const {
+bool DecompositionSolver::is_at_precision_limit(bool failed, Ending ending) const {
   if (pass_ != Pass::float64) return false;
-  return violation_ <= (setback ? 16 : 2) * rounding_ || (setback && ending == Ending::stalled);
+  return violation_ <= (failed ? 16 : 2) * rounding_ || (failed && ending == Ending::stalled);
 }
 
 void DecompositionSolver::propose() {
@@ -127,10 +219,9 @@ void DecompositionSolver::propose() {
   most_active_ = std::max(most_active_, proposal.active);
 }
 
-/// A default cap on steps, since progress can be arbitrarily slow when C·K is huge. It also stops a
-/// few fits that would have converged.
 std::int64_t DecompositionSolver::steps_left() const {
-  const std::int64_t cap = limits_.max_steps.value_or(1'000'000 + 20'000 * most_active_);
+  const std::int64_t cap =
+      limits_.max_steps.value_or(kUsualStepLimit + kStepLimitPerVariable * most_active_);
   return std::min(cap, last_step_) - steps_;
 }
 
@@ -162,10 +253,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     const double round_goal =
         std::max(kTileAim * goal, selector_.all_fit() ? 0 : kRoundReduction * violation_);
     const std::int64_t steps = solve_tile(set, round_goal);
-    if (steps > kStepsToDrift) {
-      restore_sums(set, before);
-      set.output_changes.clear();
-    }
+    if (steps > kStepsToDrift) restore_sums(set, before);
     steps_ += steps;
     pool_.monitor().record(steps, violation_, goal);
     state_.apply(chosen, set, pass_);
@@ -177,7 +265,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     propose();
     if (violation_ <= goal) return Ending::converged;
     if (violation_ <= totals.drift(pass_)) return Ending::drifted;
-    if (violation_ < best || totals.gain - gain_at_best > 1e-9 * std::abs(totals.gain)) {
+    if (violation_ < best || totals.gain - gain_at_best > kLeastGain * std::abs(totals.gain)) {
       best = std::min(best, violation_);
       gain_at_best = totals.gain;
       idle_rounds = 0;

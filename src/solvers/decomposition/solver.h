@@ -3,25 +3,55 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "base/thread_pool.h"
 #include "karush/certificate.h"
 #include "solvers/decomposition/dual_state.h"
-#include "solvers/decomposition/selector.h"
 #include "solvers/decomposition/tile_solver.h"
 
 namespace karush {
 
+/// Picks each round's working set from the violators and the last round's free variables.
+class Selector {
+ public:
+  /// The state must outlive it. No set has more than `largest` variables.
+  Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking);
+
+  /// Asks the state for violators at its current point.
+  const Proposal& propose();
+
+  /// Whether the next set holds every active variable, and so can be solved to the end.
+  [[nodiscard]] bool all_fit() const { return 4 * proposal_.active <= 5 * size(); }
+
+  /// In rising order. Requires a proposal.
+  [[nodiscard]] std::vector<Index> choose() const;
+
+  /// Notes which of the chosen variables their round has left free.
+  void remember_free(std::span<const Index> chosen, const WorkingSet& set);
+
+ private:
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::vector<std::span<const Candidate>> lists() const;
+  [[nodiscard]] std::size_t count_near_worst(std::span<const Candidate> list) const;
+
+  DualState& state_;
+  std::size_t groups_;
+  std::size_t largest_;
+  bool shrinking_;
+  Proposal proposal_;
+  /// The last working set's free variables, the newest members first.
+  std::vector<Index> kept_;
+};
+
 struct SolverLimits {
   /// If unset, a default that grows with the number of variables.
   std::optional<std::int64_t> max_steps{};
-  /// The most memory for stored kernel values.
-  double cache_bytes = 2e8;
+  /// The usual limit on a working set. One that holds all the active variables may be a quarter
+  /// larger.
+  std::size_t working_set = kLargestWorkingSet / 2;
   bool shrinking = true;
-
-  [[nodiscard]] std::size_t largest_working_set() const;
-  /// `cache_bytes` less the size of the largest tile.
-  [[nodiscard]] double bytes_beside_tile() const;
 };
 
 /// Solves a dual in rounds. Each picks a working set, solves it roughly on its tile (its square of
@@ -46,7 +76,7 @@ class DecompositionSolver {
   /// How a run of rounds between two reconstructions ended.
   enum class Ending : std::uint8_t { converged, drifted, stalled, stopped };
 
-  [[nodiscard]] bool is_at_precision_limit(bool setback, Ending ending) const;
+  [[nodiscard]] bool is_at_precision_limit(bool failed, Ending ending) const;
   void propose();
   /// Returns the number of steps.
   std::int64_t solve_tile(WorkingSet& set, double goal);

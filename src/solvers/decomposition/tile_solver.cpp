@@ -1,16 +1,139 @@
 #include "solvers/decomposition/tile_solver.h"
 
+#include <Eigen/Cholesky>
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "simd/dispatch.h"
-#include "solvers/decomposition/newton.h"
+#include "simd/routines.h"
+#include "solvers/decomposition/dual_state.h"
 
 namespace karush {
 namespace {
+
+using Eigen::MatrixXd;
+using Eigen::VectorXd;
+
+/// The Cholesky factor of K + λI, from which variables can be removed.
+class ShrinkingCholesky {
+ public:
+  /// λ is the least of a few multiples of the rounding in K that makes the matrix definite.
+  ShrinkingCholesky(const MatrixXd& kernel, double epsilon) {
+    const VectorXd diagonal = kernel.diagonal().cwiseAbs();
+    double ridge = 4 * epsilon * std::sqrt(static_cast<double>(kernel.rows()));
+    for (int attempt = 0; attempt < 3 && !succeeded_; ++attempt, ridge *= 32) {
+      lower_ = kernel;
+      lower_.diagonal().array() += ridge * diagonal.array().max(1e-3 * diagonal.mean());
+      succeeded_ = Eigen::LLT<Eigen::Ref<MatrixXd>>(lower_).info() == Eigen::Success;
+    }
+  }
+
+  [[nodiscard]] bool succeeded() const { return succeeded_; }
+
+  [[nodiscard]] VectorXd solve(VectorXd right) const {
+    lower_.triangularView<Eigen::Lower>().solveInPlace(right);
+    lower_.transpose().triangularView<Eigen::Upper>().solveInPlace(right);
+    return right;
+  }
+
+  /// Makes row and column k those of the identity. Rotations fold the lost column into the rest.
+  void remove(Eigen::Index k) {
+    const Eigen::Index size = lower_.rows();
+    lower_.row(k).head(k + 1).setZero();
+    for (Eigen::Index j = k + 1; j < size; ++j) {
+      if (lower_(j, k) == 0) continue;
+      Eigen::JacobiRotation<double> rotation;
+      rotation.makeGivens(lower_(j, j), lower_(j, k));
+      lower_.bottomRows(size - j).applyOnTheRight(j, k, rotation);
+    }
+    lower_.col(k).tail(size - k).setZero();
+    lower_(k, k) = 1;
+  }
+
+ private:
+  MatrixXd lower_;
+  bool succeeded_ = false;
+};
+
+/// The step that equalises the residuals within each group and keeps its sum. Column g of `members`
+/// marks the variables of group g that are still free.
+VectorXd newton_direction(const ShrinkingCholesky& factor, const MatrixXd& members,
+                          const VectorXd& residuals) {
+  const auto level = [&](VectorXd values) {
+    values.array() *= members.rowwise().sum().array();
+    for (const auto member : members.colwise()) {
+      values -= member * (member.dot(values) / std::max(1.0, member.sum()));
+    }
+    return values;
+  };
+  const VectorXd unconstrained = factor.solve(level(residuals));
+  MatrixXd responses(members.rows(), members.cols());
+  for (Eigen::Index g = 0; g < members.cols(); ++g) responses.col(g) = factor.solve(members.col(g));
+  const VectorXd biases =
+      (members.transpose() * responses).ldlt().solve(members.transpose() * unconstrained);
+  return level(unconstrained - responses * biases);
+}
+
+/// A rough cost of `newton_steps` before its first step.
+double nanoseconds_to_factorise(std::size_t free_variables) {
+  const auto size = static_cast<double>(free_variables);
+  return 2000 + size * size * (10 + size / 30);
+}
+
+/// Moves the given free variables of the set towards their joint optimum, by an active-set method:
+/// a Newton step, again without any variable that it drove to a bound, and so on. Two-variable
+/// steps converge slowly where the kernel matrix is ill-conditioned or C is huge; these do not.
+/// `residuals` are the free variables'. The objective never gets worse.
+template <class Real>
+void newton_steps(WorkingSet& set, std::span<const Index> free, std::span<const double> residuals,
+                  simd::Block<Real> tile, double nanoseconds) {
+  const auto size = static_cast<Eigen::Index>(free.size());
+  MatrixXd kernel(size, size);
+  MatrixXd members = MatrixXd::Zero(size, kMaxGroups);
+  for (Eigen::Index j = 0; j < size; ++j) {
+    const Real* line = tile.values + free[j] * tile.stride;
+    for (Eigen::Index i = 0; i < size; ++i) kernel(i, j) = line[free[i]];
+    members(j, set.variables[free[j]].group) = 1;
+  }
+  if (members.col(1).isZero()) members.conservativeResize(size, 1);
+  ShrinkingCholesky factor(kernel, kEpsilon<Real>);
+  if (!factor.succeeded()) return;
+
+  VectorXd slopes = VectorXd::Map(residuals.data(), size);
+  const double step_nanoseconds = 1000 + 1.5 * static_cast<double>(size * size);
+  for (int steps = 0; steps * step_nanoseconds <= nanoseconds; ++steps) {
+    const VectorXd direction = newton_direction(factor, members, slopes);
+    const VectorXd response = kernel * direction;
+    const double least_curvature =
+        kEpsilon<Real> * direction.cwiseAbs2().dot(kernel.diagonal().cwiseAbs());
+    double length = slopes.dot(direction) / std::max(direction.dot(response), least_curvature);
+    if (!(length > 0 && std::isfinite(length))) return;
+
+    const auto bound_ahead = [&](Eigen::Index i) {
+      return direction[i] > 0 ? set.variables[free[i]].upper : set.variables[free[i]].lower;
+    };
+    Eigen::Index blocking = -1;
+    for (Eigen::Index i = 0; i < size; ++i) {
+      if (direction[i] == 0) continue;
+      const double room = (bound_ahead(i) - set.beta[free[i]]) / direction[i];
+      if (room < length) {
+        length = room;
+        blocking = i;
+      }
+    }
+    for (Eigen::Index i = 0; i < size; ++i) set.move(free[i], length * direction[i]);
+    if (blocking < 0) return;
+    slopes -= length * response;
+    members.row(blocking).setZero();
+    factor.remove(blocking);
+  }
+}
 
 template <class Real>
 constexpr Real kAtBound = std::numeric_limits<Real>::infinity();
@@ -18,6 +141,9 @@ constexpr Real kAtBound = std::numeric_limits<Real>::infinity();
 /// The most time for one tile, after which recomputed residuals are worth more than further steps.
 /// Times here are estimates from the tile's size, so that the result does not depend on a clock.
 constexpr double kMostNanoseconds = 3e8;
+/// A two-variable step has a fixed cost, and scans a line of the tile.
+constexpr double kStepNanoseconds = 80;
+constexpr double kBytesPerNanosecond = 10;
 /// A Newton phase cannot be interrupted, so it must stay short.
 constexpr double kMostNewtonNanoseconds = 1e8;
 
@@ -28,12 +154,11 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
                                      std::int64_t max_steps) {
   const ResidualScale scale(set);
   load(set, groups, scale);
-  const std::vector<double> before = set.beta;
-  set.output_changes.assign(residuals_.begin(), residuals_.begin() + std::ssize(set.beta));
   const Real scaled_goal = scale.goal<Real>(goal);
   const auto batch = static_cast<std::int64_t>(tile_.width);
   const double batch_nanoseconds =
-      static_cast<double>(batch) * (80 + static_cast<double>(tile_.width * sizeof(Real)) / 10);
+      static_cast<double>(batch) *
+      (kStepNanoseconds + static_cast<double>(tile_.width * sizeof(Real)) / kBytesPerNanosecond);
 
   // Newton steps get as much time as the two-variable steps have had, so trying them at most
   // doubles the cost.
@@ -51,23 +176,18 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
     if (taken < allowed) break;
     newton_budget += batch_nanoseconds;
   }
-  for (std::size_t i = 0; i < tile_.rows; ++i) {
-    set.output_changes[i] = (set.output_changes[i] - residuals_[i]) * unit_ -
-                            set.variables[i].diagonal * (set.beta[i] - before[i]);
-  }
   return steps;
 }
 
 template <class Real>
 void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups, const ResidualScale& scale) {
   const std::size_t size = set.variables.size();
-  const std::size_t width = round_up(size, simd::kPanelWidth<Real>);
-  // An odd number of cache lines apart, the lines do not compete for the same cache sets.
-  const std::size_t stride = width + simd::kMaxLanes<Real>;
+  const std::size_t stride = odd_stride<Real>(size);
   storage_.clear();
   storage_.reserve(std::bit_ceil(size * stride));  // So that a growing tile keeps its pages.
   storage_.resize(size * stride);
-  tile_ = {.values = storage_.data(), .rows = size, .width = width, .stride = stride};
+  tile_ = square_at(storage_.data(), size);
+  const std::size_t width = tile_.width;
   set.gram->fill(set.rows(), tile_, pool_);
 
   groups_ = groups;
@@ -82,7 +202,6 @@ void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups, const Res
   if (pool_.monitor().stopped()) return;  // The tile may be unfinished.
   for (std::size_t i = 0; i < size; ++i) {
     residuals_[i] = scale.residual<Real>(set, i);
-    tile_.values[i * stride + i] += static_cast<Real>(set.variables[i].diagonal);
     half_diagonal_[i] = line(i)[i] / 2;
   }
 }
@@ -130,7 +249,7 @@ std::int64_t TileSolver<Real>::take_steps(WorkingSet& set, Real goal, std::int64
 /// Moves the pair along β[up] + β[low] = constant. Returns the step over `unit_`.
 template <class Real>
 Real TileSolver<Real>::step_pair(WorkingSet& set, std::size_t up, std::size_t low) {
-  const Pair pair{set.variables[up], set.variables[low], set.beta[up], set.beta[low]};
+  const VariablePair pair{set.variables[up], set.variables[low], set.beta[up], set.beta[low]};
   const double step =
       pair.step((residuals_[up] - residuals_[low]) * unit_,
                 curvature_of(half_diagonal_[up], half_diagonal_[low], line(up)[low]),

@@ -5,15 +5,16 @@
 namespace karush {
 
 /// The augmented Lagrangian method, with semismooth Newton steps (Yan and Li, 2020). Around the
-/// current pulls the loss is smoothed over a band, and only the rows in that band enter a step's
-/// linear system. The pulls then move, and the band narrows. Unlike coordinate descent, it hardly
-/// slows down as C grows, and an unpenalised bias costs it nothing.
+/// current scaled multipliers the loss is smoothed over a band, and only the rows in that band
+/// enter a step's linear system. The scaled multipliers then move, and the band narrows. Unlike
+/// coordinate descent, it hardly slows down as C grows, and an unpenalised bias costs it nothing.
 class AugmentedLagrangian {
  public:
   /// The references must outlive this.
   AugmentedLagrangian(RowSums& rows, const LinearPoint& start, const Monitor& monitor);
 
-  /// The gap's two parts: one that moving the pulls closes, and one that Newton steps close.
+  /// The gap's two parts: one that moving the scaled multipliers closes, and one that Newton steps
+  /// close.
   struct Gaps {
     double primal = 0;
     double outer_gap = 0;
@@ -27,17 +28,19 @@ class AugmentedLagrangian {
   /// above its minimum.
   double newton_step();
 
-  /// Centres the smoothing on the current pulls, and narrows the band unless it is too narrow.
+  /// Centres the smoothing on the current scaled multipliers, and narrows the band unless it is too
+  /// narrow.
   void update_multipliers();
 
-  /// Whether the pulls come from errors near rounding, as when C is far more than the rows need.
+  /// Whether the scaled multipliers come from errors near rounding, as when C is far more than the
+  /// rows need.
   [[nodiscard]] bool band_is_too_narrow() const;
 
   /// Its Σβ is only near 0.
   [[nodiscard]] LinearPoint point() const;
 
  private:
-  void set_steepness(double steepness);
+  void set_penalty(double penalty);
 
   /// The derivative along the step is piecewise linear and rising. Newton's method finds its zero,
   /// with bisection whenever it leaves the bracket.
@@ -49,10 +52,10 @@ class AugmentedLagrangian {
   /// w, then the bias.
   Eigen::VectorXd weights_;
   Eigen::VectorXd descent_;
-  double largest_pull_ = 0;
+  double largest_u_ = 0;
   /// The targets' size.
   double unit_ = 1;
-  double steepness_ = 1;
+  double penalty_ = 1;
   Smoothing smoothing_;
 };
 

@@ -6,9 +6,39 @@
 #include <optional>
 #include <utility>
 
-#include "data/used_columns.h"
+#include "data/row_reader.h"
+#include "solvers/conjugate_gradients.h"
 
 namespace karush {
+namespace {
+
+/// A larger coupling shortens the steps, and with a smaller one the bias lags.
+double bias_coupling(const LinearProblem& problem) {
+  constexpr double kShareOfNorm = 0.03;
+  if (!problem.has_bias) return 0;
+  std::vector<double> norms(problem.size());
+  std::ranges::transform(problem.rows, norms.begin(),
+                         [&](Index row) { return problem.data.squared_norm(row); });
+  return kShareOfNorm * median(std::move(norms));
+}
+
+std::vector<CoordinateDescent::Coordinate> dual_coordinates(const LinearProblem& problem,
+                                                            std::span<const double> beta) {
+  std::vector<CoordinateDescent::Coordinate> coordinates(problem.size());
+  for (std::size_t i = 0; i < problem.size(); ++i) {
+    const double lower = problem.costs[i] * problem.lowest_u(i);
+    const double upper = problem.costs[i] * problem.highest_u(i);
+    coordinates[i] = {.row = problem.rows[i],
+                      .z = std::clamp(beta[i], lower, upper),
+                      .target = problem.targets[i],
+                      .lower = lower,
+                      .upper = upper,
+                      .ridge = problem.squared ? 0.5 / problem.costs[i] : 0};
+  }
+  return coordinates;
+}
+
+}  // namespace
 
 CoordinateDescent::CoordinateDescent(const RowProducts& data, std::vector<Coordinate> start,
                                      double threshold, double coupling, ThreadPool& pool)
@@ -33,12 +63,13 @@ std::size_t CoordinateDescent::sweep(const std::function<void(Index, double)>& o
     Coordinate& c = coordinates[active_[i]];
     const double slope = error(c);
     observe(active_[i], slope);
-    const double pull = slope + curvature(c) * c.z;
-    const double second = std::max(curvature(c) + c.softness, std::numeric_limits<double>::min());
+    const double slope_at_zero = slope + curvature(c) * c.z;
+    const double second = std::max(curvature(c) + c.ridge, std::numeric_limits<double>::min());
     const double best =
-        std::clamp((pull - std::clamp(pull, -threshold_, threshold_)) / second, c.lower, c.upper);
+        std::clamp((slope_at_zero - std::clamp(slope_at_zero, -threshold_, threshold_)) / second,
+                   c.lower, c.upper);
     if (best == c.z) {
-      distances[i] = std::abs(std::abs(slope - c.softness * c.z) - threshold_);
+      distances[i] = std::abs(std::abs(slope - c.ridge * c.z) - threshold_);
       continue;
     }
     const double violation = second * (best - c.z);
@@ -80,7 +111,7 @@ std::size_t CoordinateDescent::accelerate() {
   // More rows than columns are dependent, so some direction has no curvature. In a dual the sweeps
   // soon follow it to a bound. Where only the threshold makes it slope, they would crawl.
   const bool awaits_bounds = std::ssize(free) > v.size() && threshold_ == 0;
-  return free.empty() || awaits_bounds ? 0 : free.size() * conjugate_gradients(free);
+  return free.empty() || awaits_bounds ? 0 : free.size() * move_together(free);
 }
 
 double CoordinateDescent::error(const Coordinate& coordinate) const {
@@ -89,8 +120,9 @@ double CoordinateDescent::error(const Coordinate& coordinate) const {
 
 double CoordinateDescent::curvature(const Coordinate& coordinate) const {
   // A negative coupling may cancel the norm, down to its rounding.
+  constexpr double kRounding = 1e-12;
   const double norm = data_.squared_norm(coordinate.row);
-  return std::max(norm + coupling_ * coordinate.intercept * coordinate.intercept, 1e-12 * norm);
+  return std::max(norm + coupling_ * coordinate.intercept * coordinate.intercept, kRounding * norm);
 }
 
 void CoordinateDescent::move_to(Coordinate& coordinate, double z) {
@@ -99,9 +131,10 @@ void CoordinateDescent::move_to(Coordinate& coordinate, double z) {
   bias += coupling_ * coordinate.intercept * change;
 }
 
-int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
+int CoordinateDescent::move_together(std::span<const Index> free) {
   using Eigen::ArrayXd;
   constexpr int kFewestProducts = 30;
+  constexpr int kMostProducts = 1000;
   constexpr double kReduction = 1e-3;
   const auto gather = [&](const auto& value_of) -> ArrayXd {
     return ArrayXd::NullaryExpr(std::ssize(free), [&](Eigen::Index i) {
@@ -111,11 +144,11 @@ int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
   std::vector<Index> rows(free.size());
   std::ranges::transform(free, rows.begin(), [&](Index k) { return coordinates[k].row; });
   const ArrayXd z = gather(&Coordinate::z);
-  const ArrayXd softness = gather(&Coordinate::softness);
+  const ArrayXd ridge = gather(&Coordinate::ridge);
   const ArrayXd intercepts = gather(&Coordinate::intercept);
-  const ArrayXd diagonal = gather([&](const Coordinate& c) { return curvature(c); }) + softness;
+  const ArrayXd diagonal = gather([&](const Coordinate& c) { return curvature(c); }) + ridge;
   const ArrayXd slopes =
-      gather([&](const Coordinate& c) { return error(c); }) - softness * z - threshold_ * z.sign();
+      gather([&](const Coordinate& c) { return error(c); }) - ridge * z - threshold_ * z.sign();
   int products = 0;
   // A compact copy of sparse rows and of the columns they use stays in a nearer cache.
   SparseMatrix copy;
@@ -134,24 +167,15 @@ int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
     ArrayXd product(direction.size());
     data.add_rows(rows, direction.data(), combination.setZero().data());
     data.multiply(rows, combination.data(), product.data(), pool_);
-    return product + softness * direction + coupling_ * (intercepts * direction).sum() * intercepts;
+    return product + ridge * direction + coupling_ * (intercepts * direction).sum() * intercepts;
   };
 
-  ArrayXd step = ArrayXd::Zero(z.size());
-  ArrayXd residual = slopes;
-  ArrayXd direction = residual / diagonal;
-  double size = (residual * direction).sum();
-  for (const double goal = kReduction * size; size > goal && products < most_products_;) {
-    const ArrayXd product = multiply(direction);
-    const double length = size / (direction * product).sum();
-    pool_.monitor().poll();
-    if (!(length > 0 && std::isfinite(length)) || pool_.monitor().stopped()) break;
-    step += length * direction;
-    residual -= length * product;
-    const double next_size = (residual.square() / diagonal).sum();
-    direction = residual / diagonal + next_size / std::exchange(size, next_size) * direction;
-  }
-
+  const double goal = kReduction * (slopes.square() / diagonal).sum();
+  const ArrayXd step =
+      conjugate_gradients(multiply, slopes, diagonal.inverse(), [&](int steps, double error) {
+        pool_.monitor().poll();
+        return error > goal && steps < most_products_ && !pool_.monitor().stopped();
+      });
   const bool cut_short = products == most_products_;
 
   // The quadratic holds up to the bounds and, with a threshold, up to 0. The step is projected on
@@ -169,9 +193,64 @@ int CoordinateDescent::conjugate_gradients(std::span<const Index> free) {
   }
   // A restart loses what the steps have learnt of the small eigenvalues, so runs grow longer while
   // their whole steps are taken. A long run is wasted while the free set is still changing.
-  most_products_ =
-      taken < 1 ? kFewestProducts : std::min(most_products_ * (cut_short ? 3 : 2) / 2, 1000);
+  most_products_ = taken < 1 ? kFewestProducts
+                             : std::min(most_products_ * (cut_short ? 3 : 2) / 2, kMostProducts);
   return products;
+}
+
+DualAscent::DualAscent(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool)
+    : problem_(problem),
+      coupling_(bias_coupling(problem)),
+      descent_(problem.data, dual_coordinates(problem, start.beta), problem.epsilon, coupling_,
+               pool) {
+  descent_.bias = start.bias;
+  for (const auto& coordinate : descent_.coordinates) {
+    problem.data.add_row(coordinate.row, coordinate.z, descent_.v.data());
+    sum_ += coordinate.z;
+  }
+}
+
+double DualAscent::advance(double aim) {
+  /// All rows become active again when the gap has fallen to this share of their last one.
+  constexpr double kReduction = 0.02;
+  /// Near the end, the few active rows are solved well beyond the aim. That is cheap, and likely to
+  /// pass the certificate, which looks at all the rows in any case.
+  constexpr double kPolish = 0.015;
+  constexpr double kNearTheEnd = 30;
+  const double largest_loss = problem_.largest_counted_loss();
+  for (std::size_t visits = 0; visits < problem_.size();) {
+    const bool whole = descent_.all_active();
+    const double bias_before = descent_.bias;
+    double losses = 0;
+    double gap = 0;
+    visits += descent_.sweep([&](Index i, double error) {
+      const double cost = problem_.costs[i];
+      const double beta = descent_.coordinates[i].z;
+      const double loss = problem_.loss(i, error);
+      losses += cost * std::min(loss, largest_loss);
+      gap += cost * (loss + problem_.conjugate(beta / cost)) - beta * error;
+    });
+    if (coupling_ > 0) {
+      sum_ += (descent_.bias - bias_before) / coupling_;
+      descent_.bias += coupling_ * sum_;
+      gap += std::abs(sum_);
+    }
+    if (whole) {
+      objective_ = descent_.v.squaredNorm() / 2 + losses;
+      gap_ = gap;
+    }
+    const bool nearly = gap_ <= kNearTheEnd * aim * objective_;
+    if (gap > (nearly ? kPolish * aim * objective_ : kReduction * gap_)) continue;
+    descent_.activate_all();
+    if (nearly) return gap / objective_;
+  }
+  return std::max(gap_ / objective_, 2 * aim);
+}
+
+LinearPoint DualAscent::point() const {
+  LinearPoint point{.w = descent_.v, .bias = descent_.bias, .beta = {}};
+  for (const auto& coordinate : descent_.coordinates) point.beta.push_back(coordinate.z);
+  return point;
 }
 
 }  // namespace karush

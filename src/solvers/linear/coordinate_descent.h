@@ -6,12 +6,13 @@
 #include <vector>
 
 #include "data/row_products.h"
+#include "problem/linear_problem.h"
 
 namespace karush {
 
 /// Minimises, over z within bounds, a quadratic in which each zₖ has a row aₖ of a matrix:
 ///
-///     ½‖v‖² + bias² / (2 · coupling) + Σ (½ softnessₖ zₖ² − targetₖ zₖ + threshold · |zₖ|)
+///     ½‖v‖² + bias² / (2 · coupling) + Σ (½ ridgeₖ zₖ² − targetₖ zₖ + threshold · |zₖ|)
 ///
 /// A change δ in zₖ adds δ · aₖ to v, and δ · interceptₖ · coupling to the bias. Both a linear
 /// SVM's dual and a Newton step under the L1 penalty have this form.
@@ -27,7 +28,7 @@ class CoordinateDescent {
     double target;
     double lower = -kInfinity;
     double upper = kInfinity;
-    double softness = 0;
+    double ridge = 0;
     double intercept = 1;
   };
 
@@ -49,7 +50,7 @@ class CoordinateDescent {
 
  private:
   [[nodiscard]] double error(const Coordinate& coordinate) const;
-  /// Without the softness.
+  /// Without the ridge.
   [[nodiscard]] double curvature(const Coordinate& coordinate) const;
   void move_to(Coordinate& coordinate, double z);
 
@@ -59,8 +60,9 @@ class CoordinateDescent {
   /// Runs conjugate gradients if the last few sweeps converged slowly. Returns the visits to rows.
   std::size_t accelerate();
 
-  /// Returns the number of products with the Hessian.
-  int conjugate_gradients(std::span<const Index> free);
+  /// Moves the free coordinates by conjugate gradients. Returns the number of products with the
+  /// Hessian.
+  int move_together(std::span<const Index> free);
 
   const RowProducts& data_;
   double threshold_;
@@ -74,6 +76,33 @@ class CoordinateDescent {
   std::minstd_rand random_;
   /// What each sweep has gained since conjugate gradients last ran.
   std::vector<double> gains_;
+};
+
+/// Solves the dual of an L2-penalised problem one multiplier at a time. Wide rows hardly overlap,
+/// so each multiplier can be set almost without regard to the others. Σβ = 0 is approached by the
+/// method of multipliers: the bias follows the sum.
+class DualAscent {
+ public:
+  /// The problem must outlive this. Takes the start's β and bias.
+  DualAscent(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool);
+
+  /// Makes about as many visits as there are rows. Returns an estimate of the relative duality
+  /// gap, which is within the aim only if the point is worth certifying.
+  double advance(double aim);
+
+  /// Its Σβ is only near 0.
+  [[nodiscard]] LinearPoint point() const;
+
+ private:
+  const LinearProblem& problem_;
+  /// How far the bias moves for a unit change of Σβ.
+  double coupling_;
+  CoordinateDescent descent_;
+  /// Σβ.
+  double sum_ = 0;
+  /// As of the last sweep over all the rows.
+  double objective_ = 0;
+  double gap_ = kInfinity;
 };
 
 }  // namespace karush

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "solvers/linear/augmented_lagrangian.h"
-#include "solvers/linear/dual_ascent.h"
+#include "solvers/linear/coordinate_descent.h"
 #include "solvers/linear/local_sums.h"
 #include "solvers/linear/proximal_newton.h"
 
@@ -12,14 +12,19 @@ namespace {
 
 /// A method has stalled after this many steps that neither halve the gap nor lower the objective.
 constexpr int kStepsToStall = 30;
+constexpr double kObjectiveRounding = 1e-12;
+/// Newton steps have done their part once their gain is this share of what is left.
+constexpr double kSmallGain = 0.01;
 
 /// The relative gap to aim for, which is often tighter than the tolerance.
 double aim_for(const LinearSummary& problem, double tolerance) {
   constexpr double kTightest = 1e-12;
+  constexpr std::size_t kFewEntries = 10'000;
+  constexpr double kSmallNorms = 1000;
   // A small problem's last digits cost nothing, and someone may be checking them by hand.
-  if (problem.non_zeros < 10'000) return std::min(tolerance, kTightest);
+  if (problem.non_zeros < kFewEntries) return std::min(tolerance, kTightest);
   // At a tiny C, w lowers the objective by so small a share that w = 0 would meet the tolerance.
-  const double share = problem.l1 ? 1 : problem.reach / 1000;
+  const double share = problem.l1 ? 1 : problem.weighted_norms / kSmallNorms;
   return std::min(tolerance, std::max(tolerance * share, kTightest));
 }
 
@@ -105,12 +110,12 @@ LinearSolution solve_by(AugmentedLagrangian& method, StoppingRule& stopping_rule
     auto [primal, outer_gap, inner_gap] = method.evaluate();
     const double gap = primal == 0 ? 0 : (outer_gap + inner_gap) / primal;
     if (auto solution = stopping_rule.check(method, gap)) return std::move(*solution);
-    if (gap < to_beat || decrement > 1e-12 * primal) idle = 0;
+    if (gap < to_beat || decrement > kObjectiveRounding * primal) idle = 0;
     to_beat = std::min(to_beat, gap / 2);
 
     const bool outer_gap_leads = outer_gap > stopping_rule.aim() * primal / 2 &&
-                                 std::min(decrement, inner_gap) <= 0.01 * outer_gap;
-    if (outer_gap_leads || (method.band_is_too_narrow() && decrement <= 0.01 * primal)) {
+                                 std::min(decrement, inner_gap) <= kSmallGain * outer_gap;
+    if (outer_gap_leads || (method.band_is_too_narrow() && decrement <= kSmallGain * primal)) {
       method.update_multipliers();
       method.evaluate();
     }
@@ -126,7 +131,7 @@ LinearSolution solve_by(ProximalNewton& method, StoppingRule& stopping_rule) {
     if (auto solution = stopping_rule.check(method, gap)) return std::move(*solution);
     const double before = method.objective();
     gap = method.advance();
-    if (gap < to_beat || method.objective() < (1 - 1e-12) * before) idle = 0;
+    if (gap < to_beat || method.objective() < (1 - kObjectiveRounding) * before) idle = 0;
     to_beat = std::min(to_beat, gap / 2);
   }
   return stopping_rule.give_up(method.point(), Status::precision_limit);
@@ -148,7 +153,7 @@ LinearSolution solve_by_newton(RowSums& rows, const LinearPoint& start, double t
 }
 
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            ThreadPool& pool, std::optional<LinearPoint> start) {
+                            int ascent_passes, ThreadPool& pool, std::optional<LinearPoint> start) {
   LocalSums rows(problem, pool);
   StoppingRule stopping_rule(rows, tolerance, max_steps, pool.monitor());
   const bool resumes = start.has_value();
@@ -160,13 +165,13 @@ LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std:
     ProximalNewton method(problem, point, pool);
     return solve_by(method, stopping_rule);
   }
-  if (const int passes = DualAscent::passes_for(problem); passes > 0) {
+  if (ascent_passes > 0) {
     if (resumes) {  // The ascent rebuilds w from β, which may be worse than the given w.
       if (pool.monitor().stopped()) return stopping_rule.give_up(point, pool.monitor().reason());
       if (auto solution = stopping_rule.accept(point)) return std::move(*solution);
     }
     DualAscent ascent(problem, point, pool);
-    if (auto solution = solve_by(ascent, passes, stopping_rule)) return std::move(*solution);
+    if (auto solution = solve_by(ascent, ascent_passes, stopping_rule)) return std::move(*solution);
     point = ascent.point();
   }
   AugmentedLagrangian method(rows, std::exchange(point, {}), pool.monitor());

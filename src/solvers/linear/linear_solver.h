@@ -16,11 +16,12 @@ struct LinearSolution {
 /// The limit that a negative `max_steps` stands for.
 inline constexpr std::int64_t kMostLinearSteps = 100'000;
 
-/// Solves by Newton's method, after some coordinate ascent if the rows are wide. Ends when the
+/// Solves by Newton's method, after at most `ascent_passes` of coordinate ascent. Ends when the
 /// relative duality gap is within the tolerance. The start's bias and the solution's are those of
 /// the original rows, even if the problem's data is centred.
 LinearSolution solve_linear(const LinearProblem& problem, double tolerance, std::int64_t max_steps,
-                            ThreadPool& pool, std::optional<LinearPoint> start = {});
+                            int ascent_passes, ThreadPool& pool,
+                            std::optional<LinearPoint> start = {});
 
 /// Where a solve begins: w = 0, and a bias in the middle of the targets. It has no β.
 LinearPoint origin_of(const LinearSummary& problem);

@@ -1,8 +1,11 @@
 #include "solvers/linear/local_sums.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "certify/linear_certificate.h"
+#include "data/row_products.h"
+#include "data/row_reader.h"
 
 namespace karush {
 namespace {
@@ -10,6 +13,63 @@ namespace {
 constexpr std::size_t kPiece = 4096;
 
 }  // namespace
+
+void LocalCurvedRows::clear() {
+  rows_.clear();
+  curvatures_.clear();
+  narrow_.reset();
+  copy_ = {};
+}
+
+double LocalCurvedRows::add_rows(Eigen::VectorXd& sum) {
+  data().add_rows(rows_, curvatures_.data(), sum.data());
+  return std::accumulate(curvatures_.begin(), curvatures_.end(), 0.0);
+}
+
+Eigen::MatrixXd LocalCurvedRows::outer_products() {
+  return sum_outer_products(data(), rows_, curvatures_, pool_);
+}
+
+Eigen::VectorXd LocalCurvedRows::squares() {
+  Eigen::VectorXd squares = zero_vector(data().matrix().columns());
+  data().add_squares(rows_, curvatures_.data(), squares.data());
+  return squares;
+}
+
+Eigen::VectorXd LocalCurvedRows::multiply(const Eigen::VectorXd& v, const Eigen::VectorXd& mean) {
+  Eigen::VectorXd product = zero_vector(v.size());
+  const double total = add_products(v, mean.dot(v), product);
+  product += v - total * mean;
+  return product;
+}
+
+std::vector<Index> LocalCurvedRows::narrow() {
+  std::vector<Index> used = prepare_to_narrow();
+  narrow_to(used);
+  return used;
+}
+
+double LocalCurvedRows::add_products(const Eigen::VectorXd& v, double offset,
+                                     Eigen::VectorXd& sum) {
+  if (rows_.empty()) return 0;
+  factors_.resize(size());
+  data().multiply(rows_, v.data(), factors_.data(), pool_);
+  auto factors = Eigen::ArrayXd::Map(factors_.data(), std::ssize(factors_));
+  factors = (factors - offset) * Eigen::ArrayXd::Map(curvatures_.data(), factors.size());
+  data().add_rows(rows_, factors_.data(), sum.data());
+  return factors.sum();
+}
+
+std::vector<Index> LocalCurvedRows::prepare_to_narrow() {
+  copy_ = copy_rows(data_.matrix(), rows_);
+  return used_columns(copy_.view());
+}
+
+void LocalCurvedRows::narrow_to(std::span<const Index> columns) {
+  copy_ = narrowed(std::move(copy_), columns);
+  narrow_.emplace(copy_.view(), pool_);
+  rows_ = all_indices(size());
+}
 
 Eigen::Vector2d sum_sides(std::span<const double> betas) {
   double up = 0;
@@ -27,12 +87,12 @@ void balance(std::span<double> betas, const Eigen::Vector2d& sides) {
 }
 
 inline LocalSums::Response LocalSums::respond(std::size_t i, double error) const {
-  const double shifted = centres_[i] * smoothing_.softness + error;
+  const double shifted = centres_[i] * smoothing_.proximal_weight + error;
   const double free =
       smoothing_.slope * (shifted - std::clamp(shifted, -problem_.epsilon, problem_.epsilon));
-  const double pull = std::min(std::max(free, problem_.lowest_pull(i)), problem_.highest_pull(i));
-  return {.pull = pull,
-          .curves = static_cast<bool>((pull == free) & (std::abs(shifted) >= problem_.epsilon))};
+  const double u = std::min(std::max(free, problem_.lowest_u(i)), problem_.highest_u(i));
+  return {.u = u,
+          .curves = static_cast<bool>((u == free) & (std::abs(shifted) >= problem_.epsilon))};
 }
 
 void LocalSums::start(const LinearPoint& point) {
@@ -46,7 +106,7 @@ void LocalSums::start(const LinearPoint& point) {
 }
 
 void LocalSums::recentre() {
-  for (std::size_t i = 0; i < centres_.size(); ++i) centres_[i] = respond(i, errors_[i]).pull;
+  for (std::size_t i = 0; i < centres_.size(); ++i) centres_[i] = respond(i, errors_[i]).u;
 }
 
 void LocalSums::evaluate(LossSums& sums, Eigen::VectorXd& descent) {
@@ -57,21 +117,21 @@ void LocalSums::evaluate(LossSums& sums, Eigen::VectorXd& descent) {
   std::vector<Index> rows(kPiece);
   std::vector<double> betas(kPiece);
   for (std::size_t begin = 0; begin < problem_.size(); begin += kPiece) {
-    std::size_t pulling = 0;
+    std::size_t non_zero = 0;
     for (std::size_t i = begin; i < std::min(begin + kPiece, problem_.size()); ++i) {
-      const auto [pull, curves] = respond(i, errors_[i]);
+      const auto [u, curves] = respond(i, errors_[i]);
       const double cost = problem_.costs[i];
       const double loss = problem_.loss(i, errors_[i]);
       result.primal += cost * std::min(loss, largest_loss);
-      result.outer_gap += cost * (loss + problem_.conjugate(pull) - pull * errors_[i]);
-      result.largest_pull = std::max(result.largest_pull, std::abs(pull));
-      descent[d] += cost * pull;
-      rows[pulling] = problem_.rows[i];
-      betas[pulling] = cost * pull;
-      pulling += pull != 0;
+      result.outer_gap += cost * (loss + problem_.conjugate(u) - u * errors_[i]);
+      result.largest_u = std::max(result.largest_u, std::abs(u));
+      descent[d] += cost * u;
+      rows[non_zero] = problem_.rows[i];
+      betas[non_zero] = cost * u;
+      non_zero += u != 0;
       if (curves) curved_.add(problem_.rows[i], cost * smoothing_.slope);
     }
-    problem_.data.add_rows({rows.data(), pulling}, betas.data(), descent.data());
+    problem_.data.add_rows({rows.data(), non_zero}, betas.data(), descent.data());
   }
   sums = result;
 }
@@ -88,9 +148,9 @@ Eigen::Vector2d LocalSums::derivatives(double length) {
     double first = 0;
     double second = 0;
     for (std::size_t i = begin; i < end; ++i) {
-      const auto [pull, curves] = respond(i, errors_[i] - length * changes_[i]);
+      const auto [u, curves] = respond(i, errors_[i] - length * changes_[i]);
       const double rate = problem_.costs[i] * changes_[i];
-      first -= rate * pull;
+      first -= rate * u;
       second += rate * changes_[i] * curves;
     }
     pieces[begin / kPiece] = {first, second * smoothing_.slope};
@@ -105,7 +165,7 @@ void LocalSums::move(double length) {
 std::vector<double> LocalSums::multipliers() const {
   std::vector<double> beta(problem_.size());
   for (std::size_t i = 0; i < beta.size(); ++i)
-    beta[i] = problem_.costs[i] * respond(i, errors_[i]).pull;
+    beta[i] = problem_.costs[i] * respond(i, errors_[i]).u;
   return beta;
 }
 

@@ -150,6 +150,8 @@ Eigen::VectorXd ProximalNewton::direction(std::span<const Index> columns) const 
 
 bool ProximalNewton::search_line(const Eigen::VectorXd& step) {
   constexpr int kMostHalvings = 60;
+  constexpr double kArmijoShare = 0.01;
+  constexpr double kRounding = 1e-13;
   const auto w_step = step.head(problem_.columns());
   const double bias_step = step[problem_.columns()];
   std::vector<double> changes(problem_.size());
@@ -167,7 +169,7 @@ bool ProximalNewton::search_line(const Eigen::VectorXd& step) {
       objective += problem_.costs[i] * problem_.loss(i, errors_[i] - length * changes[i]);
     }
     // The last steps still close the gap when their gain is lost in the objective's rounding.
-    if (!(objective <= before * (1 + 1e-13) - 0.01 * length * decrease)) continue;
+    if (!(objective <= before * (1 + kRounding) - kArmijoShare * length * decrease)) continue;
     point_.w += length * w_step;
     point_.bias += length * bias_step;
     for (std::size_t i = 0; i < problem_.size(); ++i) errors_[i] -= length * changes[i];

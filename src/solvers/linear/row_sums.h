@@ -4,7 +4,6 @@
 // or result grows with the number of rows, except a local point's β.
 
 #include <Eigen/Core>
-#include <span>
 #include <vector>
 
 #include "karush/certificate.h"
@@ -38,10 +37,11 @@ class CurvedRows {
   virtual std::vector<Index> narrow() = 0;
 };
 
-/// A row's pull maximises pull · error − conjugate(pull) − softness · (pull − centre)² / 2.
+/// A row's scaled multiplier u maximises u · error − conjugate(u) − proximal_weight · (u − centre)²
+/// / 2.
 struct Smoothing {
-  double softness = 1;
-  /// A curved row's change of pull for a unit change of error.
+  double proximal_weight = 1;
+  /// A curved row's change of u for a unit change of error.
   double slope = 1;
 };
 
@@ -50,10 +50,10 @@ struct LossSums {
   double primal = 0;
   /// The part of the duality gap that moving the centres closes.
   double outer_gap = 0;
-  double largest_pull = 0;
+  double largest_u = 0;
 };
 
-/// Holds each row's error, and the pull that its smoothing is centred on. Biases are those of the
+/// Holds each row's error, and the u that its smoothing is centred on. Biases are those of the
 /// centred rows, and a vector that has one has it last.
 class RowSums {
  public:
@@ -64,7 +64,7 @@ class RowSums {
   /// Finds the errors at the point, and centres the smoothing on its β, or on 0 if it has none.
   virtual void start(const LinearPoint& point) = 0;
   virtual void set_smoothing(const Smoothing& smoothing) = 0;
-  /// Centres the smoothing on the current pulls.
+  /// Centres the smoothing on the current scaled multipliers.
   virtual void recentre() = 0;
 
   /// Adds the rows' terms to `sums`, and the loss's negative gradient to `descent`.
@@ -77,10 +77,10 @@ class RowSums {
   virtual Eigen::Vector2d derivatives(double length) = 0;
   virtual void move(double length) = 0;
 
-  /// The β of the current pulls, or none if the rows are in other processes.
+  /// The β of the current scaled multipliers, or none if the rows are in other processes.
   [[nodiscard]] virtual std::vector<double> multipliers() const = 0;
   /// Makes the point's Σβ zero and its bias that of the original rows, and certifies it. Rows in
-  /// other processes use the β of their current pulls.
+  /// other processes use the β of their current scaled multipliers.
   virtual Certificate conclude(LinearPoint& point, double tolerance, Status otherwise) = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "solvers/qp/settings.h"
-#include "solvers/qp/sparse_lines.h"
+#include "solvers/sparse_lines.h"
 
 namespace karush {
 namespace {
@@ -104,10 +104,10 @@ InteriorPoint::Direction InteriorPoint::direction(const Vector& excess) {
   return d;
 }
 
-/// Each slack·z after steps that are `reach` longer than the direction allows.
-auto InteriorPoint::products_after(const Direction& d, double reach) const {
-  return (slack_ + std::min(1.0, d.primal_length + reach) * d.slack)
-      .cwiseProduct(z() + std::min(1.0, d.dual_length + reach) * d.v.tail(slack_.size()));
+/// Each slack·z after steps that are `extra_length` longer than the direction allows.
+auto InteriorPoint::products_after(const Direction& d, double extra_length) const {
+  return (slack_ + std::min(1.0, d.primal_length + extra_length) * d.slack)
+      .cwiseProduct(z() + std::min(1.0, d.dual_length + extra_length) * d.v.tail(slack_.size()));
 }
 
 std::optional<InteriorPoint::Direction> InteriorPoint::predict_and_correct() {

@@ -50,7 +50,7 @@ class InteriorPoint {
   [[nodiscard]] Accuracy accuracy_needed() const;
   /// The direction that removes the residuals, and lowers each slack·z by `excess`.
   Direction direction(const Vector& excess);
-  [[nodiscard]] auto products_after(const Direction& direction, double reach) const;
+  [[nodiscard]] auto products_after(const Direction& direction, double extra_length) const;
   std::optional<Direction> predict_and_correct();
 
   KktSystem& system_;

@@ -1,13 +1,93 @@
 #include "solvers/qp/qp_solver.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <utility>
 
-#include "solvers/qp/rays.h"
+#include "certify/qp_certificate.h"
 #include "solvers/qp/scaling.h"
+#include "solvers/sparse_lines.h"
 
 namespace karush {
 namespace {
+
+// A ray from the iterates would be only as exact as they have diverged. So each kind comes from an
+// LP of its own that always has an optimum, and whose refined answer is exact enough to be a proof.
+
+/// Minimises the sum of the rows' violations. Its variables and its rows
+/// begin with the problem's own. If that sum stays above 0, those rows' multipliers prove
+/// infeasibility.
+QpProblem least_violation_problem(const QpProblem& problem) {
+  RowBuilder rows;
+  Eigen::Index variables = problem.variables();
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
+    rows.add_line(problem.M, i);
+    rows.add(variables++, -1);
+    if (i < problem.equalities) rows.add(variables++, 1);
+    rows.end_row(problem.d[i]);
+  }
+  for (Eigen::Index j = problem.variables(); j < variables; ++j) rows.add_bound(j, -1, 0);
+  Vector q = Vector::Ones(variables);
+  q.head(problem.variables()).setZero();
+  return rows.finish(Sparse(variables, variables), q, problem.equalities);
+}
+
+/// The LP that minimises qᵀr over the directions in the unit box that keep any feasible point
+/// feasible and have Pr = 0. If its optimum is below 0, r proves unboundedness.
+QpProblem steepest_ray_problem(const QpProblem& problem) {
+  const Eigen::Index n = problem.variables();
+  RowBuilder rows;
+  for (Eigen::Index j = 0; j < n; ++j) {
+    // P may be tiny relative to q and M, and the solver needs rows of size about 1.
+    const double norm = problem.P.col(j).norm();
+    if (norm == 0) continue;
+    for (Sparse::InnerIterator entry(problem.P, j); entry; ++entry)
+      rows.add(entry.row(), std::ldexp(entry.value(), -std::ilogb(norm)));
+    rows.end_row(0);
+  }
+  const Eigen::Index equalities = rows.rows() + problem.equalities;
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
+    rows.add_line(problem.M, i);
+    rows.end_row(0);
+  }
+  for (Eigen::Index j = 0; j < n; ++j) {
+    rows.add_bound(j, 1, 1);
+    rows.add_bound(j, -1, 1);
+  }
+  return rows.finish(Sparse(n, n), problem.q, equalities);
+}
+
+/// Whether most of the gain −cᵀray is left without the ray's smallest entries. Their terms could
+/// hide in the rounding of a direction that gains nothing.
+bool gains_without_noise(const Vector& c, const Vector& ray) {
+  const Vector large = (ray.array().abs() > kQp.ray_noise * largest(ray)).select(ray, 0);
+  return (ray - large).dot(c) >= large.dot(c);
+}
+
+/// With the status `infeasible`, and the checked ray as its multipliers.
+std::optional<QpOutcome> prove_infeasible(const QpProblem& problem, ThreadPool& pool) {
+  const QpUnits units = equilibrate(problem);
+  const QpProblem scaled = scale(problem, units);
+  const Vector found =
+      refined_optimum(least_violation_problem(scaled), pool).v.head(problem.rows());
+  Vector v = found.cwiseQuotient(units.rows);
+  const auto proof = check_infeasibility(problem, v);
+  if (!proof || !gains_without_noise(scaled.d, found)) return {};
+  return QpOutcome{.point = {.x = {}, .v = v}, .ray = {}, .certificate = *proof};
+}
+
+/// A checked ray along which the objective falls, so that there is no optimum. It has the status
+/// `unbounded`, but lacks the feasible point that this claim also needs.
+std::optional<QpOutcome> find_descent_ray(const QpProblem& problem, ThreadPool& pool) {
+  const QpUnits units = equilibrate(problem);
+  const QpProblem scaled = scale(problem, units);
+  const Vector found = refined_optimum(steepest_ray_problem(scaled), pool).x;
+  Vector ray = found.cwiseProduct(units.x);
+  const auto proof = check_unboundedness(problem, ray);
+  if (!proof || !gains_without_noise(scaled.q, found)) return {};
+  return QpOutcome{.point = {}, .ray = ray, .certificate = *proof};
+}
 
 struct RayKinds {
   /// Which proves a problem infeasible.
@@ -56,27 +136,16 @@ class QpSolve {
     }
   }
 
-  /// Refines the first answer, and looks for the rays that are still in doubt.
+  /// Refines the first answer, and looks for the rays that are still undecided.
   QpOutcome finish() {
-    RayKinds doubts = hidden_rays();
-    double headroom = 1;
-    for (int round = 0, stalls = 0; round < kQp.most_rounds && stalls <= kQp.most_stalls; ++round) {
-      if (is_over() || !(errors().worst() > 0)) break;
-      solve_residual_problem(headroom);
-      const RayKinds hidden = hidden_rays();
-      const double share_left = headroom * errors().worst();
-      const bool has_stalled = !search_.best.is_optimal() && share_left > kQp.stalled_error;
-      doubts = {.farkas = doubts.farkas || hidden.farkas,
-                .descent = doubts.descent || hidden.descent || has_stalled};
-      if (has_stalled && ++stalls > kQp.most_stalls / 2) look_for(kAllRays);
-      // Far larger errors than before mean that a cut was reached, and the units follow them
-      // anyway.
-      const bool needs_room = has_stalled && share_left < kQp.correction_length;
-      headroom = needs_room ? headroom * search_.length / kQp.correction_length : 1;
-      headroom = std::clamp(headroom, 1.0, kQp.most_headroom);
+    const CheckedPoint first = search_.latest;
+    const QpUnits first_units = units();
+    refine(/*takes_back=*/false);
+    if (!is_over()) {
+      search_.latest = first;
+      workspace_.load(problem_, first_units);
+      refine(/*takes_back=*/true);
     }
-    if (search_.best.is_optimal() || !is_over())
-      look_for(search_.best.is_optimal() ? doubts : kAllRays);
     QpOutcome outcome = ending_ ? std::move(*ending_) : best_outcome();
     outcome.certificate.iterations = search_.steps;
     return outcome;
@@ -86,6 +155,33 @@ class QpSolve {
   [[nodiscard]] const QpUnits& units() const { return workspace_.frame().units; }
   [[nodiscard]] QpErrors errors() const { return errors_left(search_.latest.check, units()); }
   bool is_over() { return ending_ || search_.best.is_optimal() || search_.limit(); }
+
+  /// A round may multiply the errors. Usually it has reached a cut on its way to a far optimum. If
+  /// going on from there has failed, the correction was too long for its units, and is taken back.
+  void refine(bool takes_back) {
+    RayKinds undecided = hidden_rays();
+    double headroom = 1;
+    for (int round = 0, stalls = 0; round < kQp.most_rounds && stalls <= kQp.most_stalls; ++round) {
+      if (is_over() || !(errors().worst() > 0)) break;
+      CheckedPoint origin = search_.latest;
+      solve_residual_problem(headroom);
+      const RayKinds hidden = hidden_rays();
+      const double share_left = headroom * errors().worst();
+      const bool has_stalled = !search_.best.is_optimal() && share_left > kQp.stalled_error;
+      undecided = {.farkas = undecided.farkas || hidden.farkas,
+                   .descent = undecided.descent || hidden.descent || has_stalled};
+      if (has_stalled && ++stalls > kQp.most_stalls / 2) look_for(kAllRays);
+      const bool needs_room = has_stalled && share_left < kQp.correction_length;
+      headroom = needs_room ? headroom * search_.length / kQp.correction_length : 1;
+      headroom = std::clamp(headroom, 1.0, kQp.most_headroom);
+      if (takes_back && has_stalled && !needs_room) {
+        search_.latest = std::move(origin);
+        headroom = kQp.most_headroom;
+      }
+    }
+    if (search_.best.is_optimal() || !is_over())
+      look_for(search_.best.is_optimal() ? undecided : kAllRays);
+  }
 
   void solve_residual_problem(double headroom) {
     auto [frame, scaled, start] =

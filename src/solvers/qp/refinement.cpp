@@ -1,12 +1,11 @@
 #include "solvers/qp/refinement.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "base/numbers.h"
 #include "solvers/qp/scaling.h"
 #include "solvers/qp/settings.h"
-#include "solvers/qp/sparse_lines.h"
+#include "solvers/sparse_lines.h"
 
 namespace karush {
 namespace {

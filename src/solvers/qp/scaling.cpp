@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/numbers.h"
+#include "solvers/conjugate_gradients.h"
 
 namespace karush {
 namespace {
@@ -74,22 +75,13 @@ class LogarithmicFit {
 
   /// By conjugate gradients on the normal equations, to within a small part of a factor of two.
   [[nodiscard]] Vector solve() const {
-    Vector logarithms = Vector::Zero(right_.size());
-    Vector residual = right_;
-    Vector direction = residual.cwiseQuotient(diagonal_);
-    Vector image(right_.size());
-    double error = residual.dot(direction);
-    const double goal = 1e-3 * static_cast<double>(n_);
-    for (int step = 0; step < 100 && error > goal; ++step) {
-      multiply(direction, image);
-      const double length = error / direction.dot(image);
-      logarithms += length * direction;
-      residual -= length * image;
-      image = residual.cwiseQuotient(diagonal_);
-      const double before = std::exchange(error, residual.dot(image));
-      direction = image + error / before * direction;
-    }
-    return logarithms;
+    constexpr int kMostSteps = 100;
+    constexpr double kErrorPerVariable = 1e-3;
+    return conjugate_gradients(
+        [&](const Vector& values) { return multiply(values); }, right_, diagonal_.cwiseInverse(),
+        [&](int steps, double error) {
+          return steps < kMostSteps && error > kErrorPerVariable * static_cast<double>(n_);
+        });
   }
 
  private:
@@ -106,8 +98,8 @@ class LogarithmicFit {
     coupling_[j] += weight * power;
   }
 
-  void multiply(const Vector& values, Vector& image) const {
-    image = diagonal_.cwiseProduct(values);
+  [[nodiscard]] Vector multiply(const Vector& values) const {
+    Vector image = diagonal_.cwiseProduct(values);
     image.head(n_) -= values[last_] * coupling_;
     image[last_] -= coupling_.dot(values.head(n_));
     for (const int i : general_rows_) {
@@ -119,6 +111,7 @@ class LogarithmicFit {
       }
       image[n_ + i] -= sum;
     }
+    return image;
   }
 
   const QpProblem& problem_;

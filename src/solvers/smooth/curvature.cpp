@@ -63,8 +63,9 @@ bool follow(const Endpoint& from, const Vector& direction, double tol, const Res
 
 }  // namespace
 
-std::vector<Vector> doubtful_directions(Evaluator& evaluator, const Vector& x,
-                                        const Linearisation& at, const Vector& v, Vector units) {
+std::vector<Vector> flat_or_falling_directions(Evaluator& evaluator, const Vector& x,
+                                               const Linearisation& at, const Vector& v,
+                                               Vector units) {
   const std::vector<double> z_box = evaluator.box_multipliers(v);
   const Vector steps = evaluator.curvature_steps();
   units = (Vector::Map(z_box.data(), x.size()).array() == 0 && steps.array() > 0).select(units, 0);

@@ -27,8 +27,9 @@ struct Endpoint {
 
 /// The directions at x in which the Lagrangian does not clearly curve upwards, the lowest first.
 /// `units` should scale its Hessian's diagonal to about 1.
-std::vector<Vector> doubtful_directions(Evaluator& evaluator, const Vector& x,
-                                        const Linearisation& at, const Vector& v, Vector units);
+std::vector<Vector> flat_or_falling_directions(Evaluator& evaluator, const Vector& x,
+                                               const Linearisation& at, const Vector& v,
+                                               Vector units);
 
 /// Iterates from a start. Gives nothing if that ends at an infeasible point.
 using Restart = std::function<std::optional<Endpoint>(const Vector& start)>;

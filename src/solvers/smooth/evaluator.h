@@ -1,9 +1,25 @@
 #pragma once
 
+#include "base/thread_pool.h"
+#include "certify/qp_certificate.h"
+#include "karush/smooth.h"
 #include "solvers/smooth/differences.h"
-#include "solvers/smooth/linearisation.h"
 
 namespace karush {
+
+/// f, then h, then g.
+Vector stack(const Values& values);
+
+/// Throws `InputError` for sizes that do not fit, or numbers that are not finite.
+Linearisation linearise(const Values& values, const Gradients& gradients);
+
+/// The multipliers with α ≥ 0 that come closest to meeting the conditions.
+Vector best_multipliers(const Linearisation& at, const SmoothTolerances& tolerances,
+                        ThreadPool& pool);
+
+/// The public form, with the multipliers of the first `inequalities` inequalities.
+KktReport make_report(const Linearisation& at, const Vector& v, Eigen::Index inequalities,
+                      const SmoothTolerances& tolerances);
 
 /// A user's functions, checked, and with the finite bounds as further inequalities after g.
 class Evaluator {
@@ -19,8 +35,8 @@ class Evaluator {
   [[nodiscard]] Vector clip(const Vector& x, const Vector& room) const {
     return x.cwiseMax(lower_ + room).cwiseMin(upper_ - room);
   }
-  /// The same, with each variable that is within `reach` of a bound put exactly on it.
-  [[nodiscard]] Vector snap(const Vector& x, const Vector& reach) const;
+  /// The same, with each variable that is within `distances` of a bound put exactly on it.
+  [[nodiscard]] Vector snap(const Vector& x, const Vector& distances) const;
 
   /// May hold numbers that are not finite.
   Values values(const Vector& x);

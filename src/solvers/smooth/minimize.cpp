@@ -4,10 +4,10 @@
 
 #include <utility>
 
-#include "base/require.h"
+#include "base/text.h"
 #include "solvers/qp/qp_solver.h"
-#include "solvers/qp/row_builder.h"
 #include "solvers/smooth/curvature.h"
+#include "solvers/sparse_lines.h"
 
 namespace karush {
 namespace {
@@ -110,8 +110,9 @@ class Sqp {
       calibrate();
     }
     const Vector least = kLeastCurvature * objective_unit_ * sizes_.cwiseAbs2().cwiseInverse();
-    return doubtful_directions(evaluator_, x_, at_, v_,
-                               lagrangian_curvatures().cwiseMax(least).cwiseSqrt().cwiseInverse());
+    return flat_or_falling_directions(
+        evaluator_, x_, at_, v_,
+        lagrangian_curvatures().cwiseMax(least).cwiseSqrt().cwiseInverse());
   }
 
   /// Iterates from another start, keeping the Hessian estimate. A start beyond a bound is mirrored

@@ -3,15 +3,83 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <span>
+#include <vector>
 
-#include "base/enum_names.h"
-#include "base/require.h"
-#include "data/usual_range.h"
-#include "svm/formulations/boundary.h"
+#include "base/text.h"
+#include "data/column_table.h"
+#include "data/statistics.h"
+#include "problem/dual.h"
 #include "svm/formulations/formulation.h"
 
 namespace karush {
 namespace {
+
+// Which rows a one-class model leaves outside.
+//
+// At the optimum, the rows with 0 < α < 1 all lie exactly on the boundary. A gross outlier is one
+// of them, as its own term α·K(x, x) holds it there, and it needs the largest α of all to do so.
+// The tolerance leaves room to move such rows just outside, and to keep the others just inside.
+
+/// Sums of weights that differ by less than this share count as equal.
+constexpr double kWeightRounding = 1e-9;
+
+/// The dual in which some rows on the boundary aim at `depth` outside it: those with the largest α
+/// for their weight, until ν of all the weight is outside. Empty if there is room for none.
+std::optional<Dual> with_outliers_outside(const Dual& dual, std::span<const double> beta,
+                                          double depth) {
+  // A row's copies are one point, with the sums of their α and of their weights.
+  ColumnTable points(dual.variables.size());
+  std::vector<double> alphas(dual.variables.size());
+  std::vector<double> weights(alphas.size());
+  for (std::size_t i = 0; i < beta.size(); ++i) {
+    const Index point = points.add(dual.variables[i].row);
+    alphas[point] += beta[i];
+    weights[point] += dual.variables[i].upper;
+  }
+  std::vector<Index> order = all_indices(points.size());
+  std::erase_if(order, [&](Index p) { return alphas[p] == 0; });
+  std::ranges::stable_sort(order, std::greater{}, [&](Index p) { return alphas[p] / weights[p]; });
+
+  // The points at their bound come first, and are outside as they stand.
+  std::vector<bool> is_outside(points.size());
+  bool moves_any = false;
+  double room = (1 + kWeightRounding) * dual.sums[0];
+  for (const Index p : order) {
+    room -= weights[p];
+    if (room < 0) break;
+    is_outside[p] = true;
+    moves_any |= alphas[p] < weights[p];
+  }
+  if (!moves_any) return std::nullopt;
+  Dual tilted = dual;
+  for (Variable& variable : tilted.variables) {
+    if (is_outside[points.find(variable.row)]) variable.target -= depth;
+  }
+  return tilted;
+}
+
+/// The bias that leaves as near to ν of the weight outside as optimality allows, and never more.
+/// Rounding cannot move a row that is inside across it. It adds at most `allowance` to the
+/// violation.
+double boundary_bias(const Dual& dual, const DualPoint& point, double bias, double allowance) {
+  // A row is inside if its output is above the level, which is −bias.
+  double level = -bias;
+  for (std::size_t i = 0; i < point.beta.size(); ++i) {
+    if (point.beta[i] > 0) level = std::max(level, point.outputs[i]);
+  }
+  std::vector<Index> below = all_indices(point.outputs.size());
+  std::erase_if(below, [&](Index i) { return point.outputs[i] > level; });
+  std::ranges::sort(below, {}, [&](Index i) { return point.outputs[i]; });
+  double room = (1 + kWeightRounding) * dual.sums[0];
+  for (const Index i : below) {
+    room -= dual.variables[i].upper;
+    if (room < 0) level = std::min(level, point.outputs[i]);
+  }
+  // An output is at most Σα times the kernel's values, which float32 rows move by about 1e-7.
+  return -level + std::clamp(allowance / 4, 0.0, 1e-6 * dual.sums[0]);
+}
 
 double total_weight(const TrainingSet& set, std::span<const Index> rows) {
   double total = 0;
@@ -32,10 +100,10 @@ double regression_unit(const TrainingSet& set, double epsilon) {
 /// Symmetries in discrete data can put a row exactly on the boundary, where rounding would choose
 /// its label, and each copy of the model might choose another. Returns what to add to the bias to
 /// settle that.
-double tie_break(const DualPoint& point, double bias, double leeway) {
-  const double doubt = 16 * point.rounding;
-  const auto is_tied = [&](double output) { return std::abs(output + bias) < doubt; };
-  return 8 * doubt < leeway && std::ranges::any_of(point.outputs, is_tied) ? 2 * doubt : 0;
+double tie_break(const DualPoint& point, double bias, double allowance) {
+  const double rounding = 16 * point.rounding;
+  const auto is_tied = [&](double output) { return std::abs(output + bias) < rounding; };
+  return 8 * rounding < allowance && std::ranges::any_of(point.outputs, is_tied) ? 2 * rounding : 0;
 }
 
 /// Targets y, 0 ≤ α ≤ C, and Σ yα = 0.
@@ -53,8 +121,8 @@ struct CSvc : FormulationDefinition {
   }
 
   void adjust(PerGroup& biases, const Dual& /*dual*/, const DualPoint& point,
-              double leeway) const override {
-    biases[0] += tie_break(point, biases[0], leeway);
+              double allowance) const override {
+    biases[0] += tie_break(point, biases[0], allowance);
   }
 };
 
@@ -92,8 +160,8 @@ struct NuSvc : FormulationDefinition {
   }
 
   void adjust(PerGroup& biases, const Dual& /*dual*/, const DualPoint& point,
-              double leeway) const override {
-    const double shift = tie_break(point, biases[0] / 2 + biases[1] / 2, leeway);
+              double allowance) const override {
+    const double shift = tie_break(point, biases[0] / 2 + biases[1] / 2, allowance);
     for (double& bias : biases) bias += shift;
   }
 
@@ -109,7 +177,7 @@ struct NuSvc : FormulationDefinition {
   }
 };
 
-/// Each row has one variable that pulls the function up to y − ε, and one that pulls it down to
+/// Each row has one variable that raises the function to y − ε, and one that lowers it to
 /// y + ε. Both have 0 ≤ α ≤ C.
 struct EpsilonSvr : FormulationDefinition {
   using FormulationDefinition::FormulationDefinition;
@@ -188,8 +256,8 @@ struct OneClass : FormulationDefinition {
   }
 
   void adjust(PerGroup& biases, const Dual& dual, const DualPoint& point,
-              double leeway) const override {
-    biases[0] = boundary_bias(dual, point, biases[0], leeway);
+              double allowance) const override {
+    biases[0] = boundary_bias(dual, point, biases[0], allowance);
   }
 };
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "karush/control.h"
+#include "karush/options.h"
 #include "svm/formulations/task.h"
 
 namespace karush {
@@ -56,9 +58,9 @@ class FormulationDefinition {
     return std::nullopt;
   }
 
-  /// May move the biases of a solution, adding at most `leeway` to its violation.
+  /// May move the biases of a solution, adding at most `allowance` to its violation.
   virtual void adjust(PerGroup& /*biases*/, const Dual& /*dual*/, const DualPoint& /*point*/,
-                      double /*leeway*/) const {}
+                      double /*allowance*/) const {}
 
   /// Turns a machine's coefficients, one for each variable, into β. Returns `Levels::scale`.
   virtual double restore(std::vector<double>& /*beta*/, const Dual& /*dual*/) const { return 1; }
@@ -75,5 +77,18 @@ const FormulationDefinition& definition_of(Formulation formulation);
 inline const FormulationTraits& traits_of(Formulation formulation) {
   return definition_of(formulation).traits;
 }
+
+/// Throws `InputError` for a value out of range.
+void check_options(const SvmOptions& options);
+
+bool is_classifier(const SvmOptions& options);
+bool is_regressor(const SvmOptions& options);
+bool is_hard_margin(const SvmOptions& options);
+bool is_linear_formulation(const SvmOptions& options);
+/// Whether a model holds its support vectors' values, and not just their row indices.
+bool keeps_rows(const SvmOptions& options);
+
+/// Throws `InputError` if such a model cannot run on the device, and `Error` if it is absent.
+void check_device(Device device, const SvmOptions& options);
 
 }  // namespace karush

@@ -1,16 +1,45 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "base/numbers.h"
 #include "base/thread_pool.h"
+#include "karush/matrix.h"
 #include "karush/model.h"
+#include "karush/options.h"
 #include "problem/dual.h"
-#include "svm/formulations/training_set.h"
 
 namespace karush {
+
+/// A dataset's labels and weights, checked and sorted into classes.
+struct TrainingSet {
+  /// Throws `InputError`.
+  TrainingSet(const Dataset& data, const SvmOptions& options);
+  /// A part of a training set, given the whole one's classes and their weights.
+  TrainingSet(const Dataset& part, std::vector<double> all_classes,
+              std::vector<double> their_weights);
+
+  Dataset data;
+  /// One for each row, as given or 1.
+  std::vector<double> sample_weights;
+  /// These three are empty except in a classifier. `class_of` is each row's index in `classes`.
+  std::vector<double> classes;
+  std::vector<double> class_weights;
+  std::vector<Index> class_of;
+  /// The rows of positive weight: one list for each class, or one in all.
+  std::vector<std::vector<Index>> members;
+
+  /// The sample weight times the class weight.
+  [[nodiscard]] double weight(Index row) const {
+    return sample_weights[row] * (classes.empty() ? 1 : class_weights[class_of[row]]);
+  }
+
+ private:
+  void index_labels();
+  void list_members();
+};
 
 /// The dual behind one machine.
 struct Task {
@@ -27,6 +56,15 @@ struct Task {
     dual.variables.push_back(variable);
   }
 };
+
+/// The task with only these variables.
+Task part_of(const Task& task, std::span<const Index> variables);
+
+/// The same for a sample of them, or a fold's training rows: ν stays the same share of the weight.
+Task sample_of(const Task& task, std::span<const Index> variables);
+
+/// The task's distinct rows of the Gram matrix, in rising order.
+std::vector<Index> distinct_points_of(const Task& task);
 
 /// The rows of positive weight in the machine's two classes, in rising order.
 std::vector<Index> rows_of(const Machine& machine, const TrainingSet& set);

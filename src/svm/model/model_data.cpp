@@ -1,11 +1,15 @@
 #include "svm/model/model_data.h"
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <utility>
 
-#include "base/require.h"
+#include "base/lazy.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "data/row_reader.h"
-#include "svm/formulations/options.h"
+#include "svm/formulations/formulation.h"
 #include "svm/formulations/task.h"
 
 namespace karush {
@@ -54,7 +58,63 @@ void check_weights(const ModelData& model) {
          "weights");
 }
 
+/// Whether the rounding in Σ cᵢ zᵢ·x, about ε·Σ|cᵢ|‖zᵢ‖‖x‖, could show in a decision value.
+bool sums_cancel(const Model& model) {
+  constexpr double kLargestShare = 1e-7;
+  const ModelData& data = data_of(model);
+  const MatrixView vectors = data.support_vectors.view();
+  if (vectors.rows() == 0) return false;
+  RowReader reader(vectors);
+  std::vector<double> norms(vectors.rows());
+  for (std::size_t i = 0; i < norms.size(); ++i)
+    norms[i] = std::sqrt(sum_of_squares(reader.read(i).values));
+  const double largest_norm = std::ranges::max(norms);
+
+  double size = 1;  // A classifier's margin.
+  if (data.classes.empty()) {
+    const SparseMatrix sample = copy_rows(vectors, evenly_spaced(all_indices(norms.size()), 256));
+    const auto [lowest, highest] = std::ranges::minmax(model.decision_values(sample.view()));
+    size = is_regressor(data.options) ? highest - lowest : std::abs(data.machines[0].bias);
+  }
+  return std::ranges::any_of(data.machines, [&](const Machine& machine) {
+    double terms = 0;
+    for (std::size_t s = 0; s < machine.support.size(); ++s)
+      terms += std::abs(machine.coefficients[s]) * norms[machine.support[s]];
+    return kEpsilon<double> * terms * largest_norm > kLargestShare * size;
+  });
+}
+
 }  // namespace
+
+struct SupportVectors::Storage {
+  std::optional<MatrixView> dense;
+  std::shared_ptr<const void> owner;
+  SparseMatrix csr;
+  Lazy<SparseMatrix> converted;
+};
+
+SupportVectors::SupportVectors(SparseMatrix rows) : storage_(std::make_shared<Storage>()) {
+  storage_->csr = std::move(rows);
+}
+
+SupportVectors::SupportVectors(const MatrixView& dense, std::shared_ptr<const void> owner)
+    : storage_(std::make_shared<Storage>()) {
+  storage_->dense = dense;
+  storage_->owner = std::move(owner);
+}
+
+MatrixView SupportVectors::view() const {
+  const std::optional<MatrixView>& dense = storage_->dense;
+  return dense ? *dense : storage_->csr.view();
+}
+
+const SparseMatrix& SupportVectors::csr() const {
+  const std::optional<MatrixView>& dense = storage_->dense;
+  if (!dense) return storage_->csr;
+  return storage_->converted.get([&] {
+    return std::make_unique<SparseMatrix>(copy_rows(*dense, all_indices(dense->rows())));
+  });
+}
 
 void require_trained_on(const ModelData& model, const MatrixView& rows) {
   RowReader data(rows);
@@ -111,6 +171,26 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
   std::ranges::sort(order);
   expect(order == all_indices(classes), "classes");
   with_context("the model is damaged", [&] { check_annotations(model, annotations); });
+}
+
+ModelData portable_form(const Model& model) {
+  ModelData data = data_of(model);
+  if (is_linear_formulation(data.options)) {
+    data.options.formulation = data.classes.empty() ? Formulation::svr : Formulation::svc;
+  } else if (data.w.empty() || !sums_cancel(model)) {
+    return data;
+  }
+  // Machines are in order of their positive class, so their w are too.
+  data.support_vectors = model.w();
+  data.support_rows = all_indices(data.machines.size());
+  std::ranges::fill(data.support_counts, 0);
+  for (Index m = 0; m < data.machines.size(); ++m) {
+    Machine& machine = data.machines[m];
+    machine.support = {m};
+    machine.coefficients = {1};
+    ++data.support_counts[std::max(machine.positive_class, 0)];
+  }
+  return data;
 }
 
 }  // namespace karush

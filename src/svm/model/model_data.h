@@ -1,14 +1,32 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include "base/numbers.h"
+#include "karush/matrix.h"
 #include "karush/model.h"
-#include "svm/model/support_vectors.h"
 
 namespace karush {
+
+/// A model's support vectors: CSR rows, or dense rows that stay in the bytes of the file that they
+/// were read from. They never change, and copies share them.
+class SupportVectors {
+ public:
+  SupportVectors(SparseMatrix rows = {});  // NOLINT(*-explicit-*): the same rows, in another type
+  /// `owner` keeps the view's memory alive.
+  SupportVectors(const MatrixView& dense, std::shared_ptr<const void> owner);
+
+  [[nodiscard]] MatrixView view() const;
+  /// Dense rows are converted on the first call, from any thread.
+  [[nodiscard]] const SparseMatrix& csr() const;
+
+ private:
+  struct Storage;
+  std::shared_ptr<Storage> storage_;
+};
 
 /// What a LIBSVM model file has beyond a karush model.
 struct LibsvmExtras {
@@ -42,6 +60,12 @@ struct ModelData {
   /// decision boundary and not the probabilities, so the most probable class would ignore them.
   bool labels_by_votes = false;
 
+  /// The training row of an entry of a machine's `support`. During training that is the entry
+  /// itself.
+  [[nodiscard]] Index training_row(Index support) const {
+    return support_rows.empty() ? support : support_rows[support];
+  }
+
   /// The number of weights that `w` has for each machine.
   [[nodiscard]] std::size_t w_width() const {
     return w_columns.empty() ? columns : w_columns.size();
@@ -69,5 +93,11 @@ void check_annotations(const ModelData& model, const Annotations& annotations);
 
 /// Throws `InputError` unless every size and index is in range, as a file's need not be.
 void check_consistency(const ModelData& model, const Annotations& annotations);
+
+/// The model for a program that sums over support vectors, as LIBSVM and scikit-learn do. With a
+/// linear kernel that sum can lose all its digits, if the columns lie far from 0 or C is large.
+/// Such a model, and any of a linear formulation, gets its w as each machine's only support vector.
+/// Requires that no machine is of one class against the rest.
+ModelData portable_form(const Model& model);
 
 }  // namespace karush

@@ -5,15 +5,13 @@
 
 #include "backends/cuda/cuda.h"
 #include "base/lazy.h"
-#include "base/require.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
-#include "data/sample.h"
-#include "kernel/gram/approximate_functions.h"
-#include "kernel/gram/bounded_expansion.h"
-#include "kernel/gram/decision_functions.h"
+#include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
-#include "svm/model/device.h"
+#include "svm/formulations/formulation.h"
 #include "svm/model/voting.h"
 
 namespace karush {
@@ -133,24 +131,6 @@ std::vector<double> norms_of(const ModelData& model, const EncodedRows<double>& 
   return norms;
 }
 
-/// A model's one function in float32. Null if its bound is so wide, at some of the support vectors,
-/// that it would leave many labels in doubt.
-std::shared_ptr<BoundedExpansion> bounded_function_of(const ModelData& model,
-                                                      const EncodedRows<double>& support,
-                                                      ThreadPool& pool) {
-  constexpr double kWidestBound = 0.3;  // The margin is 1.
-  const EncodedRows<float> rounded(support, pool);
-  const Machine& machine = model.machines[0];
-  auto function =
-      std::make_shared<BoundedExpansion>(rounded, machine.support, machine.coefficients, pool);
-  const std::vector<Index> sample = evenly_spaced(machine.support, 24);
-  std::vector<double> values(sample.size());
-  std::vector<double> errors(sample.size());
-  function->add_to(rounded, sample, values, errors, [] { return false; });
-  const auto narrow = std::ranges::count_if(errors, [](double e) { return e < kWidestBound; });
-  return 2 * narrow > std::ssize(sample) ? function : nullptr;
-}
-
 /// Computes each support vector's kernel value once, however many machines use it.
 class KernelPredictor : public Predictor {
  public:
@@ -165,7 +145,6 @@ class KernelPredictor : public Predictor {
       return;
     }
     functions_ = make_decision_functions(support, groups_of(model), pool);
-    can_approximate_ = !model.classes.empty() && (can_quantise(support) || suits_float32());
   }
 
  private:
@@ -176,47 +155,18 @@ class KernelPredictor : public Predictor {
     functions_->add_values(encoded, values, pool.monitor());
   }
 
-  /// Scattered products, as for the rare words of a text, gain nothing from float32.
-  [[nodiscard]] bool suits_float32() const {
-    return model().machines.size() == 1 && BoundedExpansion::suits(*encoding_) &&
-           encoding_->columns.size() == model().columns;
-  }
-
   [[nodiscard]] Approximation approximation(ThreadPool& pool) const override {
-    if (!can_approximate_) return nullptr;
-    return approximation_.get([&] {
+    if (model().classes.empty() || pool.device() != Device::cpu) return {};
+    const auto& functions = bounded_.get([&] {
       // A stop must not leave it unfinished.
       const Control quiet{.threads = static_cast<int>(pool.size())};
       ThreadPool own(quiet);
       const MatrixView vectors = model().support_vectors.view();
       const EncodedRows<double> support(encoding_, vectors, all_indices(vectors.rows()), own);
-      return std::make_unique<Approximation>(can_quantise(support) ? in_16_bits(support, own)
-                                                                   : in_float32(support, own));
+      return std::make_unique<std::unique_ptr<BoundedFunctions>>(make_bounded_functions(
+          support, vectors, groups_of(model()), norms_of(model(), support), own));
     });
-  }
-
-  Approximation in_16_bits(const EncodedRows<double>& support, ThreadPool& own) const {
-    const std::shared_ptr<const ApproximateFunctions> functions =
-        ApproximateFunctions::make(support, groups_of(model()), norms_of(model(), support), own);
-    if (!functions) return nullptr;
-    return
-        [=, this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& pool) {
-          functions->add_values(EncodedRows<double>(encoding_, rows, chosen, pool), values, errors,
-                                pool);
-        };
-  }
-
-  Approximation in_float32(const EncodedRows<double>& support, ThreadPool& own) const {
-    const std::shared_ptr<const BoundedExpansion> function =
-        bounded_function_of(model(), support, own);
-    if (!function) return nullptr;
-    return
-        [=, this](const MatrixView& rows, auto chosen, auto values, auto errors, ThreadPool& pool) {
-          const EncodedRows<double> encoded(encoding_, rows, chosen, pool);
-          if (!encoded.fit()) return std::fill(errors.begin(), errors.end(), kInfinity);
-          function->add_to(EncodedRows<float>(encoded, pool), all_indices(chosen.size()), values,
-                           errors, [&] { return should_give_up(Pass::float32, pool.monitor()); });
-        };
+    return {.functions = functions.get(), .encoding = encoding_};
   }
 
   /// For rows that are not made of the support vectors' integers.
@@ -230,8 +180,7 @@ class KernelPredictor : public Predictor {
 
   std::shared_ptr<const Encoding> encoding_;
   std::unique_ptr<DecisionFunctions> functions_;
-  bool can_approximate_ = false;
-  Lazy<Approximation> approximation_;
+  Lazy<std::unique_ptr<BoundedFunctions>> bounded_;
   Lazy<KernelPredictor> without_integers_;
 };
 
@@ -273,17 +222,19 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use)
 void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
   // With fewer rows, rounding the support vectors costs more than it saves.
   constexpr std::size_t kFewestRows = 256;
-  const Approximation approximate = rows.rows() < kFewestRows ? nullptr : approximation(pool);
-  if (!approximate) return decide(rows, pool, use);
+  const Approximation approximate =
+      rows.rows() < kFewestRows ? Approximation{} : approximation(pool);
+  if (approximate.functions == nullptr) return decide(rows, pool, use);
   check_columns(rows);
   const std::size_t machines = model_.machines.size();
-  std::vector<Index> doubtful = all_indices(rows.rows());
+  std::vector<Index> undecided = all_indices(rows.rows());
   pool.run_ranges(
       rows.rows(), piece_rows(rows.rows(), pool), [&](std::size_t begin, std::size_t end) {
-        const std::span chosen = std::span(doubtful).subspan(begin, end - begin);
+        const std::span chosen = std::span(undecided).subspan(begin, end - begin);
         std::vector<double> values(chosen.size() * machines);
         std::vector<double> errors(values.size());
-        approximate(rows, chosen, values, errors, pool);
+        approximate.functions->add_values({approximate.encoding, rows, chosen, pool}, values,
+                                          errors, pool);
         if (pool.monitor().stopped()) throw Error("the prediction was stopped");
         for (std::size_t i = 0; i < chosen.size(); ++i) {
           const std::span row = std::span(values).subspan(i * machines, machines);
@@ -293,9 +244,9 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
           use(std::exchange(chosen[i], kNoIndex), row);
         }
       });
-  std::erase(doubtful, kNoIndex);
+  std::erase(undecided, kNoIndex);
 
-  decide_exactly(rows, doubtful, pool, use);
+  decide_exactly(rows, undecided, pool, use);
 }
 
 void Predictor::decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/thread_pool.h"
+#include "kernel/bounds/bounded_functions.h"
 #include "svm/model/model_data.h"
 
 namespace karush {
@@ -25,10 +26,11 @@ class Predictor {
   void decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
 
  protected:
-  /// Like `add_values`, with a bound on each value's error.
-  using Approximation =
-      std::function<void(const MatrixView& rows, std::span<const Index> chosen,
-                         std::span<double> values, std::span<double> errors, ThreadPool& pool)>;
+  struct Approximation {
+    /// Null if they would be no faster.
+    const BoundedFunctions* functions = nullptr;
+    std::shared_ptr<const Encoding> encoding{};
+  };
 
   explicit Predictor(const ModelData& model) : model_(model) {}
   [[nodiscard]] const ModelData& model() const { return model_; }
@@ -38,8 +40,7 @@ class Predictor {
   virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
                           std::span<double> values, ThreadPool& pool) const = 0;
 
-  /// Null if that would be no faster.
-  [[nodiscard]] virtual Approximation approximation(ThreadPool& /*pool*/) const { return nullptr; }
+  [[nodiscard]] virtual Approximation approximation(ThreadPool& /*pool*/) const { return {}; }
 
   void check_columns(const MatrixView& rows) const;
   void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,

@@ -1,11 +1,14 @@
 #include "svm/selection/folds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <random>
 #include <utility>
 
-#include "base/require.h"
+#include "base/numbers.h"
+#include "base/text.h"
+#include "svm/train/solve_task.h"
 
 namespace karush {
 namespace {
@@ -70,6 +73,23 @@ std::vector<double> training_weights(const TrainingSet& set, const Split& split)
   std::vector<double> weights(set.sample_weights.size());
   for (const Index row : split.train) weights[row] += set.sample_weights[row];
   return weights;
+}
+
+/// Compares a few sums in both precisions. The rows' magnitudes would not show all of the error:
+/// rows in clusters that lie far apart lose their differences when they are rounded to float32.
+double measure_float32_error(const Gram& gram, std::span<const Index> points, ThreadPool& pool) {
+  constexpr std::size_t kTerms = 256;
+  constexpr std::size_t kTargets = 32;
+  Terms terms;
+  for (const Index point : evenly_spaced(points, kTerms)) {
+    terms.add(point, terms.rows.size() % 2 == 0 ? 1 : -1);
+  }
+  const std::vector<Index> targets = evenly_spaced(terms.rows, kTargets);
+  std::vector<double> errors(targets.size());
+  gram.add_sums(Pass::float64, terms, targets, errors, pool);
+  for (double& sum : errors) sum = -sum;
+  gram.add_sums(Pass::float32, terms, targets, errors, pool);
+  return std::sqrt(sum_of_squares(errors) / static_cast<double>(errors.size() * terms.rows.size()));
 }
 
 }  // namespace
@@ -144,15 +164,111 @@ bool TrainingPart::has_one_class() const {
 }
 
 void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
-                   const std::function<void(std::size_t, std::size_t)>& work) {
+                   const std::function<void(std::size_t)>& work) {
   constexpr std::size_t kFewRows = 2000;
   const bool all = rows < kFewRows || count >= 4 * pool.size();
   const std::size_t side_by_side = all && count > 1 ? count : count - count % pool.size();
   const auto run = [&](std::size_t fold) {
-    if (!pool.monitor().stopped()) work(fold, fold < side_by_side ? 1 : pool.size());
+    if (!pool.monitor().stopped()) work(fold);
   };
   pool.run(side_by_side, run);
   for (std::size_t fold = side_by_side; fold < count; ++fold) run(fold);
+}
+
+FoldSolver::FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options,
+                       ThreadPool& pool, std::size_t solves)
+    : gram_(gram), pool_(pool), points_(distinct_points_of(whole)) {
+  TaskShape shape = shape_of(whole, gram, Guess::none);
+  shape.solves = solves;
+  shared_ = plan_for(shape, options);
+  cache_ = make_cache(shared_.cache, gram, points_, pool);
+  float32_error_ = measure_float32_error(this->gram(), points_, pool);
+}
+
+void FoldSolver::for_each(std::size_t folds, const std::function<void(std::size_t)>& work) const {
+  const std::size_t together = shared_.cache.lines == CachePolicy::Lines::on_demand ? 1 : folds;
+  for (std::size_t first = 0; first < folds; first += together) {
+    for_each_fold(together, points_.size(), pool_, [&](std::size_t fold) { work(first + fold); });
+  }
+}
+
+Pass FoldSolver::precision_for(const Task& task, std::span<const double> beta,
+                               double tolerance) const {
+  double largest = 0;
+  double squares = 0;
+  double scaled_squares = 0;
+  for (std::size_t i = 0; i < task.rows.size(); ++i) {
+    const Variable& variable = task.dual.variables[i];
+    const double size = beta.empty() ? variable.upper - variable.lower : beta[i];
+    const double magnitude = gram_.magnitude(variable.row);
+    largest = std::max(largest, magnitude);
+    squares += size * size;
+    scaled_squares += (size * magnitude) * (size * magnitude);
+  }
+  // The terms' errors add up like a random walk.
+  const double error =
+      float32_error_ * std::sqrt(squares) + kEpsilon<float> * largest * std::sqrt(scaled_squares);
+  return error <= tolerance / 2 ? Pass::float32 : Pass::float64;
+}
+
+DualPoint FoldSolver::without_others(const Task& task, const DualPoint& point,
+                                     std::span<const Index> variables) const {
+  DualPoint part;
+  std::vector<double> others = point.beta;
+  for (const Index i : variables) {
+    part.beta.push_back(std::exchange(others[i], 0));
+    part.outputs.push_back(point.outputs[i]);
+  }
+  for_each_sum(
+      gram(), Pass::float32, terms_of(task.dual, others), variables,
+      [&](Index i) { return task.dual.variables[i].row; }, pool_,
+      [&](std::size_t k, double sum) { part.outputs[k] -= sum; });
+  return part;
+}
+
+Solution FoldSolver::solve(const Task& task, const SvmOptions& options, DualPoint start,
+                           Guess guess) const {
+  Plan plan = plan_for(shape_of(task, gram(), guess), options);
+  plan.limits = shared_.limits;
+  if (precision_for(task, start.beta, options.tol) == Pass::float32) {
+    Solution solution = solve_task(task, gram(), options, plan, start, pool_, Pass::float32);
+    if (!solution.witness.empty()) return solution;
+    const double tolerance = dual_tolerance(task, solution.biases, options);
+    const bool precise = solution.ending != Status::precision_limit &&
+                         precision_for(task, solution.point.beta, tolerance) == Pass::float32;
+    if (precise || stopped()) return solution;
+    start = std::move(solution.point);
+    plan.start = Plan::Start::guess;
+  }
+  start.outputs.clear();
+  return solve_task(task, gram(), options, plan, start, pool_, Pass::float64);
+}
+
+std::vector<double> FoldSolver::decision_values(const Task& task, const Solution& solution,
+                                                const SvmOptions& options,
+                                                std::span<const Index> points) const {
+  const std::vector<double>& beta = solution.point.beta;
+  const Pass pass = precision_for(task, beta, dual_tolerance(task, solution.biases, options));
+  std::vector<double> values(points.size());
+  gram().add_sums(pass, terms_of(task.dual, beta), points, values, pool_);
+  for (double& value : values) value = decision_value(solution, value, options);
+  return values;
+}
+
+double decision_value(const Solution& solution, double output, const SvmOptions& options) {
+  const Levels levels = definition_of(options.formulation).levels(solution.biases, options);
+  return (output + levels.bias) / (levels.scale > 0 ? levels.scale : 1);
+}
+
+double rough_tolerance(double loosest, const Solution& solution, const SvmOptions& options) {
+  const std::vector<double>& outputs = solution.point.outputs;
+  const double middle = decision_value(solution, median(outputs), options);
+  double spread = 0;
+  for (const double output : outputs) {
+    spread += std::abs(decision_value(solution, output, options) - middle);
+  }
+  spread *= 2 / static_cast<double>(outputs.size());
+  return std::max(options.tol, loosest * std::min(1.0, spread));
 }
 
 }  // namespace karush

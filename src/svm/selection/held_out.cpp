@@ -1,82 +1,161 @@
 #include "svm/selection/held_out.h"
 
 #include <algorithm>
-#include <optional>
+#include <deque>
+#include <utility>
 
 #include "data/row_reader.h"
-#include "karush/svm.h"
-#include "svm/formulations/options.h"
-#include "svm/formulations/task.h"
+#include "svm/formulations/formulation.h"
+#include "svm/model/predictor.h"
 #include "svm/model/voting.h"
+#include "svm/selection/calibration.h"
 #include "svm/selection/folds.h"
-#include "svm/selection/kernel_path.h"
 #include "svm/train/assembly.h"
+#include "svm/train/kernel_space.h"
+#include "svm/train/linear_svm.h"
+#include "svm/train/solve_task.h"
+#include "svm/train/starts.h"
 
 namespace karush {
 namespace {
 
-/// A linear kernel has no kernel values to share, and `train` has faster methods for it.
-bool follows_kernel_path(const HeldOutPlan& plan) {
-  return plan.rough && plan.path[0].kernel.type != KernelType::linear;
-}
-
-/// For a fit inside the pool's call: it reports to that call, and ends when that is stopped.
-Control nested_control(ThreadPool& pool, std::size_t threads) {
-  return {.threads = static_cast<int>(threads),
-          .progress =
-              [&monitor = pool.monitor()](const Progress&) {
-                monitor.poll();
-                return monitor.stopped() ? Action::abandon : Action::proceed;
-              },
-          .device = pool.device()};
-}
-
-Predictions predict_only_class(const TrainingSet& set, const SvmOptions& options,
-                               std::size_t rows) {
-  ModelData model = blank_model(set, options);
-  record_one_sided_machines(model, set);
-  std::vector<double> values(rows * model.machines.size());
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] = model.machines[i % model.machines.size()].bias;
+/// One split's models, for all the steps of a path. Each step starts from the one before.
+class Fold {
+ public:
+  Fold(const TrainingSet& set, const Split& split, std::span<const SvmOptions> path)
+      : split_(split), part_(set, split, path[0]) {
+    for (const SvmOptions& options : path) {
+      models_.push_back(blank_model(part_.set(), options));
+      record_one_sided_machines(models_.back(), part_.set());
+    }
+    if (path[0].probability)
+      calibration_folds_ = assign_folds(part_.set(), kCalibrationFolds, path[0].seed);
   }
-  return predictions_from(model, values);
-}
 
-/// For each step of the path, the predictions of a model from `train` or `retrain`.
-std::vector<Predictions> train_and_predict(const TrainingSet& set, const Split& split,
-                                           const HeldOutPlan& plan, const Control& control,
-                                           Monitor& monitor) {
-  const TrainingPart part(set, split, plan.path[0]);
-  if (part.has_one_class()) {
-    return {plan.path.size(), predict_only_class(part.set(), plan.path[0], split.test.size())};
+  /// Solves all the machines of a linear formulation.
+  void solve_linear(const ModelData* start, ThreadPool& pool) {
+    for (ModelData& model : models_) {
+      train_linear(model, part_.set(), std::exchange(start, &model), pool);
+      if (model.options.probability) calibrate_linear(model, part_.set(), pool);
+    }
   }
-  const SparseMatrix test_rows = copy_rows(set.data.rows, split.test);
-  std::vector<Predictions> predictions;
-  std::optional<Model> model;
-  if (plan.start != nullptr) model = *plan.start;
-  for (const SvmOptions& options : plan.path) {
-    model = model && model->options().C <= options.C
-                ? retrain(*model, part.set().data, options, control)
-                : train(part.set().data, options, control);
-    if (monitor.stopped()) break;
-    const Control quiet{.threads = control.threads, .device = control.device};
-    predictions.push_back(
-        predictions_from(*model, model->decision_values(test_rows.view(), quiet)));
-    monitor.finish_problem();
-  }
-  return predictions;
-}
 
-/// [split][step]
+  /// Solves machine m of a kernel formulation. Several threads may solve a machine each.
+  void solve(std::size_t m, const KernelSpace& space, const FoldSolver& solver, bool is_rough,
+             Monitor& monitor) {
+    if (is_one_sided(models_[0].machines[m], part_.set())) return;
+    std::vector<Index> test_points = split_.test;
+    for (Index& point : test_points) point = space.points.point_of[point];
+    DualPoint start;
+    double start_cost = 0;
+    for (ModelData& model : models_) {
+      Machine& machine = model.machines[m];
+      const SvmOptions& options = model.options;
+      const Task task = make_task(machine, part_.set(), space.points.point_of, options);
+      if (start_cost > 0) follow_cost(start, task.dual, options.C / start_cost);
+      // A user who tightens the tolerance gets scores that are closer in proportion.
+      SvmOptions rough = options;
+      if (is_rough)
+        rough.tol =
+            std::max(options.tol, kRoughForScores * std::min(1.0, options.tol / SvmOptions{}.tol));
+      Solution solution = solver.solve(task, rough, std::move(start),
+                                       start_cost > 0 ? Guess::other_model : Guess::none);
+      if (!solution.witness.empty())
+        refuse_inseparable(task, solution.witness, machine, part_.set());
+      if (const double tol = rough_tolerance(rough.tol, solution, options); tol < rough.tol / 2) {
+        rough.tol = tol;
+        solution = solver.solve(task, rough, std::move(solution.point), Guess::near_optimum);
+      }
+      if (monitor.stopped()) return;
+      record_machine(model, m, task, solution, *space.gram);
+      if (options.probability)
+        machine.sigmoid =
+            calibrate(task, solution, calibration_folds_, part_.set(), solver, options);
+      if (model.machines.size() == 1 && model.w.empty())
+        predictions_.push_back(
+            predictions_from(model, solver.decision_values(task, solution, rough, test_points)));
+      start = std::move(solution.point);
+      start_cost = options.C;
+      monitor.finish_problem();
+    }
+  }
+
+  /// For each step. It predicts with all the steps' machines as one model, which computes each
+  /// kernel value between a test row and a support vector once.
+  std::vector<Predictions> predict(ThreadPool& call) {
+    if (!predictions_.empty()) return std::move(predictions_);
+    // A stop would make the predictor throw, and a stopped fit must still end with a model.
+    const Control quiet{.threads = static_cast<int>(call.size()), .device = call.device()};
+    ThreadPool pool(quiet);
+    ModelData all = models_[0];
+    for (const ModelData& model : std::span(models_).subspan(1)) {
+      all.machines.insert(all.machines.end(), model.machines.begin(), model.machines.end());
+      all.w.insert(all.w.end(), model.w.begin(), model.w.end());
+    }
+    if (all.w.empty()) gather_support_vectors(all, part_.set(), pool);
+
+    const std::size_t machines = models_[0].machines.size();
+    const std::size_t rows = split_.test.size();
+    const std::vector<double> by_class(rows * all.classes.size());
+    std::vector<Predictions> predictions(
+        models_.size(),
+        {.labels = std::vector<double>(rows),
+         .class_scores = by_class,
+         .probabilities = all.options.probability ? by_class : std::vector<double>{}});
+    const auto record = [&](std::size_t row, std::span<const double> values) {
+      for (std::size_t step = 0; step < models_.size(); ++step) {
+        const Predictions one =
+            predictions_from(models_[step], values.subspan(step * machines, machines));
+        for (const auto part :
+             {&Predictions::labels, &Predictions::class_scores, &Predictions::probabilities}) {
+          std::ranges::copy(one.*part, (predictions[step].*part).data() + row * (one.*part).size());
+        }
+      }
+    };
+    const SparseMatrix test_rows = copy_rows(part_.set().data.rows, split_.test, pool);
+    Predictor::make(all, pool)->decide(test_rows.view(), pool, record);
+    return predictions;
+  }
+
+ private:
+  const Split& split_;
+  TrainingPart part_;
+  std::vector<Index> calibration_folds_;
+  /// For each step. A machine's `support` holds the numbers of training rows.
+  std::vector<ModelData> models_;
+  /// For each step, if there is one machine, whose cache then has the test rows' kernel values.
+  std::vector<Predictions> predictions_;
+};
+
+/// [split][step]. A machine's splits and steps share their kernel values.
 std::vector<std::vector<Predictions>> predict_splits(const TrainingSet& set,
                                                      std::span<const Split> splits,
                                                      const HeldOutPlan& plan, ThreadPool& pool) {
-  if (follows_kernel_path(plan)) return follow_kernel_path(set, splits, plan.path, pool);
+  std::vector<SvmOptions> path;
+  const TrainingPart first(set, splits[0], plan.path[0]);
+  for (const SvmOptions& options : plan.path)
+    path.push_back(with_gamma(options, first.set(), pool));
+  std::deque<Fold> folds;
+  for (const Split& split : splits) folds.emplace_back(set, split, path);
+  const std::size_t rows = set.data.rows.rows();
+  if (is_linear_formulation(path[0])) {
+    for_each_fold(folds.size(), rows, pool,
+                  [&](std::size_t s) { folds[s].solve_linear(plan.start, pool); });
+  } else {
+    const KernelSpace space(set, path[0], pool);
+    const std::vector<Machine> machines = blank_machines(set.classes.size(), path[0]);
+    for_each_fold(machines.size(), 2 * rows / set.members.size(), pool, [&](std::size_t m) {
+      if (is_one_sided(machines[m], set)) return;
+      const FoldSolver solver(make_task(machines[m], set, space.points.point_of, path[0]),
+                              *space.gram, path[0], pool, splits.size() * path.size());
+      solver.for_each(folds.size(), [&](std::size_t s) {
+        folds[s].solve(m, space, solver, plan.rough, pool.monitor());
+      });
+    });
+  }
   std::vector<std::vector<Predictions>> predictions(splits.size());
-  for_each_fold(splits.size(), set.data.rows.rows(), pool, [&](std::size_t s, std::size_t threads) {
-    predictions[s] =
-        train_and_predict(set, splits[s], plan, nested_control(pool, threads), pool.monitor());
-  });
+  for (std::size_t s = 0; s < splits.size() && !pool.monitor().stopped(); ++s)
+    predictions[s] = folds[s].predict(pool);
   return predictions;
 }
 
@@ -98,10 +177,17 @@ std::vector<std::vector<Predictions>> predict_preprocessed(const TrainingSet& se
 }
 
 /// Splits that are solved together share their kernel values, and hold their solutions together.
+/// A split that has its own features or its own default γ has its own kernel values.
 std::size_t splits_at_once(const TrainingSet& set, const HeldOutPlan& plan) {
   constexpr std::size_t kMostNumbers = std::size_t{1} << 26;
-  const std::size_t numbers = set.data.rows.rows() * set.members.size() * plan.path.size();
-  return plan.preprocess ? 1 : std::clamp<std::size_t>(kMostNumbers / numbers, 1, 64);
+  constexpr std::size_t kMostSplits = 64;
+  const std::size_t numbers =
+      std::max(set.data.rows.rows(),
+               is_linear_formulation(plan.path[0]) ? set.data.rows.columns() : 0) *
+      set.members.size() * plan.path.size();
+  const Kernel& kernel = plan.path[0].kernel;
+  const bool is_alone = plan.preprocess || (has_gamma(kernel) && !kernel.gamma);
+  return is_alone ? 1 : std::clamp<std::size_t>(kMostNumbers / numbers, 1, kMostSplits);
 }
 
 }  // namespace
@@ -124,7 +210,7 @@ void predict_held_out(const TrainingSet& set, const HeldOutPlan& plan, ThreadPoo
 
 std::size_t count_problems(const TrainingSet& set, const HeldOutPlan& plan) {
   const std::size_t machines = blank_machines(set.classes.size(), plan.path[0]).size();
-  return plan.splits.size() * plan.path.size() * (follows_kernel_path(plan) ? machines : 1);
+  return plan.splits.size() * plan.path.size() * machines;
 }
 
 }  // namespace karush

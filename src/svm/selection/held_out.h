@@ -5,22 +5,22 @@
 
 #include "base/thread_pool.h"
 #include "karush/tuning.h"
-#include "svm/formulations/training_set.h"
+#include "svm/formulations/task.h"
+#include "svm/model/model_data.h"
 
 namespace karush {
 
 /// Models to train on each split.
 struct HeldOutPlan {
-  /// They differ only in C and ε. Each starts from the solution before it, if C rises.
+  /// They differ only in C and ε. Each starts from the solution before it.
   std::span<const SvmOptions> path;
   /// As from `checked_splits`.
   std::span<const Split> splits;
   Preprocessor preprocess{};
-  /// Whether the models are only compared, so that a non-linear kernel's may be solved roughly.
-  /// That requires `svc` or `svr`, and that γ is set.
+  /// Whether the models are only compared, so that kernel machines may be solved roughly.
   bool rough = false;
-  /// Null, or a model for each split's first fit to start from.
-  const Model* start = nullptr;
+  /// Null, or a linear formulation's model for each split's first fit to start from.
+  const ModelData* start = nullptr;
 };
 
 /// Takes the index of a split, a step of the path, and the predictions for the split's test rows.

@@ -2,9 +2,9 @@
 
 // Builds a model from its tasks' solutions. The functions are called in this order.
 
-#include "svm/formulations/training_set.h"
+#include "svm/formulations/task.h"
 #include "svm/model/model_data.h"
-#include "svm/train/solution.h"
+#include "svm/train/solve_task.h"
 
 namespace karush {
 
@@ -20,5 +20,10 @@ void record_one_sided_machines(ModelData& model, const TrainingSet& set);
 
 /// Copies the rows that any machine uses, and has the machines refer to the copies.
 void gather_support_vectors(ModelData& model, const TrainingSet& set, ThreadPool& pool);
+
+/// Where rounding could decide whether the solution is optimal, gives its recorded machine the
+/// verdict of `verify_machine`. A fit and `verify` then cannot disagree.
+void confirm_status(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
+                    const Gram& gram, ThreadPool& pool);
 
 }  // namespace karush

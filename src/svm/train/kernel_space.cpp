@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "backends/cuda/cuda.h"
-#include "data/sample.h"
+#include "base/numbers.h"
 #include "kernel/functions/kernel.h"
 #include "svm/formulations/formulation.h"
 

@@ -3,10 +3,9 @@
 #include <memory>
 
 #include "base/thread_pool.h"
-#include "data/distinct_rows.h"
 #include "data/statistics.h"
 #include "kernel/gram/gram.h"
-#include "svm/formulations/training_set.h"
+#include "svm/formulations/task.h"
 
 namespace karush {
 

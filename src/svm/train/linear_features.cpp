@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "base/compensated_sum.h"
+#include "base/numbers.h"
 #include "certify/svm_certificate.h"
 
 namespace karush {
@@ -105,8 +105,8 @@ Solution LinearFeatures::solution_at(std::vector<double> beta, const Eigen::Vect
                                 Eigen::ArrayXd::Map(centres.data(), std::ssize(centres));
   // A prediction adds up w·x without the centring.
   point.rounding = 2 * kEpsilon<double> * (largest + shifts.abs().sum());
-  // Each column's misfit is judged beside its own terms: rounding β and the products to float64
-  // moves Σ βx by up to ε · Σ |βx|, and the solver's own sum may be off by as much.
+  // Each column's misfit is judged relative to its own terms: rounding β and the products to
+  // float64 moves Σ βx by up to ε · Σ |βx|, and the solver's own sum may be off by as much.
   const Eigen::ArrayXd misfits = (w - combine(stored)).array().abs();
   point.misfit = (misfits - 2 * kEpsilon<double> * sizes).max(0.0).square().sum();
   const PerGroup biases = best_biases(dual_, point);

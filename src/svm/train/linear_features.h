@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "kernel/encoding/encoded_rows.h"
-#include "svm/train/solution.h"
+#include "svm/train/solve_task.h"
 
 namespace karush {
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <iterator>
 
-#include "base/require.h"
+#include "base/text.h"
 #include "certify/linear_certificate.h"
 #include "certify/svm_certificate.h"
 #include "data/column_table.h"
-#include "data/used_columns.h"
+#include "data/row_reader.h"
 #include "kernel/functions/kernel.h"
+#include "svm/train/plan.h"
 
 namespace karush {
 namespace {
@@ -33,7 +34,7 @@ LinearPoint point_of(const ModelData& model, std::size_t m, const LinearProblem&
                     .beta = std::vector<double>(problem.size())};
   // Any feasible β bounds the optimum, so a support vector that is gone can just be left out.
   for (std::size_t s = 0; s < machine.support.size(); ++s) {
-    const Index row = model.support_rows[machine.support[s]];
+    const Index row = model.training_row(machine.support[s]);
     const std::size_t i = std::ranges::lower_bound(problem.rows, row) - problem.rows.begin();
     if (i < problem.size() && problem.rows[i] == row) point.beta[i] = machine.coefficients[s];
   }
@@ -65,8 +66,10 @@ LinearProblems::LinearProblems(const TrainingSet& set, std::span<const Index> co
       rows_(all_indices(set.data.rows.rows())),
       narrow_(columns.empty() ? SparseMatrix{}
                               : narrowed(copy_rows(set.data.rows, rows_, pool), columns)),
-      data_(centres != nullptr ? RowProducts(matrix(), pool, *centres)
-                               : RowProducts(matrix(), pool, options.fit_intercept)) {
+      data_(matrix(), pool,
+            centres != nullptr      ? *centres
+            : options.fit_intercept ? find_centres(matrix())
+                                    : Centres{}) {
   std::erase_if(rows_, [&](Index row) { return set.weight(row) == 0; });
   costs_.reserve(rows_.size());
   for (const Index row : rows_) costs_.push_back(options.C * set.weight(row));
@@ -124,7 +127,8 @@ void train_linear(ModelData& model, const TrainingSet& set, const ModelData* ear
       start = point_of(*earlier, m, problem, model.w_columns);
     }
     const LinearSolution solution =
-        solve_linear(problem, model.options.tol, model.options.max_iter, pool, std::move(start));
+        solve_linear(problem, model.options.tol, model.options.max_iter,
+                     ascent_passes_for(problem.summary()), pool, std::move(start));
     record_linear_machine(model, m, solution);
     for (std::size_t i = 0; i < problem.size(); ++i) {
       if (solution.point.beta[i] == 0) continue;
@@ -153,7 +157,9 @@ Certificate verify_linear(const ModelData& model, const TrainingSet& set, Thread
       // Its β was not 0, and was not kept. Any feasible β bounds the optimum, and a tight solve
       // leaves nearly all the tolerance to w.
       const double tolerance = model.options.tol / 1000;
-      point.beta = solve_linear(problem, tolerance, -1, pool, point).point.beta;
+      point.beta =
+          solve_linear(problem, tolerance, -1, ascent_passes_for(problem.summary()), pool, point)
+              .point.beta;
     }
     certificates[m] = certify(problem, point, model.options.tol, Status::not_optimal, pool);
   });

@@ -1,10 +1,9 @@
-#include "base/cores.h"
-
 #include <filesystem>
 #include <fstream>
 #include <limits>
 #include <map>
 
+#include "base/thread_pool.h"
 #include "support.h"
 
 namespace karush::test {

@@ -3,8 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "solvers/qp/kkt/dense_back_end.h"
-#include "solvers/qp/kkt/supernodal_back_end.h"
+#include "solvers/qp/kkt/back_end.h"
 
 namespace karush {
 namespace {

@@ -1,7 +1,7 @@
 // Problems on which a weaker test of optimality, or of a ray, gives a false proof.
 
 #include "certify/qp_certificate.h"
-#include "solvers/qp/row_builder.h"
+#include "solvers/sparse_lines.h"
 #include "support.h"
 
 namespace karush::test {

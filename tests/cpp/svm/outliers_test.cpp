@@ -1,6 +1,6 @@
 // Outlying targets in a regression, and outlying rows in a one-class model.
 
-#include "data/usual_range.h"
+#include "data/statistics.h"
 #include "support.h"
 
 namespace karush::test {

@@ -7,9 +7,7 @@
 
 #include "karush/karush.h"
 #include "table/cell_reader.h"
-#include "table/features.h"
 #include "table/table_encoder.h"
-#include "table/typed_table.h"
 
 namespace karush {
 namespace {
@@ -77,19 +75,6 @@ TEST(CellReader, NeverReadsDatesInTwoOrders) {
   for (int i = 0; i < 3; ++i) EXPECT_THROW(reader.time("01/13/1970"), InputError);
 }
 
-TEST(TypedTable, LearnsFromTheGivenRowsAlone) {
-  const TypedTable table{.layout = {.columns = {{.name = "x"}, {.categories = {"a", "b"}}}},
-                         .columns = {{1, kNaN, 7, 1000}, {0, 1, 0, 1}},
-                         .targets = {10, 20, 30, 1000},
-                         .is_regression = true};
-  const TableLayout layout = learn_layout(table, std::vector<Index>{0, 1, 2});
-  EXPECT_EQ(layout.columns[0].fill, 4);
-  const TableRows held_out = encode_rows(table, layout, std::vector<Index>{3});
-  EXPECT_EQ(held_out.rows.indices, (std::vector<std::int32_t>{0, 2}));
-  EXPECT_NEAR(held_out.rows.values[0], 996 / std::sqrt(6), 1e-10);
-  EXPECT_NEAR(held_out.labels[0], 980 / std::sqrt(200.0 / 3), 1e-10);
-}
-
 TEST(TableEncoder, KeepsTheRulesOfVersionOne) {
   const TableLayout layout{.columns = {{.categories = {"", "$ (3)", "$ -", "-3", "É"}}}};
   TableEncoder encoder(layout);
@@ -97,14 +82,6 @@ TEST(TableEncoder, KeepsTheRulesOfVersionOne) {
   for (const char* cell : {"NA", "$ (3)", "$ -", "(3.0)", "É", "0", "None", "é"})
     encoder.add(cell, reader);
   EXPECT_EQ(encoder.take_rows().offsets, (std::vector<std::int64_t>{0, 1, 2, 3, 4, 5, 5, 5, 5}));
-}
-
-TEST(Features, OneColumnIsPermuted) {
-  const SparseMatrix rows{
-      .values = {1, 2, 3, 4, 5}, .indices = {0, 1, 3, 2, 3}, .offsets = {0, 3, 5}, .columns = 4};
-  const SparseMatrix permuted = permute_features(rows, 1, 3, std::vector<Index>{1, 0});
-  EXPECT_EQ(permuted.values, (std::vector<double>{1, 4, 3, 2, 5}));
-  EXPECT_EQ(permuted.indices, (std::vector<std::int32_t>{0, 2, 3, 1, 3}));
 }
 
 /// A model with the annotations that the command would give it.

@@ -4,8 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "solvers/qp/row_builder.h"
-#include "solvers/qp/sparse_lines.h"
+#include "solvers/sparse_lines.h"
 
 namespace karush {
 namespace {

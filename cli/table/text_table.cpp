@@ -1,0 +1,240 @@
+#include "table/text_table.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "table/vocabulary.h"
+
+namespace karush::cli {
+namespace {
+
+bool all_whole(std::span<const double> numbers) {
+  return std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
+}
+
+bool is_named_as_key(const std::string& column) {
+  // What pandas' reset_index and R call row names once they are a column.
+  constexpr std::array<std::string_view, 5> kRowNames{"index", "level_0", "row.names", "rowname",
+                                                      "rowid"};
+  const std::string lower = lower_case(column);
+  const std::string last_word = lower.substr(lower.find_last_of(" _.-") + 1);
+  return last_word == "id" || last_word == "key" || column.ends_with("Id") ||
+         std::ranges::count(kRowNames, lower) > 0;
+}
+
+/// Merges the texts that have one `category_key`, and those that are missing unless they are among
+/// `options.not_missing`.
+Categories find_categories(const DistinctTexts& distinct, const CharacterMap& folding,
+                           const TableOptions& options) {
+  const std::vector<std::string_view>& texts = distinct.texts;
+  std::map<std::string, std::vector<Index>> by_key;
+  for (Index t = 0; t < texts.size(); ++t) {
+    const bool missing = is_missing(texts[t]) && !is_among(texts[t], options.not_missing);
+    by_key[missing ? "" : category_key(texts[t], folding, options.match_case)].push_back(t);
+  }
+  Categories found;
+  std::vector<double> category_of(texts.size());
+  for (auto& [key, spellings] : by_key) {
+    std::ranges::sort(spellings, [&](Index a, Index b) {
+      return std::pair(distinct.counts[b], texts[a]) < std::pair(distinct.counts[a], texts[b]);
+    });
+    for (const Index t : spellings) category_of[t] = static_cast<double>(found.names.size());
+    found.names.emplace_back(key.empty() ? "" : texts[spellings[0]]);
+    if (spellings.size() > 1 && found.merged.empty() && !key.empty() && !parse_finite(key)) {
+      found.merged = {found.names.back(), std::string(texts[spellings[1]])};
+    }
+  }
+  found.indices.reserve(distinct.indices.size());
+  for (const Index t : distinct.indices) found.indices.push_back(category_of[t]);
+  return found;
+}
+
+/// Whether the categories are many, and mostly start like numbers.
+bool are_quantities(const std::vector<std::string>& names) {
+  const std::size_t numeric = std::ranges::count_if(names, [](const std::string& name) {
+    return name.find_first_of("0123456789") <= name.starts_with('-');
+  });
+  return names.size() > 20 && 2 * numeric > names.size();
+}
+
+/// Whether more than half of the filled cells are dates or times, judged by about a thousand that
+/// are evenly spaced.
+bool are_mostly_times(std::span<const std::string_view> cells) {
+  const std::size_t stride = cells.size() / 1000 + 1;
+  std::ptrdiff_t lead = 0;
+  for (std::size_t i = 0; i < cells.size(); i += stride) {
+    while (i + 1 < cells.size() && is_gap(cells[i])) ++i;
+    if (!is_gap(cells[i])) lead += !parse_finite(cells[i]) && parse_time(cells[i]) ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+}  // namespace
+
+DistinctTexts::DistinctTexts(std::span<const std::string_view> cells) {
+  std::unordered_map<std::string_view, Index> index_of;
+  indices.reserve(cells.size());
+  for (const std::string_view cell : cells) {
+    const auto [entry, is_new] = index_of.try_emplace(cell, texts.size());
+    if (is_new) {
+      texts.push_back(cell);
+      counts.push_back(0);
+    }
+    ++counts[entry->second];
+    indices.push_back(entry->second);
+  }
+}
+
+bool is_among(std::string_view content, const std::vector<std::string>& words) {
+  return !words.empty() && std::ranges::count(words, lower_case(content), lower_case) > 0;
+}
+
+bool are_only_words(std::span<const std::string_view> cells) {
+  const auto may_be_value = [](std::string_view cell) {
+    return std::ranges::any_of(cell, [](char c) { return (c >= '0' && c <= '9') || c == '-'; });
+  };
+  return std::ranges::none_of(cells, may_be_value) && !std::ranges::all_of(cells, is_gap);
+}
+
+bool is_generated_name(std::string_view column) {
+  return column.starts_with("Unnamed: ") ||
+         (column.starts_with("...") && parse_integer(column.substr(3)));
+}
+
+bool are_identifiers(std::span<const double> numbers, const std::string& column) {
+  constexpr std::size_t kFewestConsecutive = 20;
+  // Counts and codes soon have a value twice in succession, and so need no copy.
+  if (std::ranges::adjacent_find(numbers) != numbers.end()) return false;
+  std::vector<double> sorted;
+  for (const double x : numbers) {
+    if (std::isnan(x)) continue;
+    if (x != std::floor(x)) return false;
+    sorted.push_back(x);
+  }
+  if (sorted.empty()) return false;
+  const auto [least, most] = std::ranges::minmax(sorted);
+  const bool are_years = least >= 1500 && most <= 2200;
+  const bool fill_range = sorted.size() >= kFewestConsecutive && !are_years &&
+                          most - least + 1 == static_cast<double>(sorted.size());
+  if (!fill_range && !is_named_as_key(column)) return false;
+  std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) == sorted.end();
+}
+
+bool are_class_labels(std::span<const double> numbers) {
+  std::map<double, std::size_t> counts;
+  for (const double number : numbers) {
+    ++counts[number];
+    if (counts.size() > 100) return false;
+  }
+  if (counts.size() <= 2) return true;
+  if (!all_whole(numbers) || 2 * counts.size() > numbers.size()) return false;
+  // A count or a rating has rare values at its ends. Many classes seldom do.
+  const std::size_t rarest =
+      std::ranges::min_element(counts, {}, [](const auto& count) { return count.second; })->second;
+  return counts.size() <= 10 || (rarest >= 5 && 2 * rarest * counts.size() >= numbers.size());
+}
+
+void TextTable::add_row(std::span<const std::string_view> cells, std::size_t line) {
+  require(rows() < kMaxRows, "{} has more than {} rows", name_, kMaxRows);
+  for (std::size_t j = 0; j < columns_.size(); ++j) {
+    const std::string_view cell = trimmed(cells[j]);
+    columns_[j].text += cell;
+    columns_[j].sizes.push_back(static_cast<std::uint32_t>(cell.size()));
+  }
+  lines_.push_back(line);
+}
+
+std::vector<std::string_view> TextTable::cells(std::size_t column,
+                                               std::span<const Index> rows) const {
+  const auto& [content, sizes] = columns_[column];
+  std::vector<std::string_view> found(rows.size());
+  const char* start = content.data();
+  for (std::size_t row = 0, i = 0; i < rows.size(); start += sizes[row++]) {
+    if (row == rows[i]) found[i++] = {start, sizes[row]};
+  }
+  return found;
+}
+
+TextColumn::TextColumn(const TextTable& table, std::size_t index, std::span<const Index> rows,
+                       const TableDescription& description, CellReader& reader,
+                       std::vector<std::string>& warnings)
+    : table_(table),
+      index_(index),
+      rows_(rows),
+      description_(description),
+      reader_(reader),
+      warnings_(warnings),
+      cells_(table.cells(index, rows)) {}
+
+std::string TextColumn::quoted_name() const {
+  return name().empty() ? text("{}", index_ + 1) : in_quotes(name());
+}
+
+std::string TextColumn::location(std::size_t cell) const {
+  return text("{}, line {}", table_.name(), table_.line(rows_[cell]));
+}
+
+void TextColumn::warn(std::string_view message) {
+  warnings_.push_back(text("{}: {}", table_.name(), message));
+}
+
+ColumnValues TextColumn::read_values(bool as_times) {
+  ColumnValues read{.values = std::vector<double>(cells_.size()), .is_time = as_times};
+  std::size_t i = 0;
+  try {
+    for (; i < cells_.size(); ++i) {
+      const std::optional<double> value =
+          as_times ? reader_.time(cells_[i]) : reader_.number(cells_[i]);
+      read.values[i] = value.value_or(kNaN);
+      read.count += !std::isnan(read.values[i]);
+      if (!value && read.words++ == 0) read.first_word = i;
+    }
+  } catch (const InputError& error) {
+    refuse("{}, column {}: {}", location(i), quoted_name(), error.what());
+  }
+  return read;
+}
+
+ColumnValues TextColumn::read_numbers_or_times() {
+  if (!are_mostly_times(cells_)) return read_values(false);
+  // Any cell that does not start with its year may be the one to show the order of day and month.
+  for (std::size_t i = 0; i < cells_.size() && reader_.format().date_order == DateOrder::unknown;
+       ++i) {
+    if (cells_[i].find('-') != 4) reader_.observe(cells_[i]);
+  }
+  return read_values(true);
+}
+
+void TextColumn::refuse_stray_words(const ColumnValues& read, bool allow_none,
+                                    std::string_view remedy) const {
+  if (read.words == 0 || (!allow_none && read.words > read.count)) return;
+  refuse("{}: column {} has {}, and {} is not one; correct it, or {}", location(read.first_word),
+         quoted_name(), counted(read.count, read.is_time ? "date" : "number"),
+         in_quotes(cells_[read.first_word]), remedy);
+}
+
+Categories TextColumn::read_categories(const DistinctTexts& distinct) {
+  const TableOptions& options = description_.options;
+  Categories found = find_categories(distinct, description_.folding, options);
+  if (!found.merged.empty()) {
+    warn(text("in column {}, {} and {} count as one, since they look alike{}", quoted_name(),
+              in_quotes(found.merged[0]), in_quotes(found.merged[1]),
+              options.match_case ? "" : "; --match-case tells upper from lower case"));
+  }
+  return found;
+}
+
+void TextColumn::warn_of_quantities(const std::vector<std::string>& names) {
+  if (!are_quantities(names)) return;
+  warn(
+      text("column {} is taken as {} categories, such as {}; if they are quantities, remove "
+           "their unit, and use one decimal mark",
+           quoted_name(), names.size(), in_quotes(names[names.size() / 2])));
+}
+
+}  // namespace karush::cli
