@@ -122,6 +122,12 @@ Section importance_section(const Model& model, const Findings& findings) {
   return section;
 }
 
+std::string line_numbers(const std::vector<WrongRow>& rows) {
+  std::string lines;
+  for (const WrongRow& row : rows) lines += text("{}{}", lines.empty() ? "" : ", ", row.line);
+  return lines;
+}
+
 Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows) {
   Section section{.title = "The rows it gets most wrong"};
   if (findings.wrong_rows.empty()) {
@@ -131,11 +137,9 @@ Section wrong_rows_section(const Model& model, const Findings& findings, bool sh
   const bool regression = model.classes().empty();
   const char* which = regression ? "its largest errors" : "the mistakes of which it was surest";
   if (!show_rows) {
-    std::string lines;
-    for (const WrongRow& row : findings.wrong_rows)
-      lines += text("{}{}", lines.empty() ? "" : ", ", row.line);
     section.paragraphs.push_back(text("These {} of the file hold {}: {}.",
-                                      findings.is_table ? "lines" : "rows", which, lines));
+                                      findings.is_table ? "lines" : "rows", which,
+                                      line_numbers(findings.wrong_rows)));
     section.notes.emplace_back(
         "The page holds none of their cells, so that it can be passed on. The option --show-rows "
         "adds them.");

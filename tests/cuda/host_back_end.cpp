@@ -10,6 +10,8 @@
 #include "backends/cuda/cuda.cu"
 #include "karush/error.h"
 
+struct CUmemPoolHandle_st {};
+
 // A stream's handle is the number of its device.
 struct CUstream_st {
   int device;
@@ -38,8 +40,8 @@ void require_device() {}
 int current_device() { return selected_device; }
 void select_device(int device) { selected_device = device; }
 
-MemoryPool::MemoryPool() = default;
-MemoryPool::~MemoryPool() = default;
+MemoryPool::MemoryPool() : pool_(new CUmemPoolHandle_st) {}
+MemoryPool::~MemoryPool() { delete pool_; }
 
 Stream::Stream(const MemoryPool& memory)
     : memory_(memory), stream_(new CUstream_st{current_device()}) {}

@@ -22,9 +22,9 @@ std::unique_ptr<Gram> make_gram(const MatrixView& /*matrix*/, std::span<const In
   refuse_absent();
 }
 
-std::unique_ptr<DecisionFunctions> make_decision_functions(EncodedRows<double> /*rows*/,
-                                                           std::vector<FunctionGroup> /*groups*/,
-                                                           ThreadPool& /*pool*/) {
+std::unique_ptr<DecisionFunctions> make_decision_functions(
+    EncodedRows<double> /*rows*/, const std::vector<FunctionGroup>& /*groups*/,
+    ThreadPool& /*pool*/) {
   refuse_absent();
 }
 

@@ -117,9 +117,9 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
 }
 
 std::unique_ptr<DecisionFunctions> make_decision_functions(EncodedRows<double> rows,
-                                                           std::vector<FunctionGroup> groups,
+                                                           const std::vector<FunctionGroup>& groups,
                                                            ThreadPool& pool) {
-  return std::make_unique<DeviceDecisionFunctions>(std::move(rows), std::move(groups), pool);
+  return std::make_unique<DeviceDecisionFunctions>(std::move(rows), groups, pool);
 }
 
 }  // namespace karush::cuda

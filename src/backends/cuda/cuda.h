@@ -25,7 +25,7 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
 
 /// Requires an encoding without integers.
 std::unique_ptr<DecisionFunctions> make_decision_functions(EncodedRows<double> rows,
-                                                           std::vector<FunctionGroup> groups,
+                                                           const std::vector<FunctionGroup>& groups,
                                                            ThreadPool& pool);
 
 }  // namespace karush::cuda

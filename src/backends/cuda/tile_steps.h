@@ -115,6 +115,7 @@ inline std::int64_t take_steps(WorkingSet& set, Dense<float> tile, std::size_t g
                                std::int64_t max_steps, Stream& stream) {
   const ResidualScale scale(set);
   std::vector<TileProblem::Member> members;
+  members.reserve(set.beta.size());
   for (std::size_t i = 0; i < set.beta.size(); ++i) {
     members.push_back({set.variables[i], set.beta[i], scale.residual<float>(set, i)});
   }

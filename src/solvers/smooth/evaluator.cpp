@@ -235,9 +235,9 @@ Values Evaluator::values(const Vector& x) {
   return values;
 }
 
-Gradients Evaluator::user_gradients(const Vector& x, const Values& values, bool calibrate) {
+Gradients Evaluator::user_gradients(const Vector& x, const Values& values, std::size_t inequalities,
+                                    bool calibrate) {
   const std::size_t n = x.size();
-  const std::size_t inequalities = counts_->first;
   const Vector stacked = stack(values).head(1 + values.h.size() + inequalities);
   Gradients gradients = problem_.gradients ? problem_.gradients({x.data(), n}) : Gradients{};
   bool estimated = false;
@@ -272,13 +272,14 @@ Gradients Evaluator::user_gradients(const Vector& x, const Values& values, bool 
 Vector Evaluator::lagrangian_gradient(const Vector& x, const Vector& v) {
   const Values values = user_values(x);
   if (!stack(values).allFinite()) return Vector::Constant(x.size(), kNaN);
-  const Linearisation at = linearise(values, user_gradients(x, values, /*calibrate=*/false));
+  const Linearisation at =
+      linearise(values, user_gradients(x, values, values.g.size(), /*calibrate=*/false));
   return at.gradient + at.normals * v.head(at.c.size());
 }
 
 Linearisation Evaluator::linearise_at(const Vector& x, const Values& values, bool calibrate) {
   const std::size_t n = x.size();
-  Gradients gradients = user_gradients(x, values, calibrate);
+  Gradients gradients = user_gradients(x, values, values.g.size() - bounds_.size(), calibrate);
   for (const Bound& bound : bounds_) {
     gradients.g.resize(gradients.g.size() + n);
     gradients.g[gradients.g.size() - n + bound.variable] = bound.sign;

@@ -79,7 +79,8 @@ class Evaluator {
 
   /// Without the bounds.
   Values user_values(const Vector& x);
-  Gradients user_gradients(const Vector& x, const Values& values, bool calibrate);
+  Gradients user_gradients(const Vector& x, const Values& values, std::size_t inequalities,
+                           bool calibrate);
 
   const SmoothProblem& problem_;
   Vector lower_;
