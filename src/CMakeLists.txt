@@ -18,7 +18,8 @@ target_compile_features(karush PUBLIC cxx_std_20)
 target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
-set_source_files_properties(data/row_products.cpp kernel/encoding/encoded_rows.cpp
+set_source_files_properties(data/row_products.cpp data/statistics.cpp
+  kernel/bounds/bounded_expansion.cpp kernel/bounds/sum_bound.cpp kernel/encoding/encoded_rows.cpp
   kernel/encoding/pack.cpp kernel/gram/cache.cpp solvers/linear/local_sums.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # The tests of the GPU's source link their own in its place.

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "karush/table_prediction.h"
 
 namespace karush::cli::html {
 namespace {

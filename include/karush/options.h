@@ -55,7 +55,7 @@ struct SvmOptions {
   /// The most two-variable steps for each machine, or a linear formulation's Newton steps and
   /// passes. If negative, a kernel SVM still stops after 10⁶ steps plus 20,000 for each variable.
   std::int64_t max_iter = -1;
-  /// The most megabytes of stored kernel values for each pair of classes being solved.
+  /// The most megabytes of kernel values that a fit stores at a time.
   double cache_size = 200;
   /// Sets aside the rows that stay at a bound. It changes the time, not the optimum.
   bool shrinking = true;

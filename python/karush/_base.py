@@ -5,6 +5,8 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
+from functools import cache
 from os import PathLike
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -33,6 +35,26 @@ ROW_CHECKS: dict[str, Any] = {
 }
 #: A progress bar's callback, or None.
 Report: TypeAlias = Callable[[float, float, float], None] | None
+
+
+#: Rows of another type are converted for prediction in blocks of about so many values.
+_BLOCK_VALUES = 1 << 21
+
+
+def _is_plain(X: Any) -> bool:
+    """Whether scikit-learn's checks would pass these rows on as they are."""
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return is_matrix and X.dtype.char in "df" and X.dtype.isnative and X.flags.c_contiguous
+
+
+@cache
+def _parameter_names(cls: type) -> list[str]:
+    """Those of karush's own class. A subclass's `get_params` may leave some out."""
+    own = next(c for c in cls.__mro__ if c.__module__.partition(".")[0] == "karush")
+    return [field.name for field in fields(own)]
+
+
+_resources = cache(_core.Resources)
 
 
 def _check_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
@@ -224,16 +246,15 @@ class BaseSVM(BaseEstimator):
 
     @property
     def _fitted(self) -> Fitted:
-        if not self.__sklearn_is_fitted__():
+        try:
+            return self._fitted_model
+        except AttributeError:
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
-            )
-        return self._fitted_model
+            ) from None
 
     def _parameters(self) -> dict[str, Any]:
-        """The parameters of karush's own class. A subclass's `get_params` may leave some out."""
-        own = next(c for c in type(self).__mro__ if c.__module__.partition(".")[0] == "karush")
-        return {name: getattr(self, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
+        return {name: getattr(self, name) for name in _parameter_names(type(self))}
 
     @contextmanager
     def _refitting(self) -> Iterator[Fitted | None]:
@@ -247,12 +268,15 @@ class BaseSVM(BaseEstimator):
 
     def _check_training_data(self, X: Any, y: Any, reset: bool) -> tuple[Any, Any]:
         rows = self._check_rows(X, reset)
-        if not self.__sklearn_tags__().target_tags.required:
+        if self._formulation == "one_class":
             return rows, None
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        is_vector = type(y) is np.ndarray and y.shape == rows.shape[:1]
+        if is_vector and y.dtype.kind in "biuf" and np.isfinite(y).all():
+            return rows, y
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         check_consistent_length(rows, y)
         return rows, y
@@ -265,6 +289,11 @@ class BaseSVM(BaseEstimator):
             if self._fitted.model.annotations.first_index == 1 and not self._first_index_given:
                 self._fitted.check_first_index(rows)
             return rows
+        if _is_plain(X) and "feature_names_in_" not in vars(self):
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == self.n_features_in_:
+                return X
         return validate_data(self, X, reset=reset, **ROW_CHECKS)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
@@ -300,7 +329,7 @@ class BaseSVM(BaseEstimator):
         return _core.train(data, options, start, self._resources(), limit, report)
 
     def _resources(self) -> _core.Resources:
-        return _core.Resources(thread_count(self.n_jobs), getattr(self, "device", "cpu"))
+        return _resources(thread_count(self.n_jobs), getattr(self, "device", "cpu"))
 
     def _report(self, certificate: dict[str, Any]) -> None:
         status, violation = certificate["status"], certificate["kkt_violation"]
@@ -324,6 +353,15 @@ class BaseSVM(BaseEstimator):
     def _run(self, method: Callable[[_core.Model, Any, _core.Resources], Floats], X: Any) -> Floats:
         """One of the model's methods, with a row of results for each row of X."""
         model = self._fitted.model
+        if (
+            type(X) is np.ndarray
+            and X.ndim == 2
+            and X.dtype.kind in "biu"
+            and X.size > _BLOCK_VALUES
+            and len(X) > 1
+        ):
+            blocks = np.array_split(X, min(len(X), X.size // _BLOCK_VALUES + 1))
+            return np.concatenate([self._run(method, block) for block in blocks])
         rows = self._check_rows(X, reset=False)
         return method(model, rows, self._resources()).reshape(rows.shape[0], -1)
 

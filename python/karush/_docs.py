@@ -20,7 +20,7 @@ gamma : {'scale', 'auto'} or float, default='scale'
 tol : float, default=1e-3
     The largest KKT violation that counts as optimal.
 cache_size : float, default=200
-    The most megabytes of stored kernel values for each binary problem being solved.
+    The most megabytes of kernel values that a fit stores at a time.
 max_iter : int, default=-1
     The most two-variable steps for each binary problem. -1 allows a million, and 20,000 more
     for each row, which only badly scaled problems use up.""",

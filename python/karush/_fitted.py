@@ -86,6 +86,10 @@ class Fitted:
         return [column.name for column in self.model.annotations.table.columns]
 
     @_Part
+    def classes(self) -> Floats:
+        return self.model.classes()
+
+    @_Part
     def certificate(self) -> Certificate:
         machines = self.model.machines()
         parts = tuple(Certificate(**m.certificate()) for m in machines if len(machines) > 1)

@@ -69,9 +69,10 @@ class BaseKernelSVM(BaseSVM):
     def _check_rows(self, X: Any, reset: bool) -> Any:
         if callable(self.kernel):
             return self._call_kernel(self.kernel, X, reset)
-        if sp.issparse(X) and self.kernel == "precomputed":
+        is_sparse = type(X) is not np.ndarray and sp.issparse(X)
+        if is_sparse and self.kernel == "precomputed":
             raise TypeError("Sparse precomputed kernels are not supported; use X.toarray()")
-        if sp.issparse(X) and not reset and self._fitted.sparse is False:
+        if is_sparse and not reset and self._fitted.sparse is False:
             raise ValueError(
                 f"cannot use sparse input in {type(self).__name__!r} trained on dense data"
             )

@@ -70,8 +70,11 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        classes = np.unique(y) if y.dtype.kind in "biuf" else y
+        if y.dtype.kind not in "biuf" or 2 * len(classes) > len(y) or (classes % 1).any():
+            check_classification_targets(y)
+            classes = np.unique(y)
+        self.classes_ = classes
         if options.probability:
             options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         weights = self.class_weight
@@ -96,7 +99,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
     def _predict_labels(self, X: Any) -> NDArray[Any]:
         codes = self._run(_core.Model.predict, X)[:, 0]
-        labels: NDArray[Any] = self.classes_[np.searchsorted(self._fitted.model.classes(), codes)]
+        labels: NDArray[Any] = self.classes_[self._fitted.classes.searchsorted(codes)]
         return labels
 
     def _notes(self) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from karush import _core
 
 _FLAG = (bool, np.bool_)
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
-    **dict.fromkeys(("C", "nu", "epsilon", "coef0", "tol", "cache_size"), ((Real,), "a number")),
-    **dict.fromkeys(("degree", "max_iter"), ((Integral,), "an integer")),
+    **dict.fromkeys(
+        ("C", "nu", "epsilon", "coef0", "tol", "cache_size"), ((float, int, Real), "a number")
+    ),
+    **dict.fromkeys(("degree", "max_iter"), ((int, Integral), "an integer")),
     **dict.fromkeys(
         ("probability", "shrinking", "break_ties", "warm_start", "fit_intercept"),
         (_FLAG, "True or False"),
@@ -67,7 +69,8 @@ def make_options(formulation: str, values: Mapping[str, Any]) -> _core.Options:
     for name, value in values.items():
         if name == "probability" and is_sklearn_placeholder(value):
             continue
-        check_types(**{name: value})
+        if name in _KINDS and not isinstance(value, _KINDS[name][0]):
+            check_types(**{name: value})
         if name in _COPIED:
             setattr(options, name, _COPIED[name](value))
     return options

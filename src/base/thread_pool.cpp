@@ -39,7 +39,7 @@ std::size_t environment_limit() {
 using namespace std::chrono_literals;
 
 /// Several times what it takes to start and join a thread, so that a short call starts none.
-constexpr auto kTimeBeforeWorkers = 400us;
+constexpr auto kTimeBeforeWorkers = 300us;
 
 /// The gaps between a solver's jobs are shorter than a sleep and a wake-up take.
 template <class Ready>
@@ -116,7 +116,10 @@ std::size_t cpu_quota(const std::filesystem::path& root) {
 }
 
 std::size_t available_cores() {
-  return std::min({cores_in_affinity_mask(), cpu_quota("/"), environment_limit()});
+  // Reading the quota takes as long as a small fit.
+  static constinit std::atomic<std::size_t> quota = 0;
+  if (quota == 0) quota = cpu_quota("/");
+  return std::min({cores_in_affinity_mask(), quota.load(), environment_limit()});
 }
 
 struct ThreadPool::Job {
@@ -159,8 +162,16 @@ std::size_t ThreadPool::size() {
 }
 
 void ThreadPool::run(std::size_t count, const std::function<void(std::size_t)>& task) {
+  if (sharing_ || count < 2 || size_ == 1) {
+    for (std::size_t i = 0; i < count; ++i) {
+      task(i);
+      if (count > 1) monitor_.poll();
+    }
+    return;
+  }
+  const auto begun = std::chrono::steady_clock::now();
   std::size_t done = 0;
-  for (; done < count && !worth_sharing(count - done); ++done) {
+  for (; done < count && !worth_sharing(begun, done, count - done); ++done) {
     task(done);
     monitor_.poll();
   }
@@ -180,9 +191,13 @@ void ThreadPool::run(std::size_t count, const std::function<void(std::size_t)>& 
   if (job.failure) std::rethrow_exception(job.failure);
 }
 
-bool ThreadPool::worth_sharing(std::size_t count) {
-  if (sharing_ || count < 2 || size_ == 1) return false;
-  return std::chrono::steady_clock::now() - start_ > kTimeBeforeWorkers && size() > 1;
+bool ThreadPool::worth_sharing(std::chrono::steady_clock::time_point begun, std::size_t done,
+                               std::size_t left) {
+  const auto now = std::chrono::steady_clock::now();
+  const auto expected_end =
+      now + (now - begun) * static_cast<double>(left) / std::max<double>(done, 1);
+  return left > 1 && (!workers_.empty() || expected_end - start_ > kTimeBeforeWorkers) &&
+         size() > 1;
 }
 
 void ThreadPool::start_workers(std::size_t count) {

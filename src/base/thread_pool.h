@@ -39,12 +39,12 @@ class Monitor {
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }
 
   void expect_problems(std::size_t count) { problems_ = count; }
-  void finish_problem() { ++problems_done_; }
+  void finish_problems(std::size_t count) { problems_done_ += count; }
   /// `goal` is the violation that the solver is heading for.
   void record(std::int64_t new_iterations, double violation, double goal) {
     iterations_ += new_iterations;
-    violation_ = violation;
-    goal_ = goal;
+    violation_.store(violation, std::memory_order_relaxed);
+    goal_.store(goal, std::memory_order_relaxed);
   }
 
  private:
@@ -59,12 +59,13 @@ class Monitor {
   double worst_violation_ = 0;
   double share_done_ = 0;
   std::size_t problems_ = 1;
-  std::atomic<std::size_t> problems_done_ = 0;
+  std::atomic<Status> reason_ = Status::optimal;
+  std::atomic<bool> abandoned_ = false;
+  /// All threads write these, so they have a cache line of their own.
+  alignas(64) std::atomic<std::size_t> problems_done_ = 0;
   std::atomic<std::int64_t> iterations_ = 0;
   std::atomic<double> violation_ = kInfinity;
   std::atomic<double> goal_ = 0;
-  std::atomic<Status> reason_ = Status::optimal;
-  std::atomic<bool> abandoned_ = false;
 };
 
 /// The cores this process may use: the least of the affinity mask, the container's CPU quota and
@@ -75,7 +76,7 @@ std::size_t available_cores();
 /// largest `size_t` if they have none. `root` holds proc/ and sys/.
 std::size_t cpu_quota(const std::filesystem::path& root);
 
-/// The threads of one call, and its monitor. Workers start once the call has lasted long enough to
+/// The threads of one call, and its monitor. Workers start once the call will last long enough to
 /// repay them, and end with the call, because a pool that outlived it would hang after `fork`.
 class ThreadPool {
  public:
@@ -104,7 +105,9 @@ class ThreadPool {
  private:
   struct Job;
 
-  bool worth_sharing(std::size_t count);
+  /// For the tasks that are `left`, after those `done` since `begun`.
+  bool worth_sharing(std::chrono::steady_clock::time_point begun, std::size_t done,
+                     std::size_t left);
   void start_workers(std::size_t count);
   void work_on(Job& job);
   void wait_for_workers(Job& job);

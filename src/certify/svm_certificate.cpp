@@ -157,9 +157,10 @@ Certificate certify(const Dual& dual, const DualPoint& point, const PerGroup& bi
 
   const bool feasible = std::max(residuals.equality_feasibility,
                                  residuals.inequality_feasibility) <= kBoundRounding * alpha_sum;
-  const bool within = certificate.kkt_violation + point.rounding <= tolerance &&
-                      point.misfit <= tolerance * std::abs(squared_norm) &&
-                      std::isfinite(certificate.dual_objective);
+  const bool within =
+      certificate.kkt_violation + point.rounding + point.output_error <= tolerance &&
+      point.misfit <= tolerance * std::abs(squared_norm) &&
+      std::isfinite(certificate.dual_objective);
   certificate.status = feasible && within ? Status::optimal : otherwise;
   return certificate;
 }

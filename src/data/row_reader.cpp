@@ -132,6 +132,13 @@ void RowReader::make_room(std::size_t size) {
   values_.resize(size);
 }
 
+std::size_t rows_per_piece(const MatrixView& matrix) {
+  constexpr std::size_t kValues = 1 << 15;
+  constexpr std::size_t kMostRows = 512;
+  const std::size_t values = std::visit([](auto all) { return all.size(); }, matrix.values());
+  return std::clamp<std::size_t>(kValues * matrix.rows() / (values + 1), 1, kMostRows);
+}
+
 SparseMatrix empty_rows(std::size_t rows, std::size_t columns) {
   return {.values = {},
           .indices = {},

@@ -44,6 +44,16 @@ class RowReader {
   Buffer<double> values_;
 };
 
+/// How many rows make one thread's piece of a pass over the matrix.
+std::size_t rows_per_piece(const MatrixView& matrix);
+
+/// Returns `use(values)`, with a dense matrix's row as a span of its own type. It is not checked.
+auto visit_dense_row(const MatrixView& matrix, std::size_t row, const auto& use) {
+  return std::visit(
+      [&](auto values) { return use(values.subspan(row * matrix.columns(), matrix.columns())); },
+      matrix.values());
+}
+
 /// Rows with no entries.
 SparseMatrix empty_rows(std::size_t rows, std::size_t columns);
 

@@ -1,24 +1,68 @@
 #include "data/statistics.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstdint>
+#include <functional>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "base/numbers.h"
 #include "data/row_reader.h"
+#include "simd/dispatch.h"
 
 namespace karush {
 namespace {
 
-Moments moments_of(const SparseRow& row, double columns, double weight) {
-  double mean = 0;
-  for (const double value : row.values) mean += value;
-  mean /= columns;
-  double squares = (columns - static_cast<double>(row.size())) * mean * mean;
-  for (const double value : row.values) squares += (value - mean) * (value - mean);
-  return {.count = weight * columns, .mean = mean, .squares = weight * squares};
+/// A sum that gives each column to one of several running sums. They can be added in vectors, and
+/// zeros change none of them, so a dense row and a sparse one give the same bits.
+using Lanes = Eigen::Array<double, 8, 1>;
+constexpr std::size_t kLanes = Lanes::SizeAtCompileTime;
+
+double sum_in_lanes(const SparseRow& row, const auto& term) {
+  Lanes sums = Lanes::Zero();
+  for (std::size_t k = 0; k < row.size(); ++k) sums[row.columns[k] % kLanes] += term(row.values[k]);
+  return sums.sum();
+}
+
+template <class Value>
+double sum_in_lanes(std::span<const Value> row, const auto& term) {
+  Lanes sums = Lanes::Zero();
+  std::size_t j = 0;
+  for (; j + kLanes <= row.size(); j += kLanes)
+    sums += term(Eigen::Array<Value, kLanes, 1>::Map(&row[j]).template cast<double>());
+  for (; j < row.size(); ++j) sums[j % kLanes] += term(double{row[j]});
+  return sums.sum();
+}
+
+/// Σ (x − m)² is Σ x·(x − 2m) + n·m², in which zeros add nothing. Empty if that sum cancels.
+std::optional<Moments> quick_moments(const auto& row, double columns) {
+  constexpr double kMostCancellation = 16;
+  const double mean = sum_in_lanes(row, [](const auto& x) { return x; }) / columns;
+  const double offset = columns * mean * mean;
+  const double squares =
+      sum_in_lanes(row, [&](const auto& x) { return x * (x - 2 * mean); }) + offset;
+  if (!(offset <= kMostCancellation * squares && std::isfinite(squares))) return std::nullopt;
+  return Moments{.count = columns, .mean = mean, .squares = squares};
+}
+
+Moments careful_moments(const SparseRow& row, double columns) {
+  const double mean = sum_in_lanes(row, std::identity{}) / columns;
+  const double squares = sum_in_lanes(row, [&](double x) { return (x - mean) * (x - mean); });
+  return {.count = columns,
+          .mean = mean,
+          .squares = squares + (columns - static_cast<double>(row.size())) * mean * mean};
+}
+
+/// Empty if a value is not finite.
+template <class Value>
+std::optional<std::uint64_t> hash_row(std::span<const Value> row,
+                                      std::span<const std::uint64_t> keys) {
+  const simd::RowHash hash = simd::routines<Value>().hash(row.data(), keys.data(), row.size());
+  return hash.is_finite ? std::optional(scramble(hash.sum) >> 32 ^ hash.sum) : std::nullopt;
 }
 
 /// Sums the entries' hashes, which the processor can then compute in parallel.
@@ -52,19 +96,20 @@ std::vector<Index> first_with_same_hash(std::span<const std::uint64_t> hashes,
 }  // namespace
 
 Moments moments_of(const MatrixView& matrix, std::span<const double> weights, ThreadPool& pool) {
-  constexpr std::size_t kPiece = 512;
   const auto columns = static_cast<double>(matrix.columns());
-  std::vector<Moments> pieces(divide_up(matrix.rows(), kPiece));
-  pool.run_ranges(matrix.rows(), kPiece, [&](std::size_t begin, std::size_t end) {
+  std::vector<Moments> rows(matrix.rows());
+  pool.run_ranges(rows.size(), rows_per_piece(matrix), [&](std::size_t begin, std::size_t end) {
     RowReader reader(matrix);
-    Moments piece;
+    const auto quick = [&](const auto& row) { return quick_moments(row, columns); };
     for (std::size_t i = begin; i < end; ++i) {
-      piece.add(moments_of(reader.read(i), columns, weights[i]));
+      const auto moments =
+          matrix.is_dense() ? visit_dense_row(matrix, i, quick) : quick(reader.read(i));
+      rows[i] = moments ? *moments : careful_moments(reader.read(i), columns);
     }
-    pieces[begin / kPiece] = piece;
   });
   Moments all;
-  for (const Moments& piece : pieces) all.add(piece);
+  for (std::size_t i = 0; i < rows.size(); ++i)
+    all.add({weights[i] * columns, rows[i].mean, weights[i] * rows[i].squares});
   return all;
 }
 
@@ -115,9 +160,16 @@ DistinctRows find_distinct_rows(const MatrixView& matrix, std::span<const double
                                 ThreadPool& pool) {
   const std::size_t rows = matrix.rows();
   std::vector<std::uint64_t> hashes(rows);
-  pool.run_ranges(rows, 512, [&](std::size_t begin, std::size_t end) {
+  std::vector<std::uint64_t> keys(matrix.is_dense() ? matrix.columns() : 0);
+  for (std::size_t j = 0; j < keys.size(); ++j) keys[j] = scramble(scramble(j + 1));
+  pool.run_ranges(rows, rows_per_piece(matrix), [&](std::size_t begin, std::size_t end) {
     RowReader reader(matrix);
-    for (std::size_t i = begin; i < end; ++i) hashes[i] = hash_row(reader.read(i));
+    for (std::size_t i = begin; i < end; ++i) {
+      std::optional<std::uint64_t> hash;
+      if (matrix.is_dense())
+        hash = visit_dense_row(matrix, i, [&](auto row) { return hash_row(row, keys); });
+      hashes[i] = hash ? *hash : hash_row(reader.read(i));  // The reader names a bad value.
+    }
   });
 
   // A row that shares a hash by chance counts as a point of its own.

@@ -75,6 +75,8 @@ struct DualPoint {
   std::vector<double> outputs{};
   /// An estimate of the rounding error in an output.
   double rounding = 0;
+  /// A rigorous bound on what rough kernel values add to the difference of two outputs.
+  double output_error = 0;
   /// False if computing the outputs was abandoned, and the outputs mean nothing.
   bool complete = true;
   /// Set if the outputs come from a w of their own and not from β: ‖w‖², and ‖w − Σ βx‖².
@@ -85,6 +87,7 @@ struct DualPoint {
     for (double& value : beta) value *= factor;
     for (double& output : outputs) output *= factor;
     rounding *= factor;
+    output_error *= factor;
   }
 
   /// Σ α.

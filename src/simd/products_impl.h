@@ -27,59 +27,91 @@ struct Distance {
   KARUSH_INLINE static Vector<Real> finish(Sum sum) { return Real{-0.5} * sum; }
 };
 
-template <class Real, class Comparison, std::size_t kRows>
-KARUSH_INLINE void dense_patch(const Entries<Real>* rows, const Real* panel, Real* out,
-                               std::size_t stride) {
-  typename Comparison::Sum sums[kRows][kDenseVectors];
+/// Some of the features. Between two such runs, the unfinished sums wait in the output.
+struct Features {
+  std::size_t begin;
+  std::size_t end;
+};
+
+template <class Real, class Comparison, std::size_t kRows, std::size_t kVectors, bool kFetches>
+KARUSH_INLINE void dense_patch(const Entries<Real>* rows, const Real* panel, Features features,
+                               Real* out, std::size_t stride) {
+  using Sum = typename Comparison::Sum;
+  constexpr bool kAddsRuns = requires { Comparison::kRunWords; };
+  Sum sums[kRows][kVectors];
   KARUSH_UNROLL
   for (std::size_t r = 0; r < kRows; ++r) {
     KARUSH_UNROLL
-    for (std::size_t v = 0; v < kDenseVectors; ++v) sums[r][v] = typename Comparison::Sum{};
+    for (std::size_t v = 0; v < kVectors; ++v)
+      sums[r][v] = features.begin == 0 || kAddsRuns
+                       ? Sum{}
+                       : bit_cast<Sum>(at(out + r * stride + v * kLanes<Real>));
   }
-  const std::size_t depth = rows[0].size;
+  const std::size_t next_run = (features.end - features.begin) * kPanelWidth<Real>;
+  panel += features.begin * kPanelWidth<Real>;
 #ifndef __AVX512F__  // There a step is long enough, and two would spill the integer sums.
 #pragma GCC unroll 2
 #endif
-  for (std::size_t k = 0; k < depth; ++k, panel += kPanelWidth<Real>) {
-    Vector<Real> z[kDenseVectors];
+  for (std::size_t k = features.begin; k < features.end; ++k, panel += kPanelWidth<Real>) {
+    for (std::size_t v = 0; v < kVectors && kFetches; v += 64 / kVectorBytes)
+      __builtin_prefetch(panel + next_run + v * kLanes<Real>, 0, 2);
+    Vector<Real> z[kVectors];
     KARUSH_UNROLL
-    for (std::size_t v = 0; v < kDenseVectors; ++v) z[v] = at(panel + v * kLanes<Real>);
+    for (std::size_t v = 0; v < kVectors; ++v) z[v] = at(panel + v * kLanes<Real>);
     KARUSH_UNROLL
     for (std::size_t r = 0; r < kRows; ++r) {
       const Vector<Real> x = splat(rows[r].values[k]);
       KARUSH_UNROLL
-      for (std::size_t v = 0; v < kDenseVectors; ++v) {
-        sums[r][v] = Comparison::add(sums[r][v], x, z[v]);
-      }
+      for (std::size_t v = 0; v < kVectors; ++v) sums[r][v] = Comparison::add(sums[r][v], x, z[v]);
     }
   }
+  const bool is_last = features.end == rows[0].size;
   KARUSH_UNROLL
   for (std::size_t r = 0; r < kRows; ++r) {
     KARUSH_UNROLL
-    for (std::size_t v = 0; v < kDenseVectors; ++v) {
-      at(out + r * stride + v * kLanes<Real>) = Comparison::finish(sums[r][v]);
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      Vector<Real>& result = at(out + r * stride + v * kLanes<Real>);
+      if constexpr (kAddsRuns) {
+        result = Comparison::finish(sums[r][v]) + (features.begin == 0 ? Vector<Real>{} : result);
+      } else {
+        result = is_last ? Comparison::finish(sums[r][v]) : bit_cast<Vector<Real>>(sums[r][v]);
+      }
     }
   }
 }
 
-/// A few rows cross the whole panel while they are in the nearest cache.
-template <class Real, class Comparison, std::size_t kRows>
-KARUSH_INLINE void dense_rows(const Entries<Real>* rows, const Real* panel, Block<Real> out,
-                              std::size_t& r) {
-  for (; r + kRows <= out.rows; r += kRows) {
-    for (std::size_t c = 0; c < kPanelWidth<Real>; c += kDenseVectors * kLanes<Real>) {
-      dense_patch<Real, Comparison, kRows>(rows + r, panel + c, out.values + r * out.stride + c,
-                                           out.stride);
+/// A few rows cross the whole panel while they are in the nearest cache. Fewer rows take more of it
+/// at a time, so that enough sums are in flight.
+/// With `kFetches`, only the first few do, and they ask for the memory that follows these features.
+template <class Real, class Comparison, std::size_t kRows, bool kFetches = false>
+KARUSH_INLINE void dense_rows(const Entries<Real>* rows, const Real* panel, Features features,
+                              Block<Real> out, std::size_t& r) {
+  constexpr std::size_t kWidest = kRows == kDenseRows ? kDenseVectors : 8 / kRows;
+  constexpr std::size_t kVectors = kWidest < kPanelVectors<Real> ? kWidest : kPanelVectors<Real>;
+  for (; r + kRows <= out.rows && (r == 0 || !kFetches); r += kRows) {
+    for (std::size_t c = 0; c < kPanelWidth<Real>; c += kVectors * kLanes<Real>) {
+      dense_patch<Real, Comparison, kRows, kVectors, kFetches>(
+          rows + r, panel + c, features, out.values + r * out.stride + c, out.stride);
     }
   }
 }
 
 template <class Real, template <class> class Comparison>
 void dense(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
-  std::size_t done = 0;
-  dense_rows<Real, Comparison<Real>, kDenseRows>(rows, panel, out, done);
-  dense_rows<Real, Comparison<Real>, 2>(rows, panel, out, done);
-  dense_rows<Real, Comparison<Real>, 1>(rows, panel, out, done);
+  // So many features of a panel, and of the rows, stay in the second-level cache.
+  std::size_t run = 384;
+  if constexpr (requires { Comparison<Real>::kRunWords; }) run = Comparison<Real>::kRunWords;
+  constexpr std::size_t kFewestFetched = 64;
+  const std::size_t depth = out.rows > 0 ? rows[0].size : 0;
+  for (std::size_t begin = 0; begin == 0 || begin < depth; begin += run) {
+    const Features features{begin, min(begin + run, depth)};
+    std::size_t done = 0;
+    if (depth >= kFewestFetched)
+      dense_rows<Real, Comparison<Real>, kDenseRows, true>(rows, panel, features, out, done);
+    dense_rows<Real, Comparison<Real>, kDenseRows>(rows, panel, features, out, done);
+    dense_rows<Real, Comparison<Real>, 2>(rows, panel, features, out, done);
+    dense_rows<Real, Comparison<Real>, 1>(rows, panel, features, out, done);
+  }
 }
 
 template <class Real>
@@ -136,6 +168,45 @@ void add_rows(Block<Real> block, const Real* weights, Real* sums) {
   }
 }
 
+template <class Real>
+void sum_sizes(const Real* panel, std::size_t rows, const Real* weights, bool squared, Real* sums) {
+  constexpr std::size_t kVectors = 4;
+  for (std::size_t c = 0; c < kPanelWidth<Real>; c += kVectors * kLanes<Real>) {
+    Vector<Real> sum[kVectors] = {};
+    for (std::size_t r = 0; r < rows; ++r) {
+      KARUSH_UNROLL
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        const Bits<Real> bits =
+            bit_cast<Bits<Real>>(at(panel + r * kPanelWidth<Real> + c + v * kLanes<Real>));
+        const auto positive =
+            bit_cast<Vector<Real>>(bits & ~bit_cast<typename Format<Real>::Word>(Real{-0.0}));
+        const Vector<Real> size = max(splat(static_cast<Real>(1e-15)), positive);
+        sum[v] += weights[r] * (squared ? size * size : size);
+      }
+    }
+    KARUSH_UNROLL
+    for (std::size_t v = 0; v < kVectors; ++v) at(sums + c + v * kLanes<Real>) = sum[v];
+  }
+}
+
+template <class Stored, class Real>
+void add_lines(const Lines<Stored, Real>& given, std::size_t size, double* __restrict sums,
+               double* __restrict squares) {
+  const Lines<Stored, Real> lines = given;
+  const auto add = [&](double* __restrict out, auto function) {
+    for (std::size_t t = 0; t < size; ++t) {
+      Real sum = 0;
+      KARUSH_UNROLL
+      for (std::size_t k = 0; k < kLinesTogether; ++k)
+        sum +=
+            function(lines.factors[k] * static_cast<Real>(lines.values[k][t]) + lines.offsets[k]);
+      out[t] += sum;
+    }
+  };
+  add(sums, [](Real term) { return term; });
+  if (squares != nullptr) add(squares, [](Real term) { return term * term; });
+}
+
 // Exact products of rows whose words hold several small integers each.
 
 /// Sums in 32-bit lanes, of which a float64 result has two.
@@ -156,13 +227,19 @@ struct IntegerSums {
   }
 };
 
-#ifdef __AVX2__
+#if defined(__AVX2__) || defined(__aarch64__)
 template <class Real>
 struct ShortProduct : IntegerSums<Real> {
   using Sum = typename IntegerSums<Real>::Sum;
 
   KARUSH_INLINE static Sum add(Sum sum, Vector<Real> x, Vector<Real> z) {
-#if defined(__AVX512VNNI__)
+#if defined(__aarch64__)
+    // The products of the low and the high four pairs, added to their neighbours.
+    const auto first = bit_cast<int16x8_t>(x);
+    const auto second = bit_cast<int16x8_t>(z);
+    return sum + bit_cast<Sum>(vpaddq_s32(vmull_s16(vget_low_s16(first), vget_low_s16(second)),
+                                          vmull_high_s16(first, second)));
+#elif defined(__AVX512VNNI__)
     // GCC 12 copies every sum to and fro around the intrinsic.
     asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(x), "v"(z));
     return sum;
@@ -172,6 +249,12 @@ struct ShortProduct : IntegerSums<Real> {
     return sum + bit_cast<Sum>(_mm256_madd_epi16(bit_cast<__m256i>(x), bit_cast<__m256i>(z)));
 #endif
   }
+};
+
+/// Each run's sum is finished apart, so that it cannot overflow.
+template <class Real>
+struct QuantisedProduct : ShortProduct<Real> {
+  static constexpr std::size_t kRunWords = kQuantisedRun * sizeof(std::int16_t) / sizeof(Real);
 };
 #endif
 

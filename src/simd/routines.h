@@ -58,12 +58,64 @@ struct Choice {
   Real score;
 };
 
+/// Quantised rows are multiplied exactly in runs of this many values. Shorter runs allow finer
+/// steps.
+inline constexpr std::size_t kQuantisedRun = 128;
+
+/// ‖x̃‖² and ‖x − x̃‖², for a row x and its rounded form x̃.
+struct QuantisedSums {
+  double squared_norm;
+  double squared_error;
+};
+
+struct RowHash {
+  std::uint64_t sum;
+  bool is_finite;
+};
+
+/// Passes over one dense row of `size` values.
+struct RowRoutines {
+  double (*squared_norm)(const double* row, std::size_t size);
+  /// The least step with which each multiple fits 16 bits, and the products of any two rows' runs
+  /// of `kQuantisedRun` fit 32.
+  double (*least_step)(const double* row, std::size_t size);
+  /// Writes the nearest multiples of `step`, as 16-bit integers. They must fit.
+  QuantisedSums (*quantise)(const double* row, std::size_t size, double step, void* integers);
+};
+
+/// Some lines of a kernel matrix, whose reads from memory overlap. The term of line k at t is
+/// factors[k]·values[k][t] + offsets[k].
+inline constexpr std::size_t kLinesTogether = 8;
+template <class Stored, class Real>
+struct Lines {
+  const Stored* values[kLinesTogether];
+  Real factors[kLinesTogether];
+  Real offsets[kLinesTogether];
+};
+
+/// Adds the terms at each t below `size` to sums[t], and their squares to squares[t] unless that is
+/// null.
+template <class Stored, class Real>
+using AddLines = void (*)(const Lines<Stored, Real>& lines, std::size_t size, double* sums,
+                          double* squares);
+
 template <class Real>
 struct Routines {
   using Products = void (*)(const Entries<Real>* rows, const Real* panel, Block<Real> out);
 
   /// The numbers in a vector.
   std::size_t lanes;
+
+  /// out = (row − centres) · scale, where the scale is a power of two.
+  void (*shift_and_scale)(const Real* row, const double* centres, double scale, std::size_t size,
+                          double* out);
+
+  /// Sums the products of each float64 value's two halves, after adding its column's key (the hash
+  /// NH of Black et al., 1999).
+  RowHash (*hash)(const Real* row, const std::uint64_t* keys, std::size_t size);
+
+  /// Makes a panel of `kPanelWidth` rows of `depth` words.
+  void (*transpose)(const Real* const* rows, std::size_t depth, Real* panel);
 
   // Each compares `out.rows` rows x with one panel's rows z.
   Products dense_products;   ///< x·z
@@ -72,6 +124,8 @@ struct Routines {
   /// x·z exactly, where each `Real` is a word of signed 16-bit integers. Requires ‖x‖², ‖z‖² < 2³¹.
   /// Null where the instruction set would not make it faster.
   Products short_products;
+  /// The same for quantised rows, whose runs' products are added in `Real`.
+  Products quantised_products;
   /// What one of their multiply-adds costs, in float32 ones, over a fit and its float64 gradient.
   double short_cost;
   /// x·z exactly, for sparse rows x of ones and a panel of flags.
@@ -86,6 +140,12 @@ struct Routines {
   void (*accumulate)(Block<Real> block, const Real* weights, Real* sums);
   /// sums[c] += Σ weights[r]·block[r][c], where `sums` is aligned.
   void (*add_rows)(Block<Real> block, const Real* weights, Real* sums);
+  /// sums[c] = Σ weights[r]·|panel[r][c]|, or with those values squared. A value counts as at least
+  /// 10⁻¹⁵, which keeps the squares clear of underflow.
+  void (*sum_sizes)(const Real* panel, std::size_t rows, const Real* weights, bool squared,
+                    Real* sums);
+  AddLines<Real, Real> add_lines;
+  AddLines<std::uint16_t, Real> add_short_lines;
 
   /// residuals ← residuals − step·(rising − falling). Returns the variable that may rise and has
   /// the largest residual, which is its score, or −∞ if there is none.
@@ -134,6 +194,7 @@ struct InstructionSet {
   const char* name;
   Routines<float> float32;
   Routines<double> float64;
+  RowRoutines rows;
   const LdltRoutines* ldlt;
 };
 

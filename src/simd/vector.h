@@ -10,6 +10,8 @@
 
 #ifdef __AVX2__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #define KARUSH_INLINE [[gnu::always_inline]] inline

@@ -52,23 +52,31 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
   const std::vector<Index> folds = options.probability
                                        ? assign_folds(set, kCalibrationFolds, options.seed)
                                        : std::vector<Index>{};
-  for_each_machine(model.machines, set, pool, [&](std::size_t m) {
+  const std::size_t points = space.points.first.size();
+  const Sharing sharing = sharing_for(*space.gram, points, set, options);
+  const std::unique_ptr<Gram> table =
+      make_cache(sharing.table, *space.gram, all_indices(points), pool);
+  SvmOptions each = options;
+  each.cache_size = sharing.cache_size;
+  const Gram& gram = table ? *table : *space.gram;
+  const auto train_machine = [&](std::size_t m) {
     Machine& machine = model.machines[m];
     const Task task = make_task(machine, set, space.points.point_of, options);
-    TaskShape shape = shape_of(task, *space.gram, guess_from(earlier, m));
+    TaskShape shape = shape_of(task, gram, guess_from(earlier, m));
     shape.stores_w = !model.w.empty();
-    const Solution solution = solve_task(task, *space.gram, options, plan_for(shape, options),
+    const Solution solution = solve_task(task, gram, options, plan_for(shape, each),
                                          start_from(earlier, model, m, task), pool);
     if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
-    record_machine(model, m, task, solution, *space.gram);
-    confirm_status(model, m, task, solution, *space.gram, pool);
+    record_machine(model, m, task, solution, gram);
+    confirm_status(model, m, task, solution, gram, pool);
     if (options.probability) {
-      const FoldSolver solver(task, *space.gram, options, pool);
+      const FoldSolver solver(task, gram, each, pool);
       machine.sigmoid = calibrate(task, solution, folds, set, solver, options);
     }
     if (options.probability || solution.is_unfinished) record_stop(machine, pool.monitor());
     if (space.is_indefinite) withdraw_optimality(machine.certificate);
-  });
+  };
+  for_each_machine(model.machines, set, pool, train_machine, sharing.machines);
 }
 
 Model fit(const Dataset& data, const SvmOptions& options, const ModelData* earlier,

@@ -331,7 +331,7 @@ class Driver {
     for (std::size_t m = 0; m < model_.machines.size(); ++m) {
       if (!is_one_sided(model_.machines[m], summary))
         linear ? linear->train_machine(m) : train_machine(m);
-      pool_.monitor().finish_problem();
+      pool_.monitor().finish_problems(1);
     }
     record_one_sided_machines(model_, summary);
     gather();

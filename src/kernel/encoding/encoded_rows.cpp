@@ -1,6 +1,5 @@
 #include "kernel/encoding/encoded_rows.h"
 
-#include <Eigen/Core>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -11,7 +10,14 @@
 namespace karush {
 namespace {
 
-constexpr std::size_t kPieceRows = 256;
+/// One thread's share of the rows.
+std::size_t piece_rows_of(const Encoding& encoding) {
+  constexpr std::size_t kValues = 1 << 15;
+  constexpr std::size_t kMostRows = 256;
+  return encoding.has_slots()
+             ? kMostRows
+             : std::clamp<std::size_t>(kValues / (encoding.columns.size() + 1), 1, kMostRows);
+}
 
 /// Appends a row's common columns, given by slot, in each layout.
 struct Appender {
@@ -68,11 +74,7 @@ struct Appender {
 
 /// The order of the sum is fixed, so it is the same wherever the values lie in memory.
 double squared_norm_of(std::span<const double> values) {
-  using Lanes = Eigen::Array<double, 8, 1>;
-  Lanes sums = Lanes::Zero();
-  std::size_t k = 0;
-  for (; k + 8 <= values.size(); k += 8) sums += Lanes::Map(&values[k]).square();
-  return sums.sum() + sum_of_squares(values.subspan(k));
+  return simd::chosen_set().rows.squared_norm(values.data(), values.size());
 }
 
 double largest_squared_norm(const EncodedRows<double>& rows) {
@@ -81,49 +83,34 @@ double largest_squared_norm(const EncodedRows<double>& rows) {
   return largest;
 }
 
-std::shared_ptr<const Encoding> quantised_form(Encoding encoding) {
-  encoding.layout = Layout::shorts;
-  encoding.is_quantised = true;
-  encoding.work *= simd::routines<float>().short_cost;
-  return std::make_shared<Encoding>(std::move(encoding));
-}
-
-/// Writes the row's integers to `words`. The step is the least with which each fits 16 bits and
-/// their norm stays below √2³¹, so that any two rows' product fits 32 bits.
-void quantise(const EncodedRow<double>& exact, QuantisedNorm norm, float* words,
-              EncodedRow<float>& row) {
-  const auto x = Eigen::ArrayXd::Map(exact.common.values, exact.common.size);
-  const double largest_norm = 46'000 - std::sqrt(static_cast<double>(x.size())) / 2;
-  row.step = static_cast<float>(
-      std::max({x.abs().maxCoeff() / 32'700, std::sqrt(exact.squared_norm) / largest_norm, 1e-18}));
-  const double step = row.step;
-  const Eigen::ArrayXd integers = (x * (1 / step) + 0x1.8p52) - 0x1.8p52;
-  const Eigen::ArrayX<std::int16_t> shorts = integers.cast<std::int16_t>();
-  std::fill_n(words, row.common.size, 0.0F);
-  std::memcpy(words, shorts.data(), shorts.size() * sizeof(std::int16_t));
-  row.error = static_cast<float>(std::sqrt((x - step * integers).square().sum()));
-  row.squared_norm =
-      norm == QuantisedNorm::original ? exact.squared_norm : step * step * integers.square().sum();
+/// Writes the row's integers to `words`.
+void quantise(const EncodedRow<double>& exact, float* words, EncodedRow<float>& row) {
+  constexpr double kLargestSquaredNorm = 1e15;
+  constexpr double kLeastStep = 1e-18;
+  const simd::RowRoutines& routines = simd::chosen_set().rows;
+  const auto [x, slots, size] = exact.common;
+  if (exact.rare.size > 0 || exact.squared_norm > kLargestSquaredNorm) {
+    std::fill_n(words, row.common.size, 0.0F);
+    row.squared_norm = row.step = row.error = row.norm_error =
+        std::numeric_limits<float>::infinity();
+    return;
+  }
+  row.step = static_cast<float>(std::max(routines.least_step(x, size), kLeastStep));
+  std::fill(words + size / 2, words + row.common.size, 0.0F);
+  const simd::QuantisedSums sums = routines.quantise(x, size, row.step, words);
+  row.error = static_cast<float>(std::sqrt(sums.squared_error));
+  row.squared_norm = sums.squared_norm;
+  row.norm_error = static_cast<float>(sums.squared_norm - exact.squared_norm);
 }
 
 }  // namespace
-
-bool can_quantise(const EncodedRows<double>& rows) {
-  constexpr std::size_t kFewestColumns = 64;
-  const Encoding& encoding = *rows.encoding();
-  if (encoding.layout != Layout::dense || encoding.columns.size() < kFewestColumns) return false;
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (rows[i].rare.size > 0 || rows[i].squared_norm > 1e12) return false;
-  }
-  return simd::routines<float>().short_products != nullptr;
-}
 
 template <class Real>
 void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const Index> rows,
                                      std::size_t begin) {
   const Encoding& encoding = *encoding_;
   const std::size_t depth = encoding.depth<double>();
-  Piece& piece = pieces_[begin / kPieceRows];
+  Piece& piece = pieces_[begin / piece_rows_];
   if (!encoding.has_slots()) piece.values.reserve(rows.size() * depth);
   const Appender append{.values = piece.values, .slots = piece.slots};
 
@@ -176,16 +163,14 @@ template <class Value>
 void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const MatrixView& matrix,
                                            std::span<const Index> rows, std::size_t begin) {
   const std::size_t depth = matrix.columns();
-  const double scale = encoding_->scale;
-  const Eigen::ArrayXd origin = -scale * Eigen::ArrayXd::Map(encoding_->centres.data(), depth);
-  Buffer<double>& encoded = pieces_[begin / kPieceRows].values;
+  Buffer<double>& encoded = pieces_[begin / piece_rows_].values;
   encoded.resize(rows.size() * depth);
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Value* ahead = &values[rows[std::min(i + 4, rows.size() - 1)] * depth];
     for (std::size_t k = 0; k < std::min<std::size_t>(depth, 64); k += 64 / sizeof(Value))
       __builtin_prefetch(ahead + k);
-    const auto x = Eigen::ArrayX<Value>::Map(&values[rows[i] * depth], depth);
-    Eigen::ArrayXd::Map(&encoded[i * depth], depth) = origin + x.template cast<double>() * scale;
+    simd::routines<Value>().shift_and_scale(&values[rows[i] * depth], encoding_->centres.data(),
+                                            encoding_->scale, depth, &encoded[i * depth]);
     EncodedRow<Real>& row = rows_[begin + i];
     row.common.size = depth;
     row.rare.size = 0;
@@ -195,37 +180,42 @@ void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const 
 }
 
 template <class Real>
-void EncodedRows<Real>::round_piece(const EncodedRows<double>& exact, std::size_t begin,
-                                    std::size_t end) {
-  Piece& piece = pieces_[begin / kPieceRows];
-  piece.slots = exact.pieces_[begin / kPieceRows].slots;
-  const bool has_words = encoding_->layout == Layout::shorts;
+void EncodedRows<Real>::round_piece(const EncodedRows<double>& exact, std::size_t first,
+                                    std::size_t begin, std::size_t end) {
+  Piece& piece = pieces_[begin / piece_rows_];
+  piece.slots = exact.pieces_[first / piece_rows_].slots;
+  piece.fits = exact.pieces_[first / piece_rows_].fits;
+  const auto sources = std::span(exact.rows_).subspan(first, end - begin);
+  const bool has_words = encoding_->layout == Layout::shorts || encoding_->quantises;
   std::size_t total = 0;
-  for (std::size_t i = begin; i < end; ++i) {
-    rows_[i].common.size = has_words ? encoding_->depth<Real>() : exact[i].common.size;
-    rows_[i].rare.size = exact[i].rare.size;
-    rows_[i].squared_norm = exact[i].squared_norm;
-    total += rows_[i].common.size + rows_[i].rare.size;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    EncodedRow<Real>& row = rows_[begin + i];
+    row.common.size = has_words ? encoding_->depth<Real>() : sources[i].common.size;
+    row.rare.size = sources[i].rare.size;
+    row.squared_norm = sources[i].squared_norm;
+    total += row.common.size + row.rare.size;
   }
   piece.values.resize(total);
   Real* next = piece.values.data();
-  for (std::size_t i = begin; i < end; ++i) {
-    const simd::Entries<double>& common = exact[i].common;
-    if (has_words) {
-      std::memcpy(next, common.values, common.size * sizeof(double));
+  for (const EncodedRow<double>& source : sources) {
+    EncodedRow<Real>& row = rows_[begin++];
+    const auto [values, slots, size] = source.common;
+    if (encoding_->quantises) {
+      quantise(source, next, row);
+    } else if (has_words) {
+      std::memcpy(next, values, size * sizeof(double));
     } else {
-      Eigen::ArrayX<Real>::Map(next, common.size) =
-          Eigen::ArrayXd::Map(common.values, common.size).cast<Real>();
+      std::copy_n(values, size, next);
     }
-    next = std::copy_n(exact[i].rare.values, exact[i].rare.size, next + rows_[i].common.size);
+    next = std::copy_n(source.rare.values, source.rare.size, next + row.common.size);
   }
 }
 
 /// Points the rows, whose sizes are known, at their entries.
 template <class Real>
 void EncodedRows<Real>::link_piece(std::size_t begin, std::size_t end) {
-  const Real* values = pieces_[begin / kPieceRows].values.data();
-  const Index* slots = pieces_[begin / kPieceRows].slots.data();
+  const Real* values = pieces_[begin / piece_rows_].values.data();
+  const Index* slots = pieces_[begin / piece_rows_].slots.data();
   const auto take = [&](simd::Entries<Real>& entries, bool has_slots) {
     entries.values = std::exchange(values, values + entries.size);
     entries.slots = has_slots ? std::exchange(slots, slots + entries.size) : nullptr;
@@ -240,11 +230,14 @@ template <class Real>
 EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const MatrixView& matrix,
                                std::span<const Index> rows, ThreadPool& pool)
     : encoding_(std::move(encoding)),
-      pieces_(divide_up(rows.size(), kPieceRows)),
+      piece_rows_(piece_rows_of(*encoding_)),
+      pieces_(divide_up(rows.size(), piece_rows_)),
       rows_(rows.size()) {
-  pool.run_ranges(rows.size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
+  pool.run_ranges(rows.size(), piece_rows_, [&](std::size_t begin, std::size_t end) {
     const auto some = rows.subspan(begin, end - begin);
-    if (is_plain(*encoding_, matrix)) {
+    if constexpr (std::is_same_v<Real, float>) {
+      round_piece({encoding_, matrix, some, pool}, 0, begin, end);
+    } else if (is_plain(*encoding_, matrix)) {
       std::visit([&](auto values) { encode_plain_piece(values, matrix, some, begin); },
                  matrix.values());
     } else {
@@ -256,33 +249,18 @@ EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const M
 
 template <class Real>
 EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool)
-    : encoding_(exact.encoding_), pieces_(exact.pieces_.size()), rows_(exact.size()) {
-  pool.run_ranges(size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
-    round_piece(exact, begin, end);
-    link_piece(begin, end);
-  });
-}
-
-template <class Real>
-EncodedRows<Real>::EncodedRows(const EncodedRows<double>& exact, QuantisedNorm norm,
-                               ThreadPool& pool)
-    : encoding_(quantised_form(*exact.encoding_)),
+    : encoding_(exact.encoding_),
+      piece_rows_(exact.piece_rows_),
       pieces_(exact.pieces_.size()),
       rows_(exact.size()) {
-  const std::size_t depth = encoding_->depth<Real>();
-  pool.run_ranges(size(), kPieceRows, [&](std::size_t begin, std::size_t end) {
-    Buffer<Real>& words = pieces_[begin / kPieceRows].values;
-    words.resize((end - begin) * depth);
-    for (std::size_t i = begin; i < end; ++i) {
-      rows_[i].common.size = depth;
-      rows_[i].rare.size = 0;
-      quantise(exact[i], norm, &words[(i - begin) * depth], rows_[i]);
-    }
+  pool.run_ranges(size(), piece_rows_, [&](std::size_t begin, std::size_t end) {
+    round_piece(exact, begin, begin, end);
     link_piece(begin, end);
   });
 }
 
-template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, QuantisedNorm, ThreadPool&);
+template EncodedRows<float>::EncodedRows(std::shared_ptr<const Encoding>, const MatrixView&,
+                                         std::span<const Index>, ThreadPool&);
 template EncodedRows<double>::EncodedRows(std::shared_ptr<const Encoding>, const MatrixView&,
                                           std::span<const Index>, ThreadPool&);
 template EncodedRows<float>::EncodedRows(const EncodedRows<double>&, ThreadPool&);
@@ -315,6 +293,7 @@ EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index>
     return encode_rows(matrix, rows, encoding.kernel, options, pool);
   }
   encoding.layout = Layout::differences;
+  encoding.quantises = false;
   encoding.work = std::max(encoding.work, static_cast<double>(encoding.columns.size()));
   return {std::make_shared<Encoding>(std::move(encoding)), matrix, rows, pool};
 }

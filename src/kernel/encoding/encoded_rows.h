@@ -20,13 +20,12 @@ struct EncodedRow {
   simd::Entries<Real> rare;
   /// ‖x‖², for ‖x‖² + ‖z‖² − 2x·z. In the `differences` layout, over the rare columns only.
   double squared_norm;
-  /// Only if the encoding is quantised: x̃ = step · integers, and error = ‖x − x̃‖.
+  /// Only in a quantised row x̃ = step · integers, whose `squared_norm` is ‖x̃‖²: the step, ‖x − x̃‖
+  /// and ‖x̃‖² − ‖x‖². All are infinite for a row that has no such form.
   float step;
   float error;
+  float norm_error;
 };
-
-/// Whether a quantised row x̃ stores ‖x‖² or ‖x̃‖² as its `squared_norm`.
-enum class QuantisedNorm : std::uint8_t { original, quantised };
 
 /// A copy of some rows of a matrix, in an encoding.
 template <class Real>
@@ -35,11 +34,8 @@ class EncodedRows {
   EncodedRows(std::shared_ptr<const Encoding> encoding, const MatrixView& matrix,
               std::span<const Index> rows, ThreadPool& pool);
 
-  /// The same rows, rounded to `Real`.
+  /// The same rows in their rough form.
   EncodedRows(const EncodedRows<double>& exact, ThreadPool& pool);
-
-  /// The same rows as 16-bit integers. Requires `can_quantise`.
-  EncodedRows(const EncodedRows<double>& exact, QuantisedNorm norm, ThreadPool& pool);
 
   // Rows point into the pieces, so a copy would point into its original.
   EncodedRows(EncodedRows&&) noexcept = default;
@@ -66,17 +62,16 @@ class EncodedRows {
   template <class Value>
   void encode_plain_piece(std::span<const Value> values, const MatrixView& matrix,
                           std::span<const Index> rows, std::size_t begin);
-  void round_piece(const EncodedRows<double>& exact, std::size_t begin, std::size_t end);
+  /// The piece starts at row `begin`, and at row `first` of `exact`.
+  void round_piece(const EncodedRows<double>& exact, std::size_t first, std::size_t begin,
+                   std::size_t end);
   void link_piece(std::size_t begin, std::size_t end);
 
   std::shared_ptr<const Encoding> encoding_;
+  std::size_t piece_rows_;
   std::vector<Piece> pieces_;
   Buffer<EncodedRow<Real>> rows_;
 };
-
-/// Whether the rows are dense and wide enough to gain from 16-bit products, on this processor, and
-/// their squares are far inside float32's range.
-bool can_quantise(const EncodedRows<double>& rows);
 
 /// Whether the matrix is dense, and the encoding only shifts and scales its values.
 bool is_plain(const Encoding& encoding, const MatrixView& matrix);

@@ -9,7 +9,11 @@
 namespace karush {
 namespace {
 
-constexpr std::size_t kSampleRows = 255;
+/// Looking at a sampled value costs as much as hundreds of products, so few rows get a small
+/// sample.
+constexpr std::size_t kFewestSampleRows = 3;
+constexpr std::size_t kMostSampleRows = 255;
+constexpr std::size_t kPartnersPerSampleRow = 32;
 /// A column is common if at least this share of the rows use it: a scattered multiply-add costs
 /// as much as some dozens in a panel.
 constexpr double kCommonShare = 1.0 / 32;
@@ -20,8 +24,10 @@ constexpr double kSparseCost = 2.5;
 
 std::vector<Index> common_columns(const SparseMatrix& sample) {
   if (sample.columns <= kNarrowColumns) return all_indices(sample.columns);
-  const auto enough =
-      static_cast<std::size_t>(std::max(1.0, kCommonShare * static_cast<double>(sample.rows())));
+  const auto enough = static_cast<std::size_t>(std::max(
+      std::min<double>(2, sample.rows()), kCommonShare * static_cast<double>(sample.rows())));
+  if (4 * sample.indices.size() >= 3 * sample.rows() * sample.columns && sample.rows() > 0)
+    return all_indices(sample.columns);
   ColumnTable seen(std::min(sample.indices.size(), sample.columns));
   std::vector<std::size_t> uses;
   std::vector<Index> common;
@@ -35,33 +41,22 @@ std::vector<Index> common_columns(const SparseMatrix& sample) {
   return common;
 }
 
-/// The median of `count` values, of which those not given are zero.
-double median_among_zeros(std::vector<double> values, std::size_t count) {
-  if (2 * values.size() <= count) return 0;
-  values.resize(count, 0.0);
-  return median(std::move(values));
-}
-
 /// Switches to integers if the values are multiples of the least of them, and that is cheaper.
-void prefer_integers(Encoding& encoding, const std::vector<std::vector<double>>& by_slot,
-                     double rows) {
+void prefer_integers(Encoding& encoding, std::span<const double> values, double rows) {
   double step = kInfinity;
   double largest = 0;
   double entries = 0;
   bool alike = true;
-  for (const std::vector<double>& values : by_slot) {
-    for (const double value : values) {
-      ++entries;
-      step = std::min(step, std::abs(value));
-      largest = std::max(largest, std::abs(value));
-      alike = alike && value > 0 && step == largest;
-    }
+  for (const double value : values) {
+    if (value == 0) continue;
+    ++entries;
+    step = std::min(step, std::abs(value));
+    largest = std::max(largest, std::abs(value));
+    alike = alike && value > 0 && step == largest;
   }
   const double factor = argument_factor(encoding.kernel) * step * step;
   if (!std::isnormal(static_cast<float>(factor)) || !std::isnormal(1 / step)) return;
-  for (const std::vector<double>& values : by_slot) {
-    if (!std::ranges::all_of(values, [&](double value) { return is_short(value / step); })) return;
-  }
+  if (!std::ranges::all_of(values, [&](double value) { return is_short(value / step); })) return;
 
   const simd::Routines<float>& routines = simd::routines<float>();
   const double flags_work =
@@ -78,11 +73,22 @@ void prefer_integers(Encoding& encoding, const std::vector<std::vector<double>>&
   std::ranges::fill(encoding.centres, 0.0);
 }
 
+/// Whether 16-bit products are faster, and their error has a bound (`bounds/sum_bound.h`).
+bool suits_quantising(const Encoding& encoding) {
+  constexpr std::size_t kFewestColumns = 96;
+  return encoding.layout == Layout::dense && encoding.has_all_columns &&
+         encoding.columns.size() >= kFewestColumns && is_positive_semidefinite(encoding.kernel) &&
+         slope_bound(encoding.kernel, 0, 1) && simd::routines<float>().short_products != nullptr;
+}
+
 }  // namespace
 
 Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
                          const Kernel& kernel, EncodingOptions options) {
-  const SparseMatrix sample = copy_rows(matrix, evenly_spaced(rows, kSampleRows));
+  const std::size_t partners = std::max(rows.size(), options.partners);
+  const SparseMatrix sample =
+      copy_rows(matrix, evenly_spaced(rows, std::clamp(partners / kPartnersPerSampleRow,
+                                                       kFewestSampleRows, kMostSampleRows)));
   Encoding encoding;
   encoding.kernel = kernel;
   encoding.columns = common_columns(sample);
@@ -93,23 +99,28 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   encoding.scale = factor != 0 ? std::ldexp(1.0, std::ilogb(factor) / 2) : 0;
   encoding.factor = factor != 0 ? factor / encoding.scale / encoding.scale : 0;
 
-  std::vector<std::vector<double>> by_slot(encoding.columns.size());
+  // The sample's common columns, one after another.
+  const std::size_t size = sample.rows();
+  std::vector<double> by_slot(encoding.columns.size() * size);
+  encoding.has_all_columns = encoding.columns.size() == sample.columns;
   double rare = 0;
-  for (std::size_t k = 0; k < sample.values.size(); ++k) {
-    const Index slot = encoding.slots.find(sample.indices[k]);
-    if (slot == kNoIndex) {
-      ++rare;
-    } else {
-      by_slot[slot].push_back(sample.values[k]);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (auto k = sample.offsets[i]; k < sample.offsets[i + 1]; ++k) {
+      const Index slot =
+          encoding.has_all_columns ? sample.indices[k] : encoding.slots.find(sample.indices[k]);
+      rare += slot == kNoIndex;
+      if (slot != kNoIndex) by_slot[slot * size + i] = sample.values[k];
     }
   }
   double stored = 0;
-  for (const std::vector<double>& values : by_slot) {
-    const double centre = options.centre ? median_among_zeros(values, sample.rows()) : 0;
-    encoding.centres.push_back(centre);
-    const auto at_centre = centre != 0 ? std::ranges::count(values, centre)
-                                       : std::ssize(sample.offsets) - 1 - std::ssize(values);
-    stored += static_cast<double>(sample.rows() - at_centre);
+  encoding.centres.resize(encoding.columns.size());
+  for (std::size_t slot = 0; slot < encoding.columns.size() && size > 0; ++slot) {
+    const auto values = std::span(by_slot).subspan(slot * size, size);
+    if (options.centre && 2 * std::ranges::count(values, 0.0) < std::ssize(values)) {
+      std::ranges::nth_element(values, values.begin() + std::ssize(values) / 2);
+      encoding.centres[slot] = values[size / 2];
+    }
+    stored += static_cast<double>(size - std::ranges::count(values, encoding.centres[slot]));
   }
 
   const double count = std::max(1.0, static_cast<double>(sample.rows()));
@@ -118,6 +129,7 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   encoding.layout = sparse_work < dense_work ? Layout::sparse : Layout::dense;
   encoding.work = std::min(sparse_work, dense_work);
   if (options.integers) prefer_integers(encoding, by_slot, count);
+  encoding.quantises = options.integers && suits_quantising(encoding);
   encoding.work += kSparseCost * rare / count;
   return encoding;
 }

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 #include <vector>
 
 #include "base/numbers.h"
@@ -33,8 +34,10 @@ enum class Layout : std::uint8_t {
 struct Encoding {
   Kernel kernel;
   Layout layout = Layout::dense;
-  /// With `shorts`: whether they are real values rounded to multiples of each row's own `step`.
-  bool is_quantised = false;
+  /// Whether the rows' rough form is not float32, but 16-bit multiples of each row's own `step`.
+  bool quantises = false;
+  /// Whether every column of the matrix is common.
+  bool has_all_columns = false;
   /// The common columns in rising order, and each one's slot among them.
   std::vector<Index> columns;
   ColumnTable slots;
@@ -56,6 +59,11 @@ struct Encoding {
   }
 
   template <class Real>
+  [[nodiscard]] bool is_quantised() const {
+    return quantises && std::is_same_v<Real, float>;
+  }
+
+  template <class Real>
   [[nodiscard]] KernelParameters<Real> parameters() const {
     return {kernel.type, static_cast<Real>(factor), static_cast<Real>(kernel.coef0), kernel.degree};
   }
@@ -64,7 +72,7 @@ struct Encoding {
   template <class Real>
   [[nodiscard]] std::size_t depth() const {
     if (layout == Layout::flags) return divide_up(columns.size(), simd::kFlagsInWord);
-    if (layout != Layout::shorts) return columns.size();
+    if (layout != Layout::shorts && !is_quantised<Real>()) return columns.size();
     return divide_up(columns.size() * sizeof(std::int16_t), sizeof(double)) * sizeof(double) /
            sizeof(Real);
   }
@@ -84,8 +92,10 @@ inline bool is_short(double value) {
 struct EncodingOptions {
   /// Move the origin.
   bool centre = false;
-  /// Store integers, if the sample allows. Other rows may then not fit.
+  /// Store integers, if the sample allows. Other rows may then not fit. Wide rows are quantised.
   bool integers = false;
+  /// How many rows each of these may be multiplied by, if that is more than their own number.
+  std::size_t partners = 0;
 };
 
 /// Looks at a sample of the given rows.

@@ -13,9 +13,10 @@ namespace karush {
 namespace {
 
 template <class Real>
-auto products_for(Layout layout) {
+auto products_for(const Encoding& encoding) {
   const simd::Routines<Real>& routines = simd::routines<Real>();
-  switch (layout) {
+  if (encoding.is_quantised<Real>()) return routines.quantised_products;
+  switch (encoding.layout) {
     case Layout::sparse:
       return routines.sparse_products;
     case Layout::differences:
@@ -93,7 +94,7 @@ Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
   for (std::size_t m = 0; m < members.size(); ++m) {
     terms_[m] = static_cast<Real>(encoding_->factor * rows[members[m]].squared_norm);
   }
-  if (encoding_->is_quantised) {
+  if (encoding_->is_quantised<Real>()) {
     assign_zeros(steps_, width());
     for (std::size_t m = 0; m < members.size(); ++m) steps_[m] = rows[members[m]].step;
   }
@@ -128,18 +129,11 @@ void Pack<Real>::fill_panel(const EncodedRows<Real>& rows, std::span<const Index
     }
     return;
   }
-  // A few rows at a time fill whole cache lines. The padding repeats the last row.
-  constexpr std::size_t kRun = 8;
-  for (std::size_t first = 0; first < kPanelWidth; first += kRun) {
-    std::array<const Real*, kRun> sources{};
-    for (std::size_t m = 0; m < kRun; ++m) {
-      sources[m] = rows[members[std::min(first + m, members.size() - 1)]].common.values;
-    }
-    for (std::size_t k = 0; k < depth; ++k) {
-#pragma GCC unroll 8
-      for (std::size_t m = 0; m < kRun; ++m) panel[k * kPanelWidth + first + m] = sources[m][k];
-    }
-  }
+  // The padding repeats the last row.
+  std::array<const Real*, kPanelWidth> sources{};
+  for (std::size_t m = 0; m < kPanelWidth; ++m)
+    sources[m] = rows[members[std::min(m, members.size() - 1)]].common.values;
+  simd::routines<Real>().transpose(sources.data(), depth, panel);
 }
 
 template <class Real>
@@ -150,7 +144,7 @@ Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> m
     const EncodedRow<Real>& row = rows[members[r]];
     common[r] = row.common;
     rare[r] = row.rare;
-    if (rows.encoding()->is_quantised) steps[r] = row.step;
+    if (rows.encoding()->template is_quantised<Real>()) steps[r] = row.step;
     terms[r] = static_cast<Real>(factor * row.squared_norm);
   }
 }
@@ -158,7 +152,7 @@ Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> m
 template <class Real>
 void Pack<Real>::evaluate(const Batch& batch, std::size_t first, Real* out,
                           std::size_t stride) const {
-  const auto products = products_for<Real>(encoding_->layout);
+  const auto products = products_for<Real>(*encoding_);
   for (std::size_t c = 0; c < strip_width(); c += kPanelWidth) {
     products(batch.common.data(), panels_.data() + (first + c) * encoding_->depth<Real>(),
              {.values = out + c, .rows = batch.size, .width = kPanelWidth, .stride = stride});
@@ -183,9 +177,9 @@ std::vector<Pack<Real>> Pack<Real>::in_parts(const EncodedRows<Real>& rows,
   // Dense panels should stay in the second-level cache. Sparse rows gain more from a long index.
   const Encoding& encoding = *rows.encoding();
   const std::size_t cached_rows = 600'000 / ((encoding.depth<Real>() + 1) * sizeof(Real)) + 1;
-  const std::size_t most_rows = encoding.is_quantised ? kQuantisedPartRows : kMostPartRows;
-  const std::size_t part_rows =
-      encoding.has_slots() ? most_rows : std::min(most_rows, round_up(cached_rows, 128));
+  const std::size_t part_rows = encoding.has_slots()
+                                    ? kMostPartRows
+                                    : std::min(kMostPartRows, round_up(cached_rows, kPanelWidth));
   std::vector<Pack> parts(divide_up(members.size(), part_rows));
   pool.run_ranges(members.size(), part_rows, [&](std::size_t begin, std::size_t end) {
     parts[begin / part_rows] = Pack(rows, members.subspan(begin, end - begin));

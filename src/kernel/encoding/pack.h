@@ -59,10 +59,8 @@ class Pack {
   /// The most rows x in one call. Their values with one panel stay in the first-level cache.
   static constexpr std::size_t kBatchRows = 48;
 
-  /// The most rows in a pack from `in_parts`, and the most quantised ones. They bound the length of
-  /// a float32 sum.
+  /// The most rows in a pack from `in_parts`.
   static constexpr std::size_t kMostPartRows = 1024;
-  static constexpr std::size_t kQuantisedPartRows = 256;
 
   Pack() = default;
   Pack(const EncodedRows<Real>& rows, std::span<const Index> members);

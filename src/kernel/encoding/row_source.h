@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/lazy.h"
 #include "kernel/encoding/encoded_rows.h"
 
 namespace karush {
@@ -33,9 +34,6 @@ class RowSource {
   /// Null if the rows are read in place.
   [[nodiscard]] const EncodedRows<double>* stored() const { return exact_ ? &*exact_ : nullptr; }
 
-  /// Must come before any selection in float32.
-  void prepare_float32(ThreadPool& pool);
-
   /// `members` must outlive the selection.
   template <class Real>
   [[nodiscard]] Selection<Real> select(std::span<const Index> members, ThreadPool& pool) const;
@@ -46,13 +44,9 @@ class RowSource {
  private:
   std::shared_ptr<const Encoding> encoding_;
   std::optional<EncodedRows<double>> exact_;
-  std::optional<EncodedRows<float>> rounded_;
+  std::shared_ptr<Lazy<EncodedRows<float>>> rounded_ = std::make_shared<Lazy<EncodedRows<float>>>();
   std::optional<MatrixView> matrix_;
   std::vector<Index> rows_;
 };
-
-/// Like `encode_rows`, but a large dense matrix is read in place.
-RowSource make_row_source(const MatrixView& matrix, std::span<const Index> rows,
-                          const Kernel& kernel, EncodingOptions options, ThreadPool& pool);
 
 }  // namespace karush

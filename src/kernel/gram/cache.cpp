@@ -1,63 +1,59 @@
 #include "kernel/gram/cache.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <cmath>
 #include <type_traits>
 #include <utility>
 
+#include "kernel/bounds/sum_bound.h"
 #include "kernel/encoding/pack.h"
+#include "simd/dispatch.h"
 
 namespace karush {
 namespace {
 
-/// sums[t] += Σ coefficients[i] · lines[i][position(t)]. A few lines at a time are added in their
-/// own precision, and those sums in float64.
-template <class Real, class Position>
-void add_lines(std::span<const Real* const> lines, std::span<const double> coefficients,
-               const Position& position, std::span<double> sums, ThreadPool& pool) {
-  constexpr std::size_t kTogether = 8;  // Their reads from memory overlap.
-  constexpr std::size_t kRangeBytes = 8192;
-  pool.run_ranges(sums.size(), kRangeBytes / sizeof(Real), [&](std::size_t begin, std::size_t end) {
-    for (std::size_t first = 0; first < lines.size(); first += kTogether) {
-      std::array<const Real*, kTogether> line{};
-      std::array<Real, kTogether> factor{};
-      for (std::size_t k = 0; k < kTogether; ++k) {
-        line[k] = lines[std::min(first + k, lines.size() - 1)];
-        if (first + k < lines.size()) factor[k] = static_cast<Real>(coefficients[first + k]);
-      }
-      double* __restrict out = sums.data();
-      for (std::size_t t = begin; t < end; ++t) {
-        Real sum = 0;
-        for (std::size_t k = 0; k < kTogether; ++k) sum += factor[k] * line[k][position(t)];
-        out[t] += sum;
-      }
-    }
-  });
-}
+/// One thread takes this many values of each line at a time.
+constexpr std::size_t kRangeValues = 2048;
 
-template <class Real>
+template <class Stored>
 class KernelCache : public Gram {
+  static constexpr bool kIsExact = std::is_same_v<Stored, double>;
+  static constexpr bool kIsFixed = std::is_integral_v<Stored>;
+  /// The precision of the products.
+  using Real = std::conditional_t<kIsExact, double, float>;
+
  public:
   KernelCache(const CachePolicy& policy, const ComputedGram& gram, std::vector<Index> rows,
               ThreadPool& pool)
       : gram_(gram),
         rows_(std::move(rows)),
         positions_(rows_),
-        stride_(odd_stride<Real>(rows_.size())),
+        stride_(odd_stride<Stored>(rows_.size())),
+        is_whole_(policy.lines == CachePolicy::Lines::all),
         lines_(rows_.size()) {
-    if (policy.lines == CachePolicy::Lines::on_demand) {
-      room_ = std::clamp<double>(policy.bytes / (stride_ * sizeof(Real)), 0, rows_.size());
-      return;
+    if constexpr (kIsFixed) {
+      step_ = fixed_point_step(gram.value_range());
+      lowest_ = gram.value_range().lowest;
+    } else if (is_whole_) {
+      Buffer<Stored> table(rows_.size() * stride_);
+      gram.fill(rows_, square_at(table.data(), rows_.size()), pool);
+      if (!pool.monitor().stopped()) keep(rows_, std::move(table));
     }
-    Buffer<Real> table(rows_.size() * stride_);
-    gram.fill(rows_, square_at(table.data(), rows_.size()), pool);
-    if (!pool.monitor().stopped()) keep(rows_, std::move(table));
+    room_ = std::clamp<double>(policy.bytes / (stride_ * sizeof(Stored)), 0, rows_.size());
   }
 
   [[nodiscard]] double magnitude(Index row) const override { return gram_.magnitude(row); }
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
+  [[nodiscard]] bool is_stored() const override { return kIsExact && is_whole_; }
+  [[nodiscard]] bool is_quantised() const override { return !kIsExact && gram_.is_quantised(); }
+  [[nodiscard]] bool has_bounded_sums() const override { return is_quantised(); }
   [[nodiscard]] double work_per_value() const override { return gram_.work_per_value(); }
+  [[nodiscard]] LinearFunction collapse(const Terms& terms) const override {
+    return gram_.collapse(terms);
+  }
+  [[nodiscard]] const LinearGram* linear() const override { return gram_.linear(); }
 
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override {
     fill_from_lines(rows, tile, pool);
@@ -70,42 +66,108 @@ class KernelCache : public Gram {
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override {
     if (!kIsExact && pass != Pass::float32) return gram_.add_sums(pass, terms, targets, sums, pool);
-    admit(terms.rows, pass, pool);
-    Terms others;
-    std::vector<const Real*> lines;
-    std::vector<double> coefficients;
-    for (std::size_t i = 0; i < terms.rows.size(); ++i) {
-      if (const Real* line = line_of(terms.rows[i])) {
-        lines.push_back(line);
-        coefficients.push_back(terms.coefficients[i]);
-      } else {
-        others.add(terms.rows[i], terms.coefficients[i]);
-      }
-    }
-    gram_.add_sums(pass, others, targets, sums, pool);
-    const std::vector<Index> positions = positions_of(targets);
-    const auto position = [&](std::size_t t) { return positions[t]; };
-    // Whole lines are read in vectors, which is faster than picking out a quarter of their values.
-    if (4 * targets.size() < rows_.size())
-      return add_lines<Real>(lines, coefficients, position, sums, pool);
-    std::vector<double> all(rows_.size());
-    add_lines<Real>(lines, coefficients, std::identity{}, all, pool);
-    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += all[positions[t]];
+    if (!is_whole_) admit(terms.rows, targets.size(), pass, pool);
+    const auto [known, others] = split(terms);
+    if (!others.rows.empty()) gram_.add_sums(pass, others, targets, sums, pool);
+    const std::vector<double> values = sum_lines(known, positions_of(targets), false, pool).values;
+    for (std::size_t t = 0; t < sums.size(); ++t) sums[t] += values[t];
   }
 
-  [[nodiscard]] bool has_bounded_sums() const override {
-    return !kIsExact && gram_.has_bounded_sums();
-  }
-  void add_bounded_sums(const Terms& terms, std::span<const Index> targets, std::span<double> sums,
-                        std::span<double> errors, ThreadPool& pool) const override {
-    gram_.add_bounded_sums(terms, targets, sums, errors, pool);
+  [[nodiscard]] BoundedSums bounded_sums(const Terms& terms, std::span<const Index> targets,
+                                         ThreadPool& pool) const override {
+    // Storage moves a value by half a step at most. The rest covers float32's roundings of the
+    // whole range, in storing a value and in forming its term.
+    const double storage = kIsFixed ? 0.54 * step_ : 0;
+    // More than float32 loses to underflow, for coefficients of at most 1.
+    constexpr double kLeastTerm = 1e-18;
+    auto [known, others] = split(terms);
+    BoundedSums sums = gram_.bounded_sums(others, targets, pool);
+    if (known.rows.empty()) return sums;
+    auto beta = Eigen::ArrayXd::Map(known.coefficients.data(), std::ssize(known.rows));
+    const double unit = std::max(beta.abs().maxCoeff(), std::numeric_limits<double>::min());
+    beta /= unit;
+    const double length = beta.matrix().norm();
+    const double lost = kLeastTerm * static_cast<double>(beta.size());
+    const double stored = storage * beta.abs().sum() + lost;
+    const auto [values, squares] = sum_lines(known, positions_of(targets), true, pool);
+    const SumBound bound(gram_.rows(), known.rows, pool);
+    pool.run_ranges(
+        targets.size(), simd::kPanelWidth<float>, [&](std::size_t begin, std::size_t end) {
+          const auto some =
+              gram_.rows().template select<float>(targets.subspan(begin, end - begin), pool);
+          const auto [of_terms, of_coefficients] = bound.at(*some.rows, some.members);
+          for (std::size_t t = begin; t < end; ++t) {
+            const double size = std::sqrt(squares[t]) + storage * length + lost;
+            sums.values[t] += unit * values[t];
+            sums.errors[t] += unit * (of_terms * size + of_coefficients * length + stored);
+          }
+        });
+    return sums;
   }
 
  private:
-  static constexpr bool kIsExact = std::is_same_v<Real, double>;
+  struct LineSums {
+    std::vector<double> values;
+    std::vector<double> squares;
+  };
+
+  /// The terms that have a line, and the others.
+  [[nodiscard]] std::array<Terms, 2> split(const Terms& terms) const {
+    std::array<Terms, 2> parts;
+    parts[0].rows.reserve(terms.rows.size());
+    parts[0].coefficients.reserve(terms.rows.size());
+    for (std::size_t i = 0; i < terms.rows.size(); ++i)
+      parts[line_of(terms.rows[i]) == nullptr].add(terms.rows[i], terms.coefficients[i]);
+    return parts;
+  }
+
+  /// The sum of the terms at each position, and that of their squares if wanted. Requires that they
+  /// have lines.
+  [[nodiscard]] LineSums sum_lines(const Terms& terms, std::span<const Index> positions,
+                                   bool with_squares, ThreadPool& pool) const {
+    // Whole lines are read in vectors, which is faster than picking out a part of their values.
+    const bool picks = positions.size() * (32 / sizeof(Stored)) < rows_.size();
+    const std::size_t size = picks ? positions.size() : rows_.size();
+    LineSums sums{std::vector<double>(size), std::vector<double>(with_squares ? size : 0)};
+    pool.run_ranges(size, kRangeValues, [&](std::size_t begin, std::size_t end) {
+      const std::size_t count = end - begin;
+      Buffer<Stored> picked(picks ? simd::kLinesTogether * count : 0);
+      for (std::size_t first = 0; first < terms.rows.size(); first += simd::kLinesTogether) {
+        simd::Lines<Stored, Real> lines{};
+        for (std::size_t k = 0; k < simd::kLinesTogether; ++k) {
+          if (first + k >= terms.rows.size()) {
+            lines.values[k] = lines.values[0];
+            continue;
+          }
+          const Stored* line = line_of(terms.rows[first + k]);
+          for (std::size_t t = 0; t < count && picks; ++t)
+            picked[k * count + t] = line[positions[begin + t]];
+          lines.values[k] = picks ? &picked[k * count] : line + begin;
+          lines.factors[k] = static_cast<Real>(step_ * terms.coefficients[first + k]);
+          lines.offsets[k] = static_cast<Real>(lowest_ * terms.coefficients[first + k]);
+        }
+        add_lines()(lines, count, &sums.values[begin],
+                    with_squares ? &sums.squares[begin] : nullptr);
+      }
+    });
+    const auto at_positions = [&](const std::vector<double>& all) {
+      std::vector<double> some(all.empty() ? 0 : positions.size());
+      for (std::size_t t = 0; t < some.size(); ++t) some[t] = all[positions[t]];
+      return some;
+    };
+    return picks ? sums : LineSums{at_positions(sums.values), at_positions(sums.squares)};
+  }
+
+  static simd::AddLines<Stored, Real> add_lines() {
+    if constexpr (kIsFixed) {
+      return simd::routines<Real>().add_short_lines;
+    } else {
+      return simd::routines<Real>().add_lines;
+    }
+  }
 
   /// Null for a row without a line.
-  [[nodiscard]] const Real* line_of(Index row) const { return lines_[positions_.find(row)]; }
+  [[nodiscard]] const Stored* line_of(Index row) const { return lines_[positions_.find(row)]; }
 
   [[nodiscard]] std::vector<Index> positions_of(std::span<const Index> rows) const {
     std::vector<Index> positions(rows.size());
@@ -114,7 +176,7 @@ class KernelCache : public Gram {
     return positions;
   }
 
-  void keep(std::span<const Index> rows, Buffer<Real> lines) const {
+  void keep(std::span<const Index> rows, Buffer<Stored> lines) const {
     for (std::size_t i = 0; i < rows.size(); ++i)
       lines_[positions_.find(rows[i])] = &lines[i * stride_];
     storage_.push_back(std::move(lines));
@@ -128,6 +190,7 @@ class KernelCache : public Gram {
     const auto out = [&](Index i) { return tile.values + i * tile.stride; };
     // Numbers of the tile's lines.
     std::vector<Index> known;
+    known.reserve(rows.size());
     std::vector<Index> fresh;
     std::vector<Index> fresh_rows;
     for (Index i = 0; i < rows.size(); ++i) {
@@ -138,19 +201,22 @@ class KernelCache : public Gram {
     if (known.empty()) return gram_.fill(rows, tile, pool);
     Buffer<Value> storage(fresh.size() * odd_stride<Value>(fresh.size()));
     const simd::Block<Value> square = square_at(storage.data(), fresh.size());
-    gram_.fill(fresh_rows, square, pool);
+    if (!fresh.empty()) gram_.fill(fresh_rows, square, pool);
     if (pool.monitor().stopped()) return;
 
     const std::vector<Index> positions = positions_of(rows);
+    const auto step = static_cast<Value>(step_);
+    const auto lowest = static_cast<Value>(lowest_);
     pool.run_ranges(known.size(), kRangeLines, [&](std::size_t begin, std::size_t end) {
       for (std::size_t k = begin; k < end; ++k) {
-        const Real* line = lines_[positions[known[k]]];
+        const Stored* line = lines_[positions[known[k]]];
         // The processor cannot foresee scattered reads.
-        const Real* next = lines_[positions[known[std::min(k + 1, end - 1)]]];
+        const Stored* next = lines_[positions[known[std::min(k + 1, end - 1)]]];
         Value* values = out(known[k]);
         for (std::size_t j = 0; j < positions.size(); ++j) {
           __builtin_prefetch(next + positions[j], 0, 2);
-          values[j] = static_cast<Value>(line[positions[j]]);
+          values[j] = kIsFixed ? step * line[positions[j]] + lowest
+                               : static_cast<Value>(line[positions[j]]);
         }
       }
     });
@@ -166,15 +232,18 @@ class KernelCache : public Gram {
   }
 
   /// Computes and keeps the missing lines of these rows, as far as there is room.
-  void admit(std::span<const Index> rows, Pass pass, ThreadPool& pool) const {
+  void admit(std::span<const Index> rows, std::size_t targets, Pass pass, ThreadPool& pool) const {
     constexpr std::size_t kSliceLines = 1024;
     std::vector<Index> missing;
     for (const Index row : rows) {
       if (missing.size() < room_ && line_of(row) == nullptr) missing.push_back(row);
     }
+    // Even one line costs a panel's products with all rows, so a few wait while most rows are
+    // shrunk.
+    if (missing.size() < simd::kPanelWidth<Real> && 2 * targets < rows_.size()) return;
     for (std::size_t first = 0; first < missing.size(); first += kSliceLines) {
       const auto slice = slice_of(std::span(missing), first, kSliceLines);
-      Buffer<Real> lines(slice.size() * stride_);
+      Buffer<Stored> lines(slice.size() * stride_);
       compute_lines(slice, lines.data(), pass, pool);
       if (should_give_up(pass, pool.monitor())) return;
       room_ -= slice.size();
@@ -182,35 +251,67 @@ class KernelCache : public Gram {
     }
   }
 
-  /// The few newcomers are packed, and all the rows pass by them, so the values come transposed.
-  void compute_lines(std::span<const Index> newcomers, Real* lines, Pass pass,
+  void compute_lines(std::span<const Index> newcomers, Stored* lines, Pass pass,
                      ThreadPool& pool) const {
-    constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
-    const auto packed = gram_.rows().template select<Real>(newcomers, pool);
-    const auto parts = Pack<Real>::in_parts(*packed.rows, packed.members, pool);
-    pool.run_ranges(rows_.size(), 4 * kBatchRows, [&](std::size_t begin, std::size_t end) {
-      if (should_give_up(pass, pool.monitor())) return;
-      const auto some =
-          gram_.rows().template select<Real>(std::span(rows_).subspan(begin, end - begin), pool);
-      Buffer<Real> values;
-      Real* part_lines = lines + begin;
-      for (const Pack<Real>& part : parts) {
-        const std::size_t strip = part.strip_width();
-        values.resize(kBatchRows * strip);
-        for (std::size_t top = 0; top < some.members.size(); top += kBatchRows) {
-          const typename Pack<Real>::Batch batch(*some.rows,
-                                                 slice_of(some.members, top, kBatchRows));
-          for (std::size_t first = 0; first < part.size(); first += strip) {
-            part.evaluate(batch, first, values.data(), strip);
-            for (std::size_t c = first; c < std::min(first + strip, part.size()); ++c) {
-              for (std::size_t r = 0; r < batch.size; ++r)
-                part_lines[c * stride_ + top + r] = values[r * strip + c - first];
-            }
-          }
+    // Below this, computing a value is faster than fetching it from another line.
+    constexpr double kLeastWorkToFetch = 500;
+    constexpr std::size_t kRangePositions = 256;
+    const bool fetches = work_per_value() >= kLeastWorkToFetch;
+    const std::vector<Index> own = positions_of(newcomers);
+    const auto selection = gram_.rows().template select<Real>(newcomers, pool);
+    std::vector<Index> known;
+    std::vector<Index> fresh;
+    for (Index position = 0; position < rows_.size(); ++position)
+      (fetches && lines_[position] != nullptr ? known : fresh).push_back(position);
+    pool.run_ranges(fresh.size(), kRangePositions, [&](std::size_t begin, std::size_t end) {
+      if (!should_give_up(pass, pool.monitor()))
+        compute_at(std::span(fresh).subspan(begin, end - begin), selection, lines, pool);
+    });
+    // The matrix is symmetric, so the other values are in the lines that are already there.
+    constexpr std::size_t kTogether = 32;
+    constexpr std::size_t kAhead = 4;
+    pool.run_ranges(known.size(), kTogether, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = 0; i < own.size(); ++i) {
+        const Index ahead = own[std::min(i + kAhead, own.size() - 1)];
+        for (const Index position : std::span(known).subspan(begin, end - begin)) {
+          __builtin_prefetch(lines_[position] + ahead);
+          lines[i * stride_ + position] = lines_[position][own[i]];
         }
-        part_lines += part.size() * stride_;
       }
     });
+  }
+
+  /// Writes the newcomers' values at these positions of their lines.
+  void compute_at(std::span<const Index> positions, const RowSource::Selection<Real>& newcomers,
+                  Stored* lines, ThreadPool& pool) const {
+    constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
+    std::vector<Index> rows(positions.size());
+    std::ranges::transform(positions, rows.begin(),
+                           [&](Index position) { return rows_[position]; });
+    const auto some = gram_.rows().template select<Real>(rows, pool);
+    const Pack<Real> pack(*some.rows, some.members);
+    Buffer<Real> values(kBatchRows * pack.width());
+    std::vector<Stored> stored(pack.size());
+    const bool is_one_run = positions.back() - positions.front() < positions.size();
+    for (std::size_t top = 0; top < newcomers.members.size(); top += kBatchRows) {
+      const typename Pack<Real>::Batch batch(*newcomers.rows,
+                                             slice_of(newcomers.members, top, kBatchRows));
+      for (std::size_t first = 0; first < pack.size(); first += pack.strip_width())
+        pack.evaluate(batch, first, &values[first], pack.width());
+      for (std::size_t r = 0; r < batch.size; ++r) {
+        Stored* line = lines + (top + r) * stride_;
+        store(&values[r * pack.width()], pack.size(),
+              is_one_run ? line + positions[0] : stored.data());
+        for (std::size_t c = 0; c < pack.size() && !is_one_run; ++c) line[positions[c]] = stored[c];
+      }
+    }
+  }
+
+  void store(const Real* values, std::size_t size, Stored* out) const {
+    const auto scale = static_cast<Real>(1 / step_);
+    const auto offset = static_cast<Real>(0.5 - lowest_ / step_);
+    for (std::size_t c = 0; c < size; ++c)
+      out[c] = static_cast<Stored>(kIsFixed ? scale * values[c] + offset : values[c]);
   }
 
   const ComputedGram& gram_;
@@ -218,9 +319,13 @@ class KernelCache : public Gram {
   /// Where each row's value stands in a line.
   ColumnTable positions_;
   std::size_t stride_;
+  bool is_whole_;
+  /// A stored number s stands for `lowest_` + s · `step_`.
+  double lowest_ = 0;
+  double step_ = 1;
   /// By position.
-  mutable std::vector<const Real*> lines_;
-  mutable std::vector<Buffer<Real>> storage_;
+  mutable std::vector<const Stored*> lines_;
+  mutable std::vector<Buffer<Stored>> storage_;
   /// How many more lines there may be.
   mutable std::size_t room_ = 0;
 };
@@ -230,9 +335,11 @@ class KernelCache : public Gram {
 std::unique_ptr<Gram> make_cache(const CachePolicy& policy, const Gram& gram,
                                  std::vector<Index> rows, ThreadPool& pool) {
   if (policy.lines == CachePolicy::Lines::none) return nullptr;
-  if (policy.in_float64)
-    return std::make_unique<KernelCache<double>>(policy, *gram.computed(), std::move(rows), pool);
-  return std::make_unique<KernelCache<float>>(policy, *gram.computed(), std::move(rows), pool);
+  const auto make = [&]<class Stored>(Stored /*kind*/) -> std::unique_ptr<Gram> {
+    return std::make_unique<KernelCache<Stored>>(policy, *gram.computed(), std::move(rows), pool);
+  };
+  if (policy.values == CachePolicy::Values::fixed_point) return make(std::uint16_t{});
+  return policy.values == CachePolicy::Values::float64 ? make(double{}) : make(float{});
 }
 
 }  // namespace karush

@@ -19,11 +19,20 @@ struct CachePolicy {
     /// All of them, computed at once. Several solves may share the cache.
     all,
   };
+  /// The last two serve the rounds, and bounded sums if the rows are quantised.
+  enum class Values : std::uint8_t {
+    float64,
+    float32,
+    /// 16-bit multiples of one step. Requires quantised rows, and lines on demand.
+    fixed_point,
+  };
   Lines lines = Lines::none;
-  /// Lines in float64 serve every pass, and those in float32 serve only the rounds.
-  bool in_float64 = false;
+  Values values = Values::float64;
   double bytes = 0;
 };
+
+/// The step between fixed-point values.
+inline double fixed_point_step(Interval range) { return range.width() / 65'534; }
 
 /// The Gram matrix on the given distinct rows, with a cache. Null for `Lines::none`. `gram` must
 /// outlive it.

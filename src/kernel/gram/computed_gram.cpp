@@ -9,57 +9,77 @@
 #include "data/column_table.h"
 #include "data/row_products.h"
 #include "karush/error.h"
-#include "kernel/bounds/bounded_functions.h"
+#include "kernel/bounds/bounded_expansion.h"
 #include "kernel/encoding/pack.h"
 #include "kernel/encoding/row_source.h"
 #include "kernel/functions/kernel.h"
 #include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
+#include "simd/dispatch.h"
 
 namespace karush {
 namespace {
 
 /// One thread takes this many targets at a time.
 constexpr std::size_t kRangeRows = 4 * Pack<double>::kBatchRows;
-/// The terms are taken in bands of this many. The square of a band with itself is computed whole.
+/// The terms are taken in bands of this many. Where values are costly, the square of a band with
+/// itself is taken in narrow bands in turn.
 constexpr std::size_t kBandTerms = 4 * kRangeRows;
+constexpr std::size_t kNarrowBandTerms = 2 * Pack<double>::kBatchRows;
 
-/// The terms' value at each of their own rows.
-std::vector<double> mutual_sums(const RowSource& source, Pass pass, const Terms& terms,
-                                ThreadPool& pool) {
-  std::vector<double> all_sums(terms.rows.size());
+/// The square of so many terms is computed whole.
+std::size_t narrowest_band(const RowSource& source) {
+  constexpr double kLeastWork = 64;
+  return source.encoding()->work >= kLeastWork ? kNarrowBandTerms : kBandTerms;
+}
+
+/// Adds the terms' value at each of their own rows to `sums`.
+void add_mutual_sums(const RowSource& source, Pass pass, std::span<const Index> rows,
+                     std::span<const double> coefficients, std::span<double> sums,
+                     std::size_t band_terms, ThreadPool& pool) {
+  const std::size_t range = std::min(kRangeRows, band_terms / 2);
+  const bool splits = band_terms > narrowest_band(source);
   Buffer<double> transposed;
-  for (std::size_t first = 0; first < terms.rows.size(); first += kBandTerms) {
-    const auto rows = std::span(terms.rows).subspan(first);
-    const auto coefficients = std::span(terms.coefficients).subspan(first);
-    const auto sums = std::span(all_sums).subspan(first);
-    const std::size_t count = std::min(kBandTerms, rows.size());
+  while (!rows.empty()) {
+    const std::size_t count = std::min(band_terms, rows.size());
+    const std::size_t skipped = splits ? count : 0;
+    if (splits)
+      add_mutual_sums(source, pass, rows.first(count), coefficients, sums, kNarrowBandTerms, pool);
+    if (skipped == rows.size()) return;
     const auto own = source.select<double>(rows.first(count), pool);
     const Expansion<double> band(*own.rows, own.members, coefficients.first(count), 1, pool);
     // Each range has its own transposed sums, so threads cannot change the order of a sum.
-    assign_zeros(transposed, divide_up(rows.size(), kRangeRows) * kBandTerms);
-    pool.run_ranges(rows.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
-      const auto some = source.select<double>(rows.subspan(begin, end - begin), pool);
-      band.add_to(*some.rows, some.members, sums.subspan(begin, end - begin),
+    assign_zeros(transposed, divide_up(rows.size(), range) * band_terms);
+    pool.run_ranges(rows.size() - skipped, range, [&](std::size_t offset, std::size_t end) {
+      const std::size_t begin = skipped + offset;
+      const auto some = source.select<double>(rows.subspan(begin, end - offset), pool);
+      band.add_to(*some.rows, some.members, sums.subspan(begin, end - offset),
                   [&] { return should_give_up(pass, pool.monitor()); },
                   {.weights = coefficients.subspan(begin),
-                   .sums = begin < count ? nullptr : &transposed[begin / kRangeRows * kBandTerms]});
+                   .sums = begin < count ? nullptr : &transposed[offset / range * band_terms]});
     });
-    for (std::size_t start = 0; start < transposed.size(); start += kBandTerms) {
+    for (std::size_t start = 0; start < transposed.size(); start += band_terms) {
       for (std::size_t i = 0; i < count; ++i) sums[i] += transposed[start + i];
     }
+    rows = rows.subspan(count);
+    coefficients = coefficients.subspan(count);
+    sums = sums.subspan(count);
   }
-  return all_sums;
 }
 
-/// Calls `use(selection, coefficients)` for slices of the terms, which bound the memory and reuse
-/// its pages.
+/// Terms are taken in slices of this many, which bound the memory and reuse its pages.
+template <class Real>
+std::size_t slice_terms(const RowSource& rows) {
+  return round_up(1'000'000 / (rows.encoding()->depth<Real>() + 1) + 1, 1024);
+}
+
+/// Calls `use(selection, coefficients)` for each slice.
 template <class Real, class Use>
 void for_each_slice(const RowSource& rows, const Terms& terms, ThreadPool& pool, const Use& use) {
   std::optional<RowSource> other;
   if (terms.source != nullptr)
     other.emplace(rows.encoding(), *terms.source, all_indices(terms.source->rows()));
-  const std::size_t slice = round_up(1'000'000 / (rows.encoding()->depth<Real>() + 1) + 1, 1024);
+  const std::size_t slice = slice_terms<Real>(rows);
   for (std::size_t first = 0; first < terms.rows.size(); first += slice) {
     const std::size_t count = std::min(slice, terms.rows.size() - first);
     use((other ? *other : rows).select<Real>(std::span(terms.rows).subspan(first, count), pool),
@@ -88,7 +108,7 @@ void add_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
 void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
                        std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
   // With few terms, or few relative to the targets, symmetry saves less than its bookkeeping costs.
-  if (terms.rows.size() <= std::max(kBandTerms, targets.size() / 4)) {
+  if (terms.rows.size() <= std::max(narrowest_band(rows), targets.size() / 4)) {
     return add_term_sums<double>(rows, pass, terms, targets, sums, pool);
   }
   // Each distinct row gets a number and a value: the terms' own, and then the other targets.
@@ -103,7 +123,8 @@ void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
     return add_term_sums<double>(rows, pass, terms, targets, sums, pool);
   }
   std::vector<double> values(numbers.size());
-  const std::vector<double> mutual = mutual_sums(rows, pass, terms, pool);
+  std::vector<double> mutual(terms.rows.size());
+  add_mutual_sums(rows, pass, terms.rows, terms.coefficients, mutual, kBandTerms, pool);
   for (std::size_t i = 0; i < mutual.size(); ++i) values[numbers.find(terms.rows[i])] = mutual[i];
   add_term_sums<double>(rows, pass, terms, others, std::span(values).last(others.size()), pool);
   for (std::size_t t = 0; t < targets.size(); ++t) sums[t] += values[numbers.find(targets[t])];
@@ -134,8 +155,10 @@ void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> ti
                ThreadPool& pool) {
   const EncodedRows<Real>& encoded = *selection.rows;
   const std::span<const Index> rows = selection.members;
-  constexpr std::size_t kBand = 64;
-  constexpr std::size_t kBatchRows = 12;  // Few enough lines for the processor to fetch ahead.
+  constexpr std::size_t kBand = simd::kPanelWidth<Real>;
+  // The processor can fetch ahead in a few lines of the tile, but wide panels cost more to fetch.
+  constexpr double kLeastWorkForLargeBatches = 100;
+  const std::size_t batch_rows = encoded.encoding()->work < kLeastWorkForLargeBatches ? 12 : 36;
   const std::vector<Pack<Real>> parts = Pack<Real>::in_parts(encoded, rows, pool);
   // Squares of this side on the diagonal are computed whole, and those above it are mirrored.
   std::size_t side =
@@ -149,9 +172,9 @@ void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> ti
     const std::size_t begin = (bands - 1 - i) * kBand;  // The longest first.
     const std::size_t end = std::min(begin + kBand, rows.size());
     const std::size_t last = round_up(end, side);
-    for (std::size_t top = begin; top < end; top += kBatchRows) {
+    for (std::size_t top = begin; top < end; top += batch_rows) {
       const typename Pack<Real>::Batch batch(encoded,
-                                             rows.subspan(top, std::min(kBatchRows, end - top)));
+                                             rows.subspan(top, std::min(batch_rows, end - top)));
       std::size_t column = 0;
       for (const Pack<Real>& part : parts) {
         for (std::size_t c = 0; c < part.width() && column < last; c += part.strip_width()) {
@@ -172,15 +195,18 @@ class Normal {
     std::size_t rare_entries = 0;
     for (const Index row : terms.rows) rare_entries += rows[row].rare.size;
     rare_numbers_ = ColumnTable(rare_entries);
-    for (std::size_t i = 0; i < terms.rows.size(); ++i) {
-      add(rows[terms.rows[i]], terms.coefficients[i]);
-    }
+    for (std::size_t i = 0; i < terms.rows.size(); ++i)
+      add_scattered(rows[terms.rows[i]], terms.coefficients[i]);
+    if (!rows.encoding()->has_slots()) add_dense(rows, terms);
   }
 
   [[nodiscard]] LinearFunction decode(const Encoding& encoding) const {
-    LinearFunction function{.columns = encoding.columns,
-                            .w = {common_.begin(), common_.end()},
-                            .constant = -dot_dense(encoding.centres.data())};
+    LinearFunction function{
+        .columns = encoding.columns,
+        .w = {common_.begin(), common_.end()},
+        .constant = -dot_dense(encoding.centres.data()),
+        .constant_terms = common_.cwiseAbs().dot(
+            Eigen::VectorXd::Map(encoding.centres.data(), common_.size()).cwiseAbs())};
     function.columns.insert(function.columns.end(), rare_columns_.begin(), rare_columns_.end());
     function.w.insert(function.w.end(), rare_.begin(), rare_.end());
     return function;
@@ -206,11 +232,22 @@ class Normal {
     return common_.dot(Eigen::VectorXd::Map(values, common_.size()));
   }
 
-  void add(const EncodedRow<double>& row, double coefficient) {
-    const auto& [values, slots, size] = row.common;
-    for (Index k = 0; k < size; ++k) {
-      common_[slots != nullptr ? slots[k] : k] += coefficient * values[k];
+  void add_dense(const EncodedRows<double>& rows, const Terms& terms) {
+    for (std::size_t first = 0; first < terms.rows.size(); first += simd::kLinesTogether) {
+      simd::Lines<double, double> lines{};
+      for (std::size_t k = 0; k < simd::kLinesTogether; ++k) {
+        const std::size_t i = std::min(first + k, terms.rows.size() - 1);
+        lines.values[k] = rows[terms.rows[i]].common.values;
+        if (i == first + k) lines.factors[k] = terms.coefficients[i];
+      }
+      simd::routines<double>().add_lines(lines, common_.size(), common_.data(), nullptr);
     }
+  }
+
+  void add_scattered(const EncodedRow<double>& row, double coefficient) {
+    const auto& [values, slots, size] = row.common;
+    for (Index k = 0; k < size && slots != nullptr; ++k)
+      common_[slots[k]] += coefficient * values[k];
     for (std::size_t k = 0; k < row.rare.size; ++k) {
       const Index number = rare_numbers_.add(row.rare.slots[k]);
       rare_columns_.resize(rare_numbers_.size(), row.rare.slots[k]);
@@ -240,7 +277,6 @@ ComputedGram::ComputedGram(RowSource rows, ThreadPool& pool)
     for (std::size_t i = begin; i < end; ++i) magnitudes_[i] = magnitude(magnitudes_[i]);
   });
   has_float32_ = rows_.size() >= kFewestFloat32Rows && fits_float32(largest_squared_norm_, largest);
-  if (has_float32_) rows_.prepare_float32(pool);
 }
 
 void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,
@@ -266,26 +302,49 @@ void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index
 }
 
 bool ComputedGram::has_bounded_sums() const {
-  return has_float32_ && BoundedExpansion::suits(*rows_.encoding());
+  return has_float32_ && has_sum_bound(*rows_.encoding());
 }
 
-void ComputedGram::add_bounded_sums(const Terms& terms, std::span<const Index> targets,
-                                    std::span<double> sums, std::span<double> errors,
-                                    ThreadPool& pool) const {
+BoundedSums ComputedGram::bounded_sums(const Terms& terms, std::span<const Index> targets,
+                                       ThreadPool& pool) const {
   const auto give_up = [&] { return should_give_up(Pass::reconstruction, pool.monitor()); };
-  for_each_slice<float>(rows_, terms, pool, [&](const auto& slice, auto coefficients) {
-    const BoundedExpansion expansion(*slice.rows, slice.members, coefficients, pool);
+  const std::vector<double> zeros(targets.size());
+  BoundedSums sums{.values = zeros, .errors = zeros, .distances = zeros};
+  const std::size_t slice = slice_terms<float>(rows_);
+  for (std::size_t first = 0; first == 0 || first < terms.rows.size(); first += slice) {
+    const auto rows = slice_of(std::span(terms.rows), first, slice);
+    const auto coefficients = slice_of(std::span(terms.coefficients), first, slice);
+    const BoundedExpansion expansion(
+        rows_, {{{rows.begin(), rows.end()}, {0}, {coefficients.begin(), coefficients.end()}}},
+        pool);
     pool.run_ranges(targets.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       if (give_up()) return;
-      const auto some = rows_.select<float>(targets.subspan(begin, end - begin), pool);
-      expansion.add_to(*some.rows, some.members, sums.subspan(begin, end - begin),
-                       errors.subspan(begin, end - begin), give_up);
+      const auto part = [&](auto& all) { return std::span(all).subspan(begin, end - begin); };
+      const auto some = rows_.select<float>(part(targets), pool);
+      expansion.add_to(*some.rows, some.members, part(sums.values), part(sums.errors), give_up);
+      for (std::size_t t = begin; t < end; ++t)
+        sums.distances[t] =
+            feature_distance(*rows_.encoding(), (*some.rows)[some.members[t - begin]]);
     });
-  });
+  }
+  return sums;
+}
+
+Interval ComputedGram::value_range() const {
+  const Encoding& encoding = *rows_.encoding();
+  if (takes_distances(encoding.kernel)) return {0, 1};
+  // No value of a semi-definite matrix exceeds its diagonal. Quantising adds less than half of this
+  // share to a norm, and the other half covers float32's rounding.
+  const double growth = 1 + std::sqrt(static_cast<double>(encoding.columns.size())) / 32'000;
+  const double argument = encoding.factor * largest_squared_norm_ * growth * growth;
+  const double largest = std::pow(magnitude_of(encoding.kernel, argument), 2);
+  return {-largest, largest};
 }
 
 LinearGram::LinearGram(const MatrixView& matrix, RowSource rows, ThreadPool& pool)
     : ComputedGram(std::move(rows), pool), matrix_(matrix) {}
+
+LinearGram::~LinearGram() = default;
 
 const RowProducts& LinearGram::products(ThreadPool& pool) const {
   return products_.get(
@@ -294,6 +353,7 @@ const RowProducts& LinearGram::products(ThreadPool& pool) const {
 
 void LinearGram::add_sums(Pass /*pass*/, const Terms& terms, std::span<const Index> targets,
                           std::span<double> sums, ThreadPool& pool) const {
+  if (terms.rows.empty()) return;
   std::optional<EncodedRows<double>> source;
   if (terms.source != nullptr)
     source.emplace(exact().encoding(), *terms.source, all_indices(terms.source->rows()), pool);

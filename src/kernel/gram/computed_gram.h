@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/lazy.h"
+#include "data/statistics.h"
 #include "kernel/encoding/row_source.h"
 #include "kernel/gram/gram.h"
 
@@ -23,14 +24,19 @@ class ComputedGram : public Gram {
   void fill(std::span<const Index> rows, simd::Block<double> tile, ThreadPool& pool) const override;
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override;
+  [[nodiscard]] bool is_quantised() const override {
+    return has_float32_ && rows_.encoding()->quantises;
+  }
   [[nodiscard]] bool has_bounded_sums() const override;
-  void add_bounded_sums(const Terms& terms, std::span<const Index> targets, std::span<double> sums,
-                        std::span<double> errors, ThreadPool& pool) const override;
+  [[nodiscard]] BoundedSums bounded_sums(const Terms& terms, std::span<const Index> targets,
+                                         ThreadPool& pool) const override;
 
   [[nodiscard]] const ComputedGram* computed() const override { return this; }
 
   [[nodiscard]] const RowSource& rows() const { return rows_; }
   [[nodiscard]] double largest_squared_norm() const { return largest_squared_norm_; }
+  /// If the rows are quantised: an interval that holds every value of a float32 pass.
+  [[nodiscard]] Interval value_range() const;
   /// Requires that the rows are stored.
   [[nodiscard]] const EncodedRows<double>& exact() const { return *rows_.stored(); }
 
@@ -50,6 +56,7 @@ std::unique_ptr<ComputedGram> make_computed_gram(const MatrixView& matrix,
 class LinearGram : public ComputedGram {
  public:
   LinearGram(const MatrixView& matrix, RowSource rows, ThreadPool& pool);
+  ~LinearGram() override;
 
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                 std::span<double> sums, ThreadPool& pool) const override;

@@ -45,13 +45,18 @@ Expansion<Real>::Expansion(const EncodedRows<Real>& rows, std::span<const Index>
                            std::span<const double> coefficients, std::size_t functions,
                            ThreadPool& pool)
     : functions_(functions) {
+  constexpr std::size_t kWidth = Pack<Real>::kPanelWidth;
   auto coefficient = coefficients.begin();
   for (Pack<Real>& pack : Pack<Real>::in_parts(rows, members, pool)) {
     Part& part = parts_.emplace_back();
-    assign_zeros(part.coefficients, functions * pack.width());
+    assign_zeros(part.coefficients, has_many_functions() ? round_up(functions, kWidth) * pack.size()
+                                                         : functions * pack.width());
     for (std::size_t i = 0; i < pack.size(); ++i) {
       for (std::size_t j = 0; j < functions; ++j) {
-        part.coefficients[j * pack.width() + i] = static_cast<Real>(*coefficient++);
+        const std::size_t position = has_many_functions()
+                                         ? (j / kWidth * pack.size() + i) * kWidth + j % kWidth
+                                         : j * pack.width() + i;
+        part.coefficients[position] = static_cast<Real>(*coefficient++);
       }
     }
     part.pack = std::move(pack);
@@ -75,6 +80,10 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
     for (std::size_t begin = 0; begin < targets.size(); begin += kBatchRows) {
       const std::size_t count = std::min(kBatchRows, targets.size() - begin);
       const typename Pack<Real>::Batch batch(rows, targets.subspan(begin, count));
+      if (has_many_functions()) {
+        add_many(part, batch, sums.subspan(begin * functions_), values);
+        continue;
+      }
       values.resize(count * strip);
       assign_zeros(running, functions_ * count * kLanes);
       for (std::size_t first = 0; first < width; first += strip) {
@@ -97,6 +106,30 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
       }
     }
     offset += width;
+  }
+}
+
+template <class Real>
+void Expansion<Real>::add_many(const Part& part, const typename Pack<Real>::Batch& batch,
+                               std::span<double> sums, Buffer<Real>& values) const {
+  constexpr std::size_t kWidth = Pack<Real>::kPanelWidth;
+  const std::size_t width = part.pack.width();
+  values.resize(batch.size * width);
+  for (std::size_t first = 0; first < width; first += part.pack.strip_width())
+    part.pack.evaluate(batch, first, &values[first], width);
+  std::array<simd::Entries<Real>, Pack<Real>::kBatchRows> lines;
+  for (std::size_t r = 0; r < batch.size; ++r)
+    lines[r] = {&values[r * width], nullptr, part.pack.size()};
+  alignas(64) std::array<Real, Pack<Real>::kBatchRows * kWidth> products;
+  for (std::size_t first = 0; first < functions_; first += kWidth) {
+    simd::routines<Real>().dense_products(lines.data(),
+                                          &part.coefficients[first * part.pack.size()],
+                                          {products.data(), batch.size, kWidth, kWidth});
+    const auto count = static_cast<Eigen::Index>(std::min(kWidth, functions_ - first));
+    for (std::size_t r = 0; r < batch.size; ++r) {
+      Eigen::ArrayXd::Map(&sums[r * functions_ + first], count) +=
+          Eigen::ArrayX<Real>::Map(&products[r * kWidth], count).template cast<double>();
+    }
   }
 }
 

@@ -36,9 +36,14 @@ class Expansion {
  private:
   struct Part {
     Pack<Real> pack;
-    /// One run of `pack.width()` for each function.
+    /// One run of `pack.width()` for each function. Many functions' are in panels instead.
     Buffer<Real> coefficients;
   };
+
+  /// Then the sums are a product of matrices, and there are no transposed ones.
+  [[nodiscard]] bool has_many_functions() const { return functions_ >= 20; }
+  void add_many(const Part& part, const typename Pack<Real>::Batch& batch, std::span<double> sums,
+                Buffer<Real>& values) const;
 
   std::vector<Part> parts_;
   std::size_t functions_;

@@ -44,7 +44,21 @@ struct LinearFunction {
   std::vector<Index> columns;
   std::vector<double> w;
   double constant = 0;
+  /// The sum of the sizes of the terms that make up the constant.
+  double constant_terms = 0;
 };
+
+/// Rough values of a function w·φ(x). Each is within error + distance · ‖w‖ of the true value, and
+/// of float64's. That bound is rigorous and positive, and may be infinite or NaN.
+struct BoundedSums {
+  std::vector<double> values{};
+  std::vector<double> errors{};
+  /// How far rounding has moved each row in feature space.
+  std::vector<double> distances{};
+};
+
+/// About the error of a value from 16-bit rows or storage, relative to the rows' magnitudes.
+inline constexpr double kQuantisedEpsilon = 0x1p-17;
 
 /// The precision of a sum of kernel values, and what may cut it short.
 enum class Pass : std::uint8_t {
@@ -96,13 +110,21 @@ class Gram {
   virtual void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
                         std::span<double> sums, ThreadPool& pool) const = 0;
 
+  /// Whether every value is in memory, in float64.
+  [[nodiscard]] virtual bool is_stored() const { return false; }
+
+  /// Whether a float32 pass works on 16-bit rows.
+  [[nodiscard]] virtual bool is_quantised() const { return false; }
+
   [[nodiscard]] virtual bool has_bounded_sums() const { return false; }
 
-  /// If `has_bounded_sums`: like a reconstruction's `add_sums`, but in float32. Adds to `errors[t]`
-  /// a rigorous, positive bound on the sum's error, which may be infinite or NaN.
-  virtual void add_bounded_sums(const Terms& /*terms*/, std::span<const Index> /*targets*/,
-                                std::span<double> /*sums*/, std::span<double> /*errors*/,
-                                ThreadPool& /*pool*/) const {}
+  /// If `has_bounded_sums`: the terms' value at each target, at the cost of a float32 pass. It ends
+  /// early only when the call is abandoned.
+  [[nodiscard]] virtual BoundedSums bounded_sums(const Terms& /*terms*/,
+                                                 std::span<const Index> /*targets*/,
+                                                 ThreadPool& /*pool*/) const {
+    return {};
+  }
 
   /// For a linear kernel, the terms as a function of the original columns. Otherwise empty.
   [[nodiscard]] virtual LinearFunction collapse(const Terms& /*terms*/) const { return {}; }

@@ -63,6 +63,15 @@ Cutoffs Proposal::trim(bool shrinking) {
   return cutoffs;
 }
 
+double rounding_of(const Dual& dual, std::span<const double> beta, const Gram& gram) {
+  std::vector<Reconstruction::Entry> entries(beta.size());
+  for (std::size_t i = 0; i < beta.size(); ++i) {
+    const Variable& variable = dual.variables[i];
+    entries[i] = {variable.row, beta[i], 0, variable.target, gram.magnitude(variable.row)};
+  }
+  return rounding_of(entries);
+}
+
 Reconstruction::Plan Reconstruction::plan(std::span<const Entry> entries) {
   Terms changes;
   Terms whole;

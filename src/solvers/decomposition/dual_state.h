@@ -82,6 +82,9 @@ class DualState {
   /// As for the state's `Gram`.
   [[nodiscard]] virtual bool has_float32() const = 0;
 
+  /// About the relative error of a kernel value in a float32 pass.
+  [[nodiscard]] virtual double float32_epsilon() const { return kEpsilon<float>; }
+
   /// The worst `count` variables of the up set and of the low set, for each equality. With
   /// `shrinking`, variables that are at a bound and far from violating stop being active.
   virtual Proposal propose(std::size_t count, bool shrinking) = 0;
@@ -99,6 +102,9 @@ class DualState {
   /// Returns an estimate of the rounding error in a residual.
   virtual double reconstruct_gradient() = 0;
 };
+
+/// An estimate of the rounding error in a residual that is computed from β in float64.
+double rounding_of(const Dual& dual, std::span<const double> beta, const Gram& gram);
 
 /// Decides whether a reconstruction of the gradient adds the changes to β since the last one, or
 /// starts from zero, and estimates its rounding error.

@@ -68,11 +68,12 @@ DualPoint MergedDual::merge(const DualPoint& point) const {
   return merged;
 }
 
-DualPoint MergedDual::split(const DualPoint& point) const {
+DualPoint MergedDual::split(DualPoint point) const {
   if (merged_.variables.empty()) return point;
   DualPoint whole{.beta = std::vector<double>(merged_of_.size()),
                   .outputs = std::vector<double>(merged_of_.size()),
                   .rounding = point.rounding,
+                  .output_error = point.output_error,
                   .complete = point.complete};
   std::vector<double> left = point.beta;
   for (std::size_t i = 0; i < merged_of_.size(); ++i) {

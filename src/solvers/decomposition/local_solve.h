@@ -26,7 +26,7 @@ class MergedDual {
   [[nodiscard]] DualPoint merge(const DualPoint& point) const;
 
   /// Fills each variable's first copies to their bounds, which leaves the fewest support vectors.
-  [[nodiscard]] DualPoint split(const DualPoint& point) const;
+  [[nodiscard]] DualPoint split(DualPoint point) const;
 
  private:
   const Dual& original_;
@@ -53,6 +53,8 @@ class LocalSolve {
 
   /// May be called again with a tighter tolerance or a later `last_step`.
   Status solve(double tolerance, std::int64_t last_step = INT64_MAX) {
+    constexpr double kErrorShare = 0.45;
+    state_.allow_error(kErrorShare * tolerance);
     return solver_.solve(tolerance, last_step);
   }
 

@@ -185,6 +185,14 @@ void LocalState::apply(std::span<const Index> variables, const WorkingSet& set, 
 }
 
 double LocalState::reconstruct_gradient() {
+  const bool may_extrapolate = screening_ && gram_.is_quantised() && beta_ != point_.beta;
+  extrapolated_ =
+      may_extrapolate ? screening_->extrapolate(point_, beta_, allowed_error_) : std::nullopt;
+  if (extrapolated_) {
+    extrapolated_->complete = !pool_.monitor().abandoned();
+    activate_all();
+    return extrapolated_->rounding + extrapolated_->output_error;
+  }
   std::vector<Reconstruction::Entry> entries;
   for (std::size_t i = 0; i < beta_.size(); ++i) {
     if (beta_[i] == 0 && point_.beta[i] == 0) continue;
@@ -197,14 +205,14 @@ double LocalState::reconstruct_gradient() {
   }
   const Reconstruction::Plan plan = reconstruction_.plan(entries);
   point_.beta = beta_;
+  point_.rounding = plan.rounding;
   if (screening_) {
     screening_->add_to_outputs(plan.terms, plan.from_zero, point_);
   } else {
     add_to_outputs(plan.terms, plan.from_zero);
   }
-  reactivate();
+  activate_all();
   point_.complete = !pool_.monitor().abandoned();
-  point_.rounding = plan.rounding;
   return plan.rounding;
 }
 
@@ -231,6 +239,10 @@ void LocalState::add_to_outputs(const Terms& terms, bool from_zero) {
 
 void LocalState::reactivate() {
   point_.beta = beta_;
+  activate_all();
+}
+
+void LocalState::activate_all() {
   std::vector<Active> all(beta_.size());
   for (Index i = 0; i < all.size(); ++i) all[i] = activate(i);
   active_.reset(std::move(all));
@@ -238,7 +250,7 @@ void LocalState::reactivate() {
 
 Active LocalState::activate(Index variable) const {
   const Variable& v = dual_.variables[variable];
-  return {.residual = v.residual(point_.outputs[variable]),
+  return {.residual = v.residual(point().outputs[variable]),
           .variable = variable,
           .row = v.row,
           .group = v.group,

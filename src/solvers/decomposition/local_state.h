@@ -71,6 +71,9 @@ class LocalState : public DualState {
              Pass precision = Pass::reconstruction);
 
   [[nodiscard]] bool has_float32() const override { return gram_.has_float32(); }
+  [[nodiscard]] double float32_epsilon() const override {
+    return gram_.is_quantised() ? kQuantisedEpsilon : kEpsilon<float>;
+  }
   Proposal propose(std::size_t count, bool shrinking) override;
   std::vector<Index> active_variables() override { return active_.variables(); }
   WorkingSet make_working_set(std::span<const Index> variables) override;
@@ -79,12 +82,14 @@ class LocalState : public DualState {
 
   /// Lets reconstructions use `Screening`, if the Gram matrix and the precision suit it.
   void allow_screening();
+  /// Lets screened reconstructions on quantised rows leave an `output_error` of up to this.
+  void allow_error(double error) { allowed_error_ = error; }
 
   /// Takes a point whose outputs are known, so that the next reconstruction adds only the changes.
   void adopt(DualPoint point);
 
   /// The point as of the last reconstruction.
-  [[nodiscard]] const DualPoint& point() const { return point_; }
+  [[nodiscard]] const DualPoint& point() const { return extrapolated_ ? *extrapolated_ : point_; }
 
   // The steps of the functions above, for a cluster's shard, which has only a part of a dual.
 
@@ -97,6 +102,7 @@ class LocalState : public DualState {
   void reactivate();
 
  private:
+  void activate_all();
   [[nodiscard]] Active activate(Index variable) const;
 
   const Dual& dual_;
@@ -105,7 +111,10 @@ class LocalState : public DualState {
   Pass precision_;
   std::vector<double> beta_;
   ActiveSet active_;
+  /// As of the last float64 pass, and of the last reconstruction if that needed none.
   DualPoint point_;
+  std::optional<DualPoint> extrapolated_;
+  double allowed_error_ = 0;
   Reconstruction reconstruction_;
   std::optional<Screening> screening_;
 };

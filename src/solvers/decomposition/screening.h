@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace karush {
 ///
 /// The free variables alone fix the bias. A variable at 0 whose residual is surely on the right
 /// side of that bias adds nothing to any of the five conditions, the violation or either objective.
-/// A float32 output with a rigorous error bound shows that for most rows far from the margin.
+/// A rough output with a rigorous error bound shows that for most rows far from the margin.
 class Screening {
  public:
   /// Requires `gram.has_bounded_sums()`. The arguments must outlive this.
@@ -23,12 +24,24 @@ class Screening {
   /// β.
   void add_to_outputs(const Terms& terms, bool from_zero, DualPoint& point);
 
+  /// The point at `beta`, with little or no float64 work: rough values multiply only the small
+  /// change from `known`, the last point that `add_to_outputs` made. Its `output_error` is within
+  /// the allowance. Empty if the change is too large for that. It may make more of the known
+  /// outputs exact.
+  std::optional<DualPoint> extrapolate(DualPoint& known, std::span<const double> beta,
+                                       double allowance);
+
  private:
   [[nodiscard]] bool is_row_at_zero(Index variable, std::span<const double> beta) const;
+  [[nodiscard]] bool is_beyond_margin(Index variable, const DualPoint& point,
+                                      const PerGroup& biases, double error) const;
+  /// One for each of the variables.
+  [[nodiscard]] BoundedSums bounded_sums(const Terms& terms,
+                                         std::span<const Index> variables) const;
   void add_exactly(const Terms& terms, std::span<const Index> variables, DualPoint& point);
   void recompute(std::span<const Index> variables, DualPoint& point);
-  /// Adds float32 sums, and returns the variables that are left in doubt.
-  std::vector<Index> screen(const Terms& terms, std::span<const Index> variables,
+  /// Adds rough sums, and returns the variables that are left in doubt. `norm` is the terms' ‖w‖.
+  std::vector<Index> screen(const Terms& terms, double norm, std::span<const Index> variables,
                             const PerGroup& biases, DualPoint& point);
   [[nodiscard]] bool would_pay(const Terms& terms, std::span<const Index> variables,
                                const PerGroup& biases, DualPoint& point);
@@ -38,6 +51,8 @@ class Screening {
   ThreadPool& pool_;
   /// The bound on each output's error, or 0 for an output in float64.
   std::vector<double> errors_;
+  /// At least the last point's ‖w‖.
+  double norm_ = 0;
 };
 
 }  // namespace karush

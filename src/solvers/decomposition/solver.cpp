@@ -23,6 +23,8 @@ constexpr std::size_t kMostChoice = 8;
 constexpr double kRoundReduction = 0.25;
 /// Rounds aim a little below the tolerance, so that the reconstruction seldom finds it just missed.
 constexpr double kAim = 0.9;
+/// On quantised rows, they leave room for the bound on the last steps' error.
+constexpr double kQuantisedAim = 0.68;
 /// Tiles aim lower still, as their steps cost far less than one more round.
 constexpr double kTileAim = 0.7;
 /// Rounds have stalled after so many that neither lower the violation nor add this share to the
@@ -64,8 +66,7 @@ struct RoundTotals {
   }
 
   /// About how far the working residuals have drifted from the true ones.
-  [[nodiscard]] double drift(Pass pass) const {
-    const double epsilon = pass == Pass::float32 ? kEpsilon<float> : kEpsilon<double>;
+  [[nodiscard]] double drift(double epsilon) const {
     return epsilon * largest * std::sqrt(squares);
   }
 };
@@ -184,6 +185,7 @@ Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
   last_step_ = last_step;
   Ending ending = Ending::converged;
   double best = kInfinity;
+  const double aim = state_.float32_epsilon() > kEpsilon<float> ? kQuantisedAim : kAim;
   for (int failures = 0, reconstructions = 1;; ++reconstructions) {
     rounding_ = state_.reconstruct_gradient();
     if (pool_.monitor().abandoned()) return Status::cancelled;
@@ -204,7 +206,8 @@ Status DecompositionSolver::solve(double tolerance, std::int64_t last_step) {
     if (is_at_precision_limit(failed, ending)) return Status::precision_limit;
     if (failed && (ending != Ending::converged || failures > kMostFloat32Failures))
       pass_ = Pass::float64;
-    ending = run_rounds(std::max(kAim * (tolerance - rounding_), rounding_));
+    ending =
+        run_rounds(std::max(std::min(kAim * (tolerance - rounding_), aim * tolerance), rounding_));
   }
 }
 
@@ -243,6 +246,7 @@ std::int64_t DecompositionSolver::solve_tile(WorkingSet& set, double goal) {
 }
 
 DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
+  const double epsilon = pass_ == Pass::float32 ? state_.float32_epsilon() : kEpsilon<double>;
   RoundTotals totals;
   double best = violation_;
   double gain_at_best = 0;
@@ -264,7 +268,7 @@ DecompositionSolver::Ending DecompositionSolver::run_rounds(double goal) {
     selector_.remember_free(chosen, set);
     propose();
     if (violation_ <= goal) return Ending::converged;
-    if (violation_ <= totals.drift(pass_)) return Ending::drifted;
+    if (violation_ <= totals.drift(epsilon)) return Ending::drifted;
     if (violation_ < best || totals.gain - gain_at_best > kLeastGain * std::abs(totals.gain)) {
       best = std::min(best, violation_);
       gain_at_best = totals.gain;

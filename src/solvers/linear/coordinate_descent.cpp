@@ -98,7 +98,9 @@ void CoordinateDescent::shrink(std::span<const double> distances, double usual_v
 std::size_t CoordinateDescent::accelerate() {
   constexpr std::size_t kSweeps = 5;
   constexpr double kSlowReduction = 0.3;
-  if (gains_.size() < kSweeps ||
+  // A run costs as much as dozens of sweeps, and on sparse rows those often finish first.
+  constexpr std::size_t kSparseSweeps = 30;
+  if (gains_.size() < (data_.matrix().is_dense() || threshold_ > 0 ? kSweeps : kSparseSweeps) ||
       gains_.back() <= kSlowReduction * gains_[gains_.size() - kSweeps]) {
     return 0;
   }
@@ -213,9 +215,9 @@ DualAscent::DualAscent(const LinearProblem& problem, const LinearPoint& start, T
 double DualAscent::advance(double aim) {
   /// All rows become active again when the gap has fallen to this share of their last one.
   constexpr double kReduction = 0.02;
-  /// Near the end, the few active rows are solved well beyond the aim. That is cheap, and likely to
+  /// Near the end, the few active rows are solved beyond the aim. That is cheap, and likely to
   /// pass the certificate, which looks at all the rows in any case.
-  constexpr double kPolish = 0.015;
+  constexpr double kPolish = 0.4;
   constexpr double kNearTheEnd = 30;
   const double largest_loss = problem_.largest_counted_loss();
   for (std::size_t visits = 0; visits < problem_.size();) {

@@ -112,8 +112,11 @@ struct CSvc : FormulationDefinition {
 
   [[nodiscard]] Task task(const Machine& machine, const TrainingSet& set,
                           const SvmOptions& options) const override {
+    const std::vector<Index> rows = rows_of(machine, set);
     Task task;
-    for (const Index row : rows_of(machine, set)) {
+    task.rows.reserve(rows.size());
+    task.dual.variables.reserve(rows.size());
+    for (const Index row : rows) {
       const double y = sign_of(row, machine, set);
       task.add(row, {.target = y}, y * set.weight(row) * options.C);
     }

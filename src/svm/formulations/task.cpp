@@ -158,9 +158,9 @@ std::vector<Index> distinct_points_of(const Task& task) {
 }
 
 std::vector<Index> rows_of(const Machine& machine, const TrainingSet& set) {
-  std::vector<Index> rows;
+  std::vector<Index> rows(row_count(machine, set));
   std::ranges::merge(set.members[machine.positive_class], set.members[machine.negative_class],
-                     std::back_inserter(rows));
+                     rows.begin());
   return rows;
 }
 
@@ -201,7 +201,7 @@ Task make_task(const Machine& machine, const TrainingSet& set, std::span<const I
 }
 
 void for_each_machine(std::span<const Machine> machines, const TrainingSet& set, ThreadPool& pool,
-                      const std::function<void(std::size_t)>& work) {
+                      const std::function<void(std::size_t)>& work, std::size_t most_at_once) {
   std::vector<Index> order = all_indices(machines.size());
   std::erase_if(order, [&](Index m) { return is_one_sided(machines[m], set); });
   std::ranges::stable_sort(order, std::greater{},
@@ -213,14 +213,23 @@ void for_each_machine(std::span<const Machine> machines, const TrainingSet& set,
     total += rows * (rows + 1000);
     largest = std::max(largest, rows * (rows + 1000));
   }
-  const auto run = [&](std::size_t i) {
-    work(order[i]);
-    pool.monitor().finish_problem();
+  const auto run = [&](std::size_t begin, std::size_t end) {
+    for (std::size_t i = begin; i < end; ++i) work(order[i]);
+    pool.monitor().finish_problems(end - begin);
   };
-  if (order.size() > 1 && 2 * largest * static_cast<double>(pool.size()) <= total) {
-    return pool.run(order.size(), run);
+  const auto threads = static_cast<double>(order.size() > 1 ? pool.size() : 1);
+  if (2 * largest * threads >= total || 2 * static_cast<double>(most_at_once) <= threads) {
+    for (std::size_t i = 0; i < order.size(); ++i) run(i, i + 1);
+  } else if (most_at_once < pool.size()) {
+    for (std::size_t first = 0; first < order.size(); first += most_at_once)
+      pool.run(std::min(most_at_once, order.size() - first),
+               [&](std::size_t i) { run(first + i, first + i + 1); });
+  } else {
+    // A thread takes many tiny machines at a time, so that threads seldom write side by side.
+    constexpr double kRangeWork = 1e6;
+    const double most = std::min(kRangeWork, total / 16 / threads) / largest;
+    pool.run_ranges(order.size(), static_cast<std::size_t>(std::max(most, 1.0)), run);
   }
-  for (std::size_t i = 0; i < order.size(); ++i) run(i);
 }
 
 }  // namespace karush

@@ -86,6 +86,7 @@ Task make_task(const Machine& machine, const TrainingSet& set, std::span<const I
 /// Runs `work(m)` for each machine that is not one-sided: side by side if there are enough to keep
 /// the pool busy, and otherwise in turn, each with the whole pool.
 void for_each_machine(std::span<const Machine> machines, const TrainingSet& set, ThreadPool& pool,
-                      const std::function<void(std::size_t)>& work);
+                      const std::function<void(std::size_t)>& work,
+                      std::size_t most_at_once = SIZE_MAX);
 
 }  // namespace karush

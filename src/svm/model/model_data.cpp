@@ -103,6 +103,23 @@ SupportVectors::SupportVectors(const MatrixView& dense, std::shared_ptr<const vo
   storage_->owner = std::move(owner);
 }
 
+SupportVectors::SupportVectors(const MatrixView& matrix, std::span<const Index> rows,
+                               ThreadPool& pool)
+    : SupportVectors(matrix.is_dense() ? SparseMatrix{} : copy_rows(matrix, rows, pool)) {
+  if (!matrix.is_dense()) return;
+  const std::size_t width = matrix.columns();
+  const auto copy_dense = [&]<class Value>(std::span<const Value> values) {
+    const auto copy = std::make_shared<Buffer<Value>>(rows.size() * width);
+    pool.run_ranges(rows.size(), rows_per_piece(matrix), [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i)
+        std::copy_n(&values[rows[i] * width], width, &(*copy)[i * width]);
+    });
+    storage_->dense = MatrixView::dense(std::span<const Value>(*copy), rows.size(), width);
+    storage_->owner = copy;
+  };
+  std::visit(copy_dense, matrix.values());
+}
+
 MatrixView SupportVectors::view() const {
   const std::optional<MatrixView>& dense = storage_->dense;
   return dense ? *dense : storage_->csr.view();

@@ -5,19 +5,22 @@
 #include <optional>
 #include <vector>
 
-#include "base/numbers.h"
+#include "base/thread_pool.h"
 #include "karush/matrix.h"
 #include "karush/model.h"
 
 namespace karush {
 
-/// A model's support vectors: CSR rows, or dense rows that stay in the bytes of the file that they
-/// were read from. They never change, and copies share them.
+/// A model's support vectors: CSR rows, or dense rows, which may stay in the bytes of the file that
+/// they were read from. They never change, and copies share them.
 class SupportVectors {
  public:
   SupportVectors(SparseMatrix rows = {});  // NOLINT(*-explicit-*): the same rows, in another type
   /// `owner` keeps the view's memory alive.
   SupportVectors(const MatrixView& dense, std::shared_ptr<const void> owner);
+
+  /// A copy of these rows, which stays dense if they are.
+  SupportVectors(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool);
 
   [[nodiscard]] MatrixView view() const;
   /// Dense rows are converted on the first call, from any thread.

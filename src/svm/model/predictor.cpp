@@ -1,5 +1,6 @@
 #include "svm/model/predictor.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 
@@ -9,6 +10,7 @@
 #include "base/text.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
+#include "kernel/bounds/bounded_expansion.h"
 #include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
 #include "svm/formulations/formulation.h"
@@ -19,35 +21,39 @@ namespace {
 
 class LinearPredictor : public Predictor {
  public:
-  explicit LinearPredictor(const ModelData& model)
-      : Predictor(model), positions_(model.w_columns) {}
+  explicit LinearPredictor(const ModelData& model) : Predictor(model), positions_(model.w_columns) {
+    if (model.machines.size() == 1) return;
+    by_column_ =
+        Eigen::MatrixXd::Map(model.w.data(), model.w_width(), model.machines.size()).transpose();
+  }
 
  private:
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
                   ThreadPool& /*pool*/) const override {
+    const std::size_t machines = model().machines.size();
+    const std::size_t width = model().w_width();
     RowReader reader(rows);
-    std::vector<Index> positions;
-    auto value = values.begin();
-    for (const Index i : chosen) {
-      const SparseRow row = reader.read(i);
-      positions.assign(row.columns.begin(), row.columns.end());
-      if (positions_.size() > 0) {
-        for (Index& position : positions) position = positions_.find(position);
-      }
-      const std::size_t width = model().w_width();
-      for (std::size_t m = 0; m < model().machines.size(); ++m) {
-        const double* w = &model().w[m * width];
-        double sum = 0;
-        for (std::size_t k = 0; k < row.size(); ++k) {
-          if (positions[k] < width) sum += w[positions[k]] * row.values[k];
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const SparseRow row = reader.read(chosen[i]);
+      auto sums = Eigen::VectorXd::Map(&values[i * machines], machines);
+      double sum = 0;
+      for (std::size_t k = 0; k < row.size(); ++k) {
+        const Index j = positions_.size() > 0 ? positions_.find(row.columns[k]) : row.columns[k];
+        if (j >= width) continue;
+        if (machines == 1) {
+          sum += model().w[j] * row.values[k];
+        } else {
+          sums += by_column_.col(j) * row.values[k];
         }
-        *value++ += sum;
       }
+      sums[0] += sum;
     }
   }
 
   /// Where each column stands in a w that does not have them all.
   ColumnTable positions_;
+  /// With several machines, each column's weights side by side.
+  Eigen::MatrixXd by_column_;
 };
 
 class PrecomputedPredictor : public Predictor {
@@ -112,33 +118,85 @@ std::vector<FunctionGroup> groups_of(const ModelData& model) {
   return groups;
 }
 
-/// At least each machine's ‖w‖. Its square was computed as Σ βᵢf(zᵢ), whose terms may cancel.
-std::vector<double> norms_of(const ModelData& model, const EncodedRows<double>& support) {
+/// At least each machine's ‖w‖. Its square was computed as Σ βᵢf(zᵢ), whose terms may cancel, and
+/// whose f(zᵢ) may be off by a part of the tolerance.
+std::vector<double> norms_of(const ModelData& model, const RowSource& support, ThreadPool& pool) {
   const Encoding& encoding = *support.encoding();
-  std::vector<double> magnitudes(support.size());
-  for (std::size_t i = 0; i < support.size(); ++i) {
-    magnitudes[i] =
-        magnitude_of(encoding.kernel, std::abs(encoding.factor) * support[i].squared_norm);
-  }
+  std::vector<double> magnitudes = support.squared_norms(pool);
+  for (double& value : magnitudes)
+    value = magnitude_of(encoding.kernel, std::abs(encoding.factor) * value);
   std::vector<double> norms;
   for (const Machine& machine : model.machines) {
     double sum = 0;
+    double alpha_sum = 0;
     for (std::size_t s = 0; s < machine.support.size(); ++s) {
       sum += std::abs(machine.coefficients[s]) * magnitudes[machine.support[s]];
+      alpha_sum += std::abs(machine.coefficients[s]);
     }
-    norms.push_back(std::hypot(1 / machine.margin, 1e-5 * sum));
+    norms.push_back(
+        std::hypot(1 / machine.margin, 1e-5 * sum, std::sqrt(model.options.tol * alpha_sum)));
   }
   return norms;
 }
+
+}  // namespace
+
+/// A kernel model's decision values from the rough form of the rows, with a bound on their error.
+class RoughMachines {
+ public:
+  RoughMachines(const ModelData& model, std::shared_ptr<const Encoding> encoding, ThreadPool& pool)
+      : support_(std::move(encoding), model.support_vectors.view(),
+                 all_indices(model.support_rows.size())),
+        expansion_(support_, groups_of(model), pool),
+        norms_(norms_of(model, support_, pool)) {
+    // The margin is 1, and a bound that is not far below it leaves many labels undecided.
+    constexpr double kWidestBound = 0.3;
+    constexpr std::size_t kSample = 16;
+    const std::vector<Index> sample = evenly_spaced(all_indices(support_.size()), kSample);
+    std::vector<double> values(sample.size() * norms_.size());
+    std::vector<double> errors(values.size());
+    add_values(model.support_vectors.view(), sample, values, errors, pool);
+    pays_ = 2 * std::ranges::count_if(errors, [](double e) { return e < kWidestBound; }) >
+            std::ssize(errors);
+  }
+
+  [[nodiscard]] bool pays() const { return pays_; }
+
+  /// Like the predictor's. Adds to `errors` how far each may be from float64's, or infinity or NaN.
+  void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
+                  std::span<double> errors, ThreadPool& pool) const {
+    const Encoding& encoding = *support_.encoding();
+    const EncodedRows<float> rough(support_.encoding(), rows, chosen, pool);
+    if (!rough.fit()) return std::fill(errors.begin(), errors.end(), kInfinity);
+    expansion_.add_to(rough, all_indices(chosen.size()), values, errors,
+                      [&] { return should_give_up(Pass::float32, pool.monitor()); });
+    for (std::size_t i = 0; i < chosen.size() && encoding.quantises; ++i) {
+      const double distance = feature_distance(encoding, rough[i]);
+      for (std::size_t m = 0; m < norms_.size(); ++m)
+        errors[i * norms_.size() + m] += norms_[m] * distance;
+    }
+  }
+
+ private:
+  RowSource support_;
+  BoundedExpansion expansion_;
+  std::vector<double> norms_;
+  bool pays_ = false;
+};
+
+namespace {
 
 /// Computes each support vector's kernel value once, however many machines use it.
 class KernelPredictor : public Predictor {
  public:
   KernelPredictor(const ModelData& model, bool integers, ThreadPool& pool) : Predictor(model) {
     const Kernel& kernel = model.options.kernel;
+    constexpr std::size_t kUsualRows = 2000;
+    EncodingOptions options = encoding_options_for(kernel, {.portable = !integers});
+    options.partners = kUsualRows;
     EncodedRows<double> support =
         encode_rows(model.support_vectors.view(), all_indices(model.support_rows.size()), kernel,
-                    encoding_options_for(kernel, {.portable = !integers}), pool);
+                    options, pool);
     encoding_ = support.encoding();
     if (pool.device() == Device::cuda) {
       functions_ = cuda::make_decision_functions(std::move(support), groups_of(model), pool);
@@ -155,18 +213,16 @@ class KernelPredictor : public Predictor {
     functions_->add_values(encoded, values, pool.monitor());
   }
 
-  [[nodiscard]] Approximation approximation(ThreadPool& pool) const override {
-    if (model().classes.empty() || pool.device() != Device::cpu) return {};
-    const auto& functions = bounded_.get([&] {
+  [[nodiscard]] const RoughMachines* rough_machines(ThreadPool& pool) const override {
+    if (model().classes.empty() || pool.device() != Device::cpu || !has_sum_bound(*encoding_))
+      return nullptr;
+    const RoughMachines& rough = rough_.get([&] {
       // A stop must not leave it unfinished.
       const Control quiet{.threads = static_cast<int>(pool.size())};
       ThreadPool own(quiet);
-      const MatrixView vectors = model().support_vectors.view();
-      const EncodedRows<double> support(encoding_, vectors, all_indices(vectors.rows()), own);
-      return std::make_unique<std::unique_ptr<BoundedFunctions>>(make_bounded_functions(
-          support, vectors, groups_of(model()), norms_of(model(), support), own));
+      return std::make_unique<RoughMachines>(model(), encoding_, own);
     });
-    return {.functions = functions.get(), .encoding = encoding_};
+    return rough.pays() ? &rough : nullptr;
   }
 
   /// For rows that are not made of the support vectors' integers.
@@ -180,7 +236,7 @@ class KernelPredictor : public Predictor {
 
   std::shared_ptr<const Encoding> encoding_;
   std::unique_ptr<DecisionFunctions> functions_;
-  Lazy<std::unique_ptr<BoundedFunctions>> bounded_;
+  Lazy<RoughMachines> rough_;
   Lazy<KernelPredictor> without_integers_;
 };
 
@@ -210,7 +266,7 @@ void Predictor::check_columns(const MatrixView& rows) const {
 
 std::size_t Predictor::piece_rows(std::size_t rows, const ThreadPool& pool) const {
   // Few rows go in small pieces, so that all threads get some.
-  const std::size_t most = pool.device() == Device::cuda ? 4096 : rows < 2048 ? 48 : 192;
+  const std::size_t most = pool.device() == Device::cuda ? 4096 : rows < 1536 ? 64 : 192;
   return std::clamp<std::size_t>((std::size_t{1} << 20) / model_.machines.size(), 1, most);
 }
 
@@ -222,9 +278,8 @@ void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use)
 void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
   // With fewer rows, rounding the support vectors costs more than it saves.
   constexpr std::size_t kFewestRows = 256;
-  const Approximation approximate =
-      rows.rows() < kFewestRows ? Approximation{} : approximation(pool);
-  if (approximate.functions == nullptr) return decide(rows, pool, use);
+  const RoughMachines* rough = rows.rows() < kFewestRows ? nullptr : rough_machines(pool);
+  if (rough == nullptr) return decide(rows, pool, use);
   check_columns(rows);
   const std::size_t machines = model_.machines.size();
   std::vector<Index> undecided = all_indices(rows.rows());
@@ -233,8 +288,7 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
         const std::span chosen = std::span(undecided).subspan(begin, end - begin);
         std::vector<double> values(chosen.size() * machines);
         std::vector<double> errors(values.size());
-        approximate.functions->add_values({approximate.encoding, rows, chosen, pool}, values,
-                                          errors, pool);
+        rough->add_values(rows, chosen, values, errors, pool);
         if (pool.monitor().stopped()) throw Error("the prediction was stopped");
         for (std::size_t i = 0; i < chosen.size(); ++i) {
           const std::span row = std::span(values).subspan(i * machines, machines);

@@ -5,10 +5,11 @@
 #include <span>
 
 #include "base/thread_pool.h"
-#include "kernel/bounds/bounded_functions.h"
 #include "svm/model/model_data.h"
 
 namespace karush {
+
+class RoughMachines;
 
 /// A model laid out for computing decision values.
 class Predictor {
@@ -26,12 +27,6 @@ class Predictor {
   void decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
 
  protected:
-  struct Approximation {
-    /// Null if they would be no faster.
-    const BoundedFunctions* functions = nullptr;
-    std::shared_ptr<const Encoding> encoding{};
-  };
-
   explicit Predictor(const ModelData& model) : model_(model) {}
   [[nodiscard]] const ModelData& model() const { return model_; }
 
@@ -40,7 +35,10 @@ class Predictor {
   virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
                           std::span<double> values, ThreadPool& pool) const = 0;
 
-  [[nodiscard]] virtual Approximation approximation(ThreadPool& /*pool*/) const { return {}; }
+  /// Null if they would be no faster.
+  [[nodiscard]] virtual const RoughMachines* rough_machines(ThreadPool& /*pool*/) const {
+    return nullptr;
+  }
 
   void check_columns(const MatrixView& rows) const;
   void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,

@@ -45,6 +45,8 @@ double label_by_votes(const ModelData& model, std::span<const double> values) {
   if (is_regressor(model.options)) return values[0];
   if (!is_classifier(model.options)) return values[0] > 0 ? 1 : -1;
   if (model.machines[0].negative_class < 0) return best_class(model, values);
+  if (values.size() == 1 && values[0] != 0)
+    return model.classes[vote_of(model.machines[0], values[0])];
   std::vector<double> votes(model.classes.size());
   count_votes(model, values, votes);
   return best_class(model, votes);
@@ -52,17 +54,18 @@ double label_by_votes(const ModelData& model, std::span<const double> values) {
 
 bool has_sure_winner(const ModelData& model, std::span<const double> values,
                      std::span<const double> errors) {
+  if (values.size() == 1) return std::abs(values[0]) > errors[0];
+  // The votes that each class surely has, and those that it may have.
   std::vector<int> least(model.classes.size());
   std::vector<int> most(least.size());
   for (std::size_t m = 0; m < values.size(); ++m) {
     const Machine& machine = model.machines[m];
-    if (std::abs(values[m]) > errors[m]) {
-      ++least[vote_of(machine, values[m])];
-      ++most[vote_of(machine, values[m])];
-    } else {
-      ++most[machine.positive_class];
-      ++most[machine.negative_class];
-    }
+    const bool is_for = values[m] > errors[m];
+    const bool is_against = values[m] < -errors[m];
+    least[machine.positive_class] += is_for;
+    most[machine.positive_class] += !is_against;
+    least[machine.negative_class] += is_against;
+    most[machine.negative_class] += !is_for;
   }
   const int best = std::ranges::max(least);
   return least == most ||

@@ -76,7 +76,7 @@ class Fold {
             predictions_from(model, solver.decision_values(task, solution, rough, test_points)));
       start = std::move(solution.point);
       start_cost = options.C;
-      monitor.finish_problem();
+      monitor.finish_problems(1);
     }
   }
 

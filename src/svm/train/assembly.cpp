@@ -99,8 +99,13 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
   const double scale = levels.scale > 0 ? levels.scale : 1;  // A stopped ν-SVC may have no margin.
 
   Terms by_row;
+  by_row.rows.reserve(task.rows.size());
+  by_row.coefficients.reserve(task.rows.size());
   for (std::size_t i = 0; i < task.rows.size(); ++i)
     by_row.add(task.rows[i], solution.point.beta[i]);
+  const auto count = by_row.rows.size() - std::ranges::count(by_row.coefficients, 0.0);
+  machine.support.reserve(count);
+  machine.coefficients.reserve(count);
   for (std::size_t i = 0; i < by_row.rows.size(); ++i) {
     if (by_row.coefficients[i] == 0) continue;
     machine.support.push_back(by_row.rows[i]);
@@ -148,17 +153,16 @@ void gather_support_vectors(ModelData& model, const TrainingSet& set, ThreadPool
     for (Index& row : machine.support) row = position_of[row];
   }
   model.support_vectors = keeps_rows(model.options)
-                              ? copy_rows(set.data.rows, model.support_rows, pool)
+                              ? SupportVectors(set.data.rows, model.support_rows, pool)
                               : empty_rows(model.support_rows.size(), model.columns);
 }
 
 void confirm_status(ModelData& model, std::size_t m, const Task& task, const Solution& solution,
                     const Gram& gram, ThreadPool& pool) {
-  constexpr double kSafety = 1000;
   Certificate& certificate = model.machines[m].certificate;
-  if (is_optimal_under(kSafety, task, solution, model.options)) return;
+  if (is_optimal_under(kRoundingSafety, task, solution, model.options)) return;
   if (certificate.status > Status::precision_limit &&
-      !is_optimal_under(-kSafety, task, solution, model.options))
+      !is_optimal_under(-kRoundingSafety, task, solution, model.options))
     return;
   const Certificate verified = verify_machine(model, m, task, gram, pool);
   if (verified.status == Status::optimal) {

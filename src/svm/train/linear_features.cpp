@@ -39,6 +39,13 @@ LinearFeatures::LinearFeatures(const Dual& dual, const EncodedRows<double>& poin
   if (columns_.empty()) columns_.push_back(0);
 }
 
+std::size_t LinearFeatures::count_columns(const Dual& dual, const EncodedRows<double>& points) {
+  const bool has_rare = std::ranges::any_of(
+      dual.variables, [&](const Variable& v) { return points[v.row].rare.size > 0; });
+  return has_rare ? LinearFeatures(dual, points).columns_.size()
+                  : std::max<std::size_t>(points.encoding()->columns.size(), 1);
+}
+
 void LinearFeatures::for_each_entry(const Variable& variable, const auto& use) const {
   const EncodedRow<double>& point = points_[variable.row];
   for (Index k = 0; k < point.common.size; ++k) {

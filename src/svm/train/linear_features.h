@@ -16,7 +16,7 @@ class LinearFeatures {
   /// The arguments must outlive this.
   LinearFeatures(const Dual& dual, const EncodedRows<double>& points);
 
-  [[nodiscard]] std::size_t columns() const { return columns_.size(); }
+  static std::size_t count_columns(const Dual& dual, const EncodedRows<double>& points);
 
   /// A copy of the points, and the dual with each variable's `row` renumbered to suit it.
   struct Copy {

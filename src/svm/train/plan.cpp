@@ -13,12 +13,43 @@ namespace {
 /// The interior-point method holds a square matrix of this order.
 constexpr std::size_t kMostRescueColumns = 2000;
 
+/// A task with so few variables needs all their kernel values anyway.
+constexpr std::size_t kVariablesOfOneTile = 256;
+
 double cache_bytes(const SvmOptions& options) { return options.cache_size * 1e6; }
 
 /// The side of the largest tile that fits.
 double largest_tile(double bytes) {
   constexpr double kSmallestTile = 16;
   return std::clamp<double>(std::sqrt(bytes / sizeof(double)), kSmallestTile, kLargestWorkingSet);
+}
+
+/// Each row of a tile costs a pass over a stored line, so small tiles are faster there.
+constexpr double kTileFromTable = 800;
+constexpr double kTileFromLines = 1200;
+
+/// What a tile of up to so many variables leaves.
+double bytes_for_lines(std::size_t variables, const SvmOptions& options) {
+  const double tile = std::min(
+      {largest_tile(cache_bytes(options)), kTileFromLines, static_cast<double>(variables)});
+  return cache_bytes(options) - tile * tile * sizeof(double);
+}
+
+/// A solve needs about this share of the kernel values, some of them several times.
+constexpr double kShareUsed = 1.0 / 3;
+/// With less work for each byte of a value, recomputing it is faster than paging in its line.
+constexpr double kLeastWorkPerByte = 24;
+
+/// About the bytes of kernel values that a machine of so many rows can use.
+double bytes_wanted(double rows, const Gram& gram, bool may_keep_lines) {
+  const double size = gram.is_quantised() ? sizeof(float) : sizeof(double);
+  const bool has_lines =
+      may_keep_lines && (gram.is_quantised() || gram.work_per_value() >= kLeastWorkPerByte * size);
+  // A working set may be three quarters of the largest tile.
+  const double tile =
+      std::min<double>(4 * rows / 3, has_lines ? kTileFromLines : kLargestWorkingSet);
+  const double lines = (rows <= kLargestWorkingSet ? 1 : kShareUsed) * rows * rows * size;
+  return tile * tile * sizeof(double) + (has_lines ? lines : 0);
 }
 
 /// The number of two-variable steps that take as long as a rescue on rows of so many `entries`.
@@ -43,7 +74,11 @@ Plan::Start start_for(const TaskShape& shape, const SvmOptions& options) {
   // With fewer rows, the extra solves cost about what they save.
   constexpr std::size_t kFewestRowsToSample = 120'000;
 
-  if (is_hard_margin(options) || shape.guess == Guess::near_optimum) return Plan::Start::guess;
+  if (is_hard_margin(options)) return Plan::Start::guess;
+  if (shape.is_stored &&
+      shape.variables <= std::min<double>(kVariablesOfOneTile, largest_tile(cache_bytes(options))))
+    return Plan::Start::tile;
+  if (shape.guess == Guess::near_optimum) return Plan::Start::guess;
   if (shape.linear_columns > 0) {
     const std::size_t columns = shape.data_columns;
     const bool has_primal =
@@ -83,42 +118,42 @@ CachePolicy cache_for(const TaskShape& shape, const SvmOptions& options) {
   // In multiply-adds: reading a value from a table, and first writing it there.
   constexpr double kReadWork = 24;
   constexpr double kWriteWork = 60;
-  // A solve needs about this share of the values, some of them several times.
-  constexpr double kShareUsed = 1.0 / 3;
-  // Below this, recomputing a value is faster than paging in memory for its line.
-  constexpr double kLeastWorkForLines = 192;
   // Fewer lines than this share of the rows would save less than they cost.
-  constexpr double kLeastShareOfLines = 1.0 / 64;
-  // With so many rows, lines come from main memory, and moving them costs more than a second pass
-  // in float64, unless a value costs so much work.
-  constexpr std::size_t kFewestRowsForFloat32Lines = 6000;
-  constexpr double kMostWorkForFloat32Lines = 1200;
+  constexpr double kLeastShareOfLines = 1.0 / 32;
+  // With so few rows, the lines and tiles of one solve come to half of the matrix.
+  constexpr std::size_t kMostRowsOfTable = 2048;
+  // With more noise, a float64 pass might not correct it.
+  constexpr double kMostStorageNoise = 0.02;
 
-  const double tile = largest_tile(cache_bytes(options));
-  const double bytes = cache_bytes(options) - tile * tile * sizeof(double);
+  using Values = CachePolicy::Values;
+  const double bytes = bytes_for_lines(std::max(shape.rows, shape.variables), options);
   const double values = static_cast<double>(shape.rows) * static_cast<double>(shape.rows);
   const double uses = kShareUsed * static_cast<double>(shape.solves);
-  const bool table_pays = uses * (shape.work - kReadWork) > shape.work / 2 + kWriteWork;
+  const bool table_pays = uses * (shape.work - kReadWork) > shape.work / 2 + kWriteWork ||
+                          (shape.is_quantised && shape.rows <= kMostRowsOfTable);
   if (table_pays && shape.has_float32 && values * sizeof(float) <= bytes)
-    return {.lines = CachePolicy::Lines::all};
-  if (shape.work < kLeastWorkForLines || bytes < kLeastShareOfLines * values * sizeof(double))
+    return {.lines = CachePolicy::Lines::all, .values = Values::float32};
+  // Noise above the tolerance often takes a second float64 pass, which costs more than longer
+  // lines.
+  const bool is_noisy =
+      shape.storage_noise > (values * sizeof(float) <= bytes ? options.tol : kMostStorageNoise);
+  const auto [kind, size] = !shape.is_quantised ? std::pair(Values::float64, 8.0)
+                            : is_noisy          ? std::pair(Values::float32, 4.0)
+                                                : std::pair(Values::fixed_point, 2.0);
+  if (shape.work < kLeastWorkPerByte * size || bytes < kLeastShareOfLines * values * size)
     return {};
-  // Integer products are as fast for float64 as for float32.
-  const bool suits_float32 = shape.has_float32 && shape.is_dense &&
-                             shape.rows >= kFewestRowsForFloat32Lines &&
-                             shape.work <= kMostWorkForFloat32Lines;
-  return {.lines = CachePolicy::Lines::on_demand, .in_float64 = !suits_float32, .bytes = bytes};
+  return {.lines = CachePolicy::Lines::on_demand, .values = kind, .bytes = bytes};
 }
 
 SolverLimits limits_for(const TaskShape& shape, const CachePolicy& cache,
                         const SvmOptions& options) {
   // Below this, the time goes to the steps, and each one scans the whole working set.
   constexpr double kLeastWorkForLargeSets = 13;
-  // Each row of a tile costs a pass over a line of the table, so small tiles are faster there.
-  constexpr double kTileFromTable = 800;
 
   double tile = largest_tile(cache_bytes(options));
-  if (cache.lines == CachePolicy::Lines::all) tile = std::min(tile, kTileFromTable);
+  if (cache.lines == CachePolicy::Lines::on_demand) tile = std::min(tile, kTileFromLines);
+  if (cache.lines == CachePolicy::Lines::all || shape.is_stored)
+    tile = std::min(tile, kTileFromTable);
   const double share = shape.work < kLeastWorkForLargeSets ? 0.5 : 0.75;
   return {.max_steps = options.max_iter < 0 ? std::nullopt : std::optional(options.max_iter),
           .working_set = static_cast<std::size_t>(share * tile),
@@ -128,17 +163,56 @@ SolverLimits limits_for(const TaskShape& shape, const CachePolicy& cache,
 }  // namespace
 
 TaskShape shape_of(const Task& task, const Gram& gram, Guess guess) {
-  TaskShape shape{.work = gram.work_per_value(), .has_float32 = gram.has_float32(), .guess = guess};
+  TaskShape shape{.variables = task.rows.size(),
+                  .work = gram.work_per_value(),
+                  .has_float32 = gram.has_float32(),
+                  .guess = guess};
   for (std::size_t i = 0; i < task.rows.size(); ++i)
     shape.rows += i == 0 || task.rows[i] != task.rows[i - 1] ? 1 : 0;
+  shape.is_stored = gram.is_stored();
   if (const LinearGram* linear = gram.linear()) {
-    shape.linear_columns = LinearFeatures(task.dual, linear->exact()).columns();
+    shape.linear_columns = LinearFeatures::count_columns(task.dual, linear->exact());
     shape.data_columns = linear->matrix().columns();
   } else if (const ComputedGram* computed = gram.computed()) {
     shape.can_cache = true;
-    shape.is_dense = computed->rows().encoding()->layout == Layout::dense;
+    shape.is_quantised = gram.is_quantised();
+    // Each value's error is spread evenly over a step, and they add up like a random walk.
+    double squares = 0;
+    for (const Variable& v : task.dual.variables) squares += std::pow(v.upper - v.lower, 2);
+    shape.storage_noise =
+        fixed_point_step(computed->value_range()) * std::sqrt(squares / 12) / task.unit;
   }
   return shape;
+}
+
+Sharing sharing_for(const Gram& gram, std::size_t points, const TrainingSet& set,
+                    const SvmOptions& options) {
+  // Above this work, half of a small matrix costs less than the lines and tiles that a fit needs.
+  constexpr double kLeastWork = 48;
+  // Quantised rows make the whole matrix for less, and need only a part of it in float64.
+  const std::size_t most_rows = gram.is_quantised() ? 600 : 2048;
+  constexpr std::size_t kMostMachines = 256;
+
+  const std::size_t classes = set.members.size();
+  const bool is_cheap = gram.work_per_value() < kLeastWork
+                            ? points <= kVariablesOfOneTile
+                            : points <= most_rows || 2 * points <= kVariablesOfOneTile * classes;
+  const auto table = static_cast<double>(points * points * sizeof(double));
+  const bool has_table =
+      gram.computed() != nullptr && is_cheap && table <= bytes_for_lines(2 * points, options);
+  const double bytes = cache_bytes(options) - (has_table ? table : 0);
+  Sharing sharing{
+      .table = {.lines = has_table ? CachePolicy::Lines::all : CachePolicy::Lines::none}};
+  if (classes > 2) {
+    std::vector<double> sizes(classes);
+    std::ranges::transform(set.members, sizes.begin(), std::ranges::size);
+    std::ranges::sort(sizes, std::greater{});
+    const std::size_t most = std::min(kMostMachines, classes * (classes - 1) / 2);
+    sharing.machines = static_cast<std::size_t>(
+        std::clamp<double>(bytes / bytes_wanted(sizes[0] + sizes[1], gram, !has_table), 1, most));
+  }
+  sharing.cache_size = bytes / 1e6 / static_cast<double>(sharing.machines);
+  return sharing;
 }
 
 Plan plan_for(const TaskShape& shape, const SvmOptions& options) {

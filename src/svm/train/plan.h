@@ -25,6 +25,7 @@ enum class Guess : std::uint8_t {
 struct TaskShape {
   /// The task's training rows.
   std::size_t rows = 0;
+  std::size_t variables = 0;
   /// The multiply-adds in one kernel value.
   double work = 0;
   /// If the kernel is linear and on the processor: the columns that the task uses, and all those of
@@ -33,9 +34,12 @@ struct TaskShape {
   std::size_t data_columns = 0;
   /// Whether the processor would compute a kernel value each time that it is needed.
   bool can_cache = false;
+  /// Whether all the float64 values are in memory.
+  bool is_stored = false;
   bool has_float32 = false;
-  /// Whether the rows are multiplied as floats, and not as integers or sparse rows.
-  bool is_dense = false;
+  bool is_quantised = false;
+  /// With quantised rows: about the most that 16-bit storage could move a decision value.
+  double storage_noise = 0;
   /// False for a model that is too wide to hold w, and so must be optimal by its multipliers alone.
   bool stores_w = true;
   bool is_on_cluster = false;
@@ -47,9 +51,10 @@ struct TaskShape {
 TaskShape shape_of(const Task& task, const Gram& gram, Guess guess);
 
 struct Plan {
-  /// `starts.h` has the last two.
+  /// `starts.h` has the last three.
   enum class Start : std::uint8_t {
     guess,   ///< the caller's, or else 0
+    tile,    ///< steps from there on one tile of all the variables, which is often the whole solve
     linear,  ///< Newton steps on w
     sample,  ///< a solve on the rows that a sample shows to be near the margin
   };
@@ -76,6 +81,19 @@ struct Plan {
   /// Whether the answer is a linear kernel's w, which can be more accurate than Σ βx.
   bool finds_w = false;
 };
+
+/// How a model's machines share `cache_size`. The number of threads has no part in it.
+struct Sharing {
+  /// The whole kernel matrix if that is cheap, and otherwise no cache.
+  CachePolicy table{};
+  /// The most machines that may be solved at once, and the `cache_size` of each.
+  std::size_t machines = 1;
+  double cache_size = 0;
+};
+
+/// `points` is the number of the Gram matrix's rows.
+Sharing sharing_for(const Gram& gram, std::size_t points, const TrainingSet& set,
+                    const SvmOptions& options);
 
 Plan plan_for(const TaskShape& shape, const SvmOptions& options);
 

@@ -122,7 +122,9 @@ Solution run_until(std::int64_t last_step, LocalSolve& solve, const Task& task,
     solution.biases = best_biases(task.dual, solution.point);
     const double needed = dual_tolerance(task, solution.biases, options);
     if (solution.ending != Status::optimal) break;
-    if (needed > 0 && solve.violation() + solution.point.rounding <= needed) break;
+    if (needed > 0 &&
+        solve.violation() + solution.point.rounding + solution.point.output_error <= needed)
+      break;
 
     tolerance =
         std::min(tolerance / 2, std::max(kAim * needed, solve.violation() / kMostTightening));
@@ -186,9 +188,33 @@ Solution solve_by_decomposition(const Task& task, const Gram& gram, const SvmOpt
   }
 }
 
+/// The decomposition goes on from the tile's point if that is not optimal.
+Solution solve_from_tile(const Task& task, const Gram& gram, const SvmOptions& options,
+                         const Plan& given, const DualPoint& start, ThreadPool& pool,
+                         Pass precision) {
+  Plan plan = given;
+  Solution first = find_tile_start(task, gram, options, plan, start, pool);
+  if (first.ending == Status::optimal) return first;
+  if (plan.limits.max_steps) *plan.limits.max_steps -= first.steps;
+  if (plan.rescue == Plan::Rescue::on_columns) plan.steps_before_rescue -= first.steps;
+  Solution solution = solve_by_decomposition(
+      task, gram, options, plan, {.beta = std::move(first.point.beta)}, pool, precision);
+  solution.steps += first.steps;
+  return solution;
+}
+
 /// A linear kernel's solution with its w, or that of the rescue if this is not optimal.
 Solution with_w(const Solution& first, const Task& task, const LinearGram& gram,
                 const SvmOptions& options, const Plan& plan, ThreadPool& pool) {
+  // Σ βx will do unless rounding comes near to deciding. A prediction adds w·x without the
+  // centring.
+  Solution plain = first;
+  plain.normal = gram.collapse(terms_of(task.dual, first.point.beta));
+  plain.point.rounding += 2 * kEpsilon<double> * plain.normal->constant_terms;
+  if (first.ending == Status::optimal && plan.solver == Plan::Solver::decomposition &&
+      is_optimal_under(kRoundingSafety, task, plain, options))
+    return plain;
+
   const LinearFeatures features(task.dual, gram.exact());
   Solution solution = features.solution_at(first.point.beta, features.combine(first.point.beta));
   solution.ending = first.ending;
@@ -213,9 +239,10 @@ Solution with_w(const Solution& first, const Task& task, const LinearGram& gram,
 Solution solve_from(const DualPoint& start, const Task& task, const Gram& gram,
                     const SvmOptions& options, const Plan& plan, ThreadPool& pool, Pass precision) {
   const bool is_soft = plan.solver == Plan::Solver::decomposition;
-  Solution solution =
-      is_soft ? solve_by_decomposition(task, gram, options, plan, start, pool, precision)
-              : solve_hard_margin(task, gram, options, plan, start, pool);
+  const auto solve_soft =
+      plan.start == Plan::Start::tile ? solve_from_tile : solve_by_decomposition;
+  Solution solution = is_soft ? solve_soft(task, gram, options, plan, start, pool, precision)
+                              : solve_hard_margin(task, gram, options, plan, start, pool);
   if (is_soft && solution.ending == Status::optimal)
     snap_if_none_is_free(solution, task, gram, options, pool);
   const bool lacks_w = plan.finds_w && solution.witness.empty() && solution.point.complete;
@@ -279,7 +306,10 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
   if (plan.start == Plan::Start::sample) first = find_sample_start(task, gram, options, pool);
   if (plan.start == Plan::Start::linear)
     first = {.point = find_linear_start(task, *gram.linear(), options, pool)};
-  const std::unique_ptr<Gram> cache = make_cache(plan.cache, gram, distinct_points_of(task), pool);
+  const std::unique_ptr<Gram> cache =
+      plan.cache.lines == CachePolicy::Lines::none
+          ? nullptr
+          : make_cache(plan.cache, gram, distinct_points_of(task), pool);
   const Gram& values = cache ? *cache : gram;
   Solution solution =
       solve_from(first ? first->point : start, task, values, options, plan, pool, precision);
@@ -288,7 +318,7 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
     prefer_tilted(solution, task, values, options, plan, pool, precision);
     const double allowance = dual_tolerance(task, solution.biases, options) -
                              certify(task, solution, options).kkt_violation -
-                             solution.point.rounding;
+                             solution.point.rounding - solution.point.output_error;
     definition_of(options.formulation)
         .adjust(solution.biases, task.dual, solution.point, allowance);
   }

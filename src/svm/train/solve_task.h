@@ -40,6 +40,9 @@ double dual_tolerance(const Task& task, const PerGroup& biases, const SvmOptions
 
 Certificate certify(const Task& task, const Solution& solution, const SvmOptions& options);
 
+/// No rounding error is taken to be more than this many times its estimate.
+inline constexpr double kRoundingSafety = 1000;
+
 /// Whether the solution would be optimal if its rounding errors were `factor` times their estimate.
 /// A negative factor subtracts them from the violation.
 bool is_optimal_under(double factor, const Task& task, Solution solution,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "certify/svm_certificate.h"
+#include "solvers/decomposition/local_solve.h"
 #include "solvers/linear/linear_solver.h"
 #include "svm/formulations/formulation.h"
 
@@ -48,6 +50,42 @@ void follow_cost(DualPoint& point, const Dual& dual, double ratio) {
   }
   if (ratio < 1 || dual.sums[0] != 0 || bounded > kLeastBoundedShare * support)
     point = std::move(scaled);
+}
+
+Solution find_tile_start(const Task& task, const Gram& gram, const SvmOptions& options,
+                         const Plan& plan, const DualPoint& start, ThreadPool& pool) {
+  // Over more steps, rounding adds up, which the rounds see to.
+  constexpr std::int64_t kMostSteps = 10'000;
+  constexpr double kAim = 0.65;
+
+  const MergedDual merged(task.dual);
+  const Dual& dual = merged.dual();
+  const std::size_t size = dual.variables.size();
+  WorkingSet set{.gram = &gram,
+                 .variables = dual.variables,
+                 .beta = make_feasible(dual, merged.merge(start).beta),
+                 .residuals = std::vector<double>(size)};
+  const auto outputs = [&] {
+    std::vector<double> sums(size);
+    for_each_sum(gram, Pass::reconstruction, terms_of(dual, set.beta), dual.variables,
+                 &Variable::row, pool, [&](std::size_t i, double sum) { sums[i] = sum; });
+    return sums;
+  };
+  std::ranges::transform(dual.variables, outputs(), set.residuals.begin(), &Variable::residual);
+  const double goal = kAim * options.tol * std::min(task.unit, 1.0);
+  const std::int64_t most =
+      std::min({kMostSteps, plan.steps_before_rescue, plan.limits.max_steps.value_or(kMostSteps)});
+  const std::int64_t steps = TileSolver<double>(pool).solve(set, dual.groups, goal, most);
+  pool.monitor().record(steps, goal, goal);
+
+  DualPoint point{
+      .beta = set.beta, .outputs = outputs(), .rounding = rounding_of(dual, set.beta, gram)};
+  point.complete = !pool.monitor().abandoned();
+  Solution solution{
+      .point = merged.split(std::move(point)), .ending = Status::not_optimal, .steps = steps};
+  solution.biases = best_biases(task.dual, solution.point);
+  solution.ending = certify(task, solution, options).status;
+  return solution;
 }
 
 DualPoint find_linear_start(const Task& task, const LinearGram& gram, const SvmOptions& options,

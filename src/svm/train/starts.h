@@ -25,6 +25,11 @@ Restored restore(const Task& task, const Machine& machine, const ModelData& mode
 /// Adapts a point to a dual whose C is `ratio` times as large.
 void follow_cost(DualPoint& point, const Dual& dual, double ratio);
 
+/// Steps from `start` on one tile that holds every variable, with none of the rounds' bookkeeping.
+/// The solution has its outputs in float64, and is optimal if its ending says so.
+Solution find_tile_start(const Task& task, const Gram& gram, const SvmOptions& options,
+                         const Plan& plan, const DualPoint& start, ThreadPool& pool);
+
 /// A point next to the optimum of a soft margin or an ε-SVR with a linear kernel, from the linear
 /// solver.
 DualPoint find_linear_start(const Task& task, const LinearGram& gram, const SvmOptions& options,

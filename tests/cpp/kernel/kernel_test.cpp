@@ -78,7 +78,8 @@ TEST_P(Encodings, FollowTheValues) {
     GTEST_SKIP() << "this instruction set has no such products";
   }
   const Kernel kernel{.gamma = GetParam().gamma};
-  const auto rows = encode_rows(data.view(), all, kernel, {.centre = true, .integers = true}, pool);
+  const auto rows = encode_rows(data.view(), all, kernel,
+                                {.centre = true, .integers = true, .partners = 10'000}, pool);
   EXPECT_EQ(rows.encoding()->layout, expected);
 }
 
@@ -88,8 +89,10 @@ TEST_P(Encodings, Float32SumsStayWithinTheirBound) {
   for (const double factor : {1e-3, 1.0, 30.0}) {
     const Kernel kernel{.gamma = factor * GetParam().gamma};
     const auto gram = make_gram(data.view(), all, kernel, {}, pool);
+    const bool is_wide_text = GetParam().columns > 500;
     if (!gram->has_bounded_sums()) {
-      EXPECT_TRUE(GetParam().layout == Layout::shorts || GetParam().layout == Layout::differences);
+      EXPECT_TRUE(is_wide_text || GetParam().layout == Layout::shorts ||
+                  GetParam().layout == Layout::differences);
       continue;
     }
     // Terms of one sign and size let the roundings add up, and others span many magnitudes.
@@ -98,13 +101,11 @@ TEST_P(Encodings, Float32SumsStayWithinTheirBound) {
       for (const Index i : all)
         terms.add(i, (spread > 0 && i % 2 == 1 ? -0.1 : 0.1) * std::exp(spread * normal(random)));
       std::vector<double> exact(all.size());
-      std::vector<double> sums(all.size());
-      std::vector<double> errors(all.size());
       gram->add_sums(Pass::reconstruction, terms, all, exact, pool);
-      gram->add_bounded_sums(terms, all, sums, errors, pool);
+      const BoundedSums sums = gram->bounded_sums(terms, all, pool);
       for (const Index t : all) {
-        ASSERT_LE(std::abs(sums[t] - exact[t]), errors[t]);
-        ASSERT_LT(errors[t], 0.005 * std::sqrt(300 * sum_of_squares(terms.coefficients)));
+        ASSERT_LE(std::abs(sums.values[t] - exact[t]), sums.errors[t]);
+        ASSERT_LT(sums.errors[t], 0.005 * std::sqrt(300 * sum_of_squares(terms.coefficients)));
       }
     }
   }

@@ -15,6 +15,7 @@ using Start = Plan::Start;
 using Solver = Plan::Solver;
 using Rescue = Plan::Rescue;
 using Lines = CachePolicy::Lines;
+using Values = CachePolicy::Values;
 
 struct Fit {
   Fit(Table rows, SvmOptions given) : data(std::move(rows)), options(std::move(given)) {}
@@ -64,17 +65,36 @@ TEST(Plans, FollowTheShape) {
   EXPECT_EQ(plan_for({.rows = 500'000, .work = 20, .guess = Guess::other_model}, {}).start,
             Start::guess);
 
-  TaskShape wide{
-      .rows = 3000, .work = 400, .can_cache = true, .has_float32 = true, .is_dense = true};
+  EXPECT_EQ(plan_for({.rows = 50, .variables = 50, .is_stored = true}, {}).start, Start::tile);
+
+  TaskShape wide{.rows = 3000, .work = 400, .can_cache = true, .has_float32 = true};
   EXPECT_EQ(plan_for(wide, {}).cache.lines, Lines::on_demand);
-  EXPECT_TRUE(plan_for(wide, {}).cache.in_float64);
-  EXPECT_EQ(plan_for(wide, {.cache_size = 1}).cache.lines, Lines::none);
+  EXPECT_EQ(plan_for(wide, {}).cache.values, Values::float64);
+  wide.is_quantised = true;
+  EXPECT_EQ(plan_for(wide, {}).cache.values, Values::fixed_point);
+  EXPECT_EQ(plan_for(wide, {.cache_size = 0.5}).cache.lines, Lines::none);
   wide.solves = 25;
   EXPECT_EQ(plan_for(wide, {}).cache.lines, Lines::all);
-  wide.rows = 20'000;
-  EXPECT_FALSE(plan_for(wide, {}).cache.in_float64);
+  wide.solves = 0;
+  wide.storage_noise = 1;
+  EXPECT_EQ(plan_for(wide, {}).cache.values, Values::float32);
   wide.is_on_cluster = true;
   EXPECT_EQ(plan_for(wide, {}).cache.lines, Lines::none);
+}
+
+TEST(Plans, MachinesThatAreSolvedAtOnceShareTheCache) {
+  const Table data = clouds(900, 100, 6, 1);
+  const Control control;
+  ThreadPool pool(control);
+  for (const double megabytes : {0.5, 4.0, 200.0}) {
+    const SvmOptions options{.kernel = {.gamma = 0.01}, .cache_size = megabytes};
+    const TrainingSet set(data.dataset(), options);
+    const Sharing sharing = sharing_for(*KernelSpace(set, options, pool).gram, 900, set, options);
+    EXPECT_LE(static_cast<double>(sharing.machines) * sharing.cache_size, megabytes * (1 + 1e-15));
+    EXPECT_EQ(sharing.machines > 1, megabytes > 1);
+    EXPECT_TRUE(train(data.dataset(), options, {.threads = 1}).to_bytes() ==
+                train(data.dataset(), options, {.threads = 4}).to_bytes());
+  }
 }
 
 TEST(Methods, EachCacheGivesThePlainSumsAndTheOptimum) {
@@ -88,22 +108,50 @@ TEST(Methods, EachCacheGivesThePlainSumsAndTheOptimum) {
       expected[j] +=
           std::sin(i) * plain_kernel(fit.options.kernel, fit.data.row(i), fit.data.row(j));
   }
-  for (const bool in_float64 : {false, true}) {
+  for (const Values values : {Values::float32, Values::fixed_point, Values::float64}) {
     // The second has room for only some of the lines.
     for (const auto& [lines, bytes] :
          {std::pair(Lines::on_demand, 1e8), {Lines::on_demand, 2e5}, {Lines::all, 0}}) {
-      const CachePolicy policy{lines, in_float64, bytes};
+      if (lines == Lines::all && values == Values::fixed_point) continue;
+      const double rough = values == Values::fixed_point ? 4e-4 : 1e-4;
+      const CachePolicy policy{lines, values, bytes};
       const auto cache = make_cache(policy, *fit.space.gram, all, fit.pool);
       for (const Pass pass : {Pass::float32, Pass::float32, Pass::reconstruction}) {
         Row sums(all.size());
         cache->add_sums(pass, terms, all, sums, fit.pool);
-        EXPECT_TRUE(near(sums, expected,
-                         pass == Pass::float32 && !in_float64 ? 1e-4
-                         : pass == Pass::float32              ? 1e-5
-                                                              : 1e-12));
+        EXPECT_TRUE(near(sums, expected, pass == Pass::float32 ? rough : 1e-12));
       }
       fit.solve({.limits = {.working_set = 64}, .cache = policy});
     }
+  }
+}
+
+TEST(Methods, OneTileSolvesASmallTaskAndHandsOnAnUnfinishedOne) {
+  Fit fit(clouds(100, 4, 2, 1, 2), {.kernel = {.gamma = 0.2}});
+  const auto on_tile = [&](const Plan& plan) {
+    return find_tile_start(fit.task, *fit.space.gram, fit.options, plan, {}, fit.pool);
+  };
+  const Solution whole = on_tile({});
+  EXPECT_EQ(whole.ending, Status::optimal);
+  EXPECT_LE(fit.violation(whole.point.beta), fit.options.tol);
+  EXPECT_EQ(fit.solve({.start = Start::tile}).steps, whole.steps);
+  const Plan short_of_steps{
+      .start = Start::tile, .rescue = Rescue::on_factor, .steps_before_rescue = 5};
+  EXPECT_NE(on_tile(short_of_steps).ending, Status::optimal);
+  EXPECT_GT(fit.solve(short_of_steps).steps, 5);
+}
+
+TEST(Methods, TheLastStepsOnQuantisedRowsStayWithinTheirBound) {
+  Fit fit(clouds(900, 100, 2, 1, 8), {.kernel = {.gamma = 1e-4}, .tol = 2e-4});
+  if (!fit.space.gram->is_quantised()) GTEST_SKIP() << "this instruction set has no such products";
+  const Solution solution =
+      fit.solve({.cache = {Lines::on_demand, Values::fixed_point, 1e8}, .screens = true});
+  const DualPoint& point = solution.point;
+  const DualPoint exact = evaluate(fit.task.dual, point.beta, *fit.space.gram, fit.pool);
+  EXPECT_GT(point.output_error, 0);
+  for (std::size_t i = 0; i < point.beta.size(); ++i) {
+    if (point.beta[i] == 0) continue;
+    EXPECT_NEAR(point.outputs[i], exact.outputs[i], point.output_error / 2 + point.rounding);
   }
 }
 
