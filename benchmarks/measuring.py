@@ -16,6 +16,12 @@ def seconds(action: Callable[[], object], repeat: int = 3) -> float:
     return min(times)
 
 
+def steady_seconds(action: Callable[[], object], repeat: int = 2) -> float:
+    """The best of at least `repeat` runs, and of more until they have taken 0.3 s."""
+    first = seconds(action, 1)
+    return min(first, seconds(action, max(repeat - 1, int(0.3 / first))))
+
+
 def _megabytes(field: str) -> float:
     return int(re.findall(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[0]) / 1000
 

@@ -7,8 +7,10 @@ import argparse
 import statistics
 import warnings
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 
+import numpy as np
 from sklearn import svm
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
@@ -34,15 +36,6 @@ def tight(folder: Path) -> None:
         model = karush.SVC(C=PUBLIC[name].C, gamma=PUBLIC[name].gamma, tol=1e-8)
         time = seconds(partial(model.fit, X, y))
         print(f"{name}: {time:.2f} s to a violation of {model.certificate_.kkt_violation:.1e}")
-
-
-def one_row(folder: Path) -> None:
-    X, y, _, _ = PUBLIC["ijcnn1"].load(folder)
-    for stride in (500, 5):
-        for module in (karush, svm):
-            model = module.SVC().fit(X[::stride], y[::stride])
-            time = seconds(partial(model.predict, X[:1]), 1000)
-            print(f"{module.__name__}, {len(model.support_)} support vectors: {1e6 * time:.0f} µs")
 
 
 def linear(folder: Path) -> None:
@@ -83,6 +76,23 @@ def wide_tuning(folder: Path) -> None:
     print(f"SVCCV: {own:.1f} s, {ours.best_params_}; oneDAL: {peer:.1f} s, {theirs.best_params_}")
 
 
+def floors(folder: Path) -> None:
+    """The products among each machine's support vectors, once and in float64, at NumPy's rate."""
+    square = np.random.default_rng(0).random((2000, 2000))
+    rate = len(square) ** 3 / seconds(partial(np.matmul, square, square), 5)
+    for name, workload in WIDE.items():
+        X, y, _, _ = workload.load(folder)
+        model = workload.model(karush).fit(X, y)
+        uses = (model.dual_coef_ != 0).T
+        # A row for each class, with the number of its support vectors against each other class.
+        counts = np.array(
+            [part.sum(axis=0) for part in np.split(uses, model.n_support_.cumsum()[:-1])]
+        )
+        sizes = [counts[i, j - 1] + counts[j, i] for i, j in combinations(range(len(counts)), 2)]
+        products = np.sum(np.square(sizes or [len(uses)])) / 2
+        print(f"{name}: {products * X.shape[1] / rate:.2f} s")
+
+
 def probabilities(folder: Path) -> None:
     for name in ("a9a", "letter"):
         X, y, X_test, y_test = PUBLIC[name].load(folder)
@@ -94,9 +104,8 @@ def probabilities(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    tasks = {
-        t.__name__: t for t in (threads, tight, one_row, linear, tuning, wide_tuning, probabilities)
-    }
+    every = threads, tight, linear, tuning, wide_tuning, floors, probabilities
+    tasks = {task.__name__: task for task in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("tasks", nargs="*", help=f"of {', '.join(tasks)} [all]")

@@ -4,7 +4,7 @@ import gzip
 import lzma
 from argparse import ArgumentParser
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,11 +56,11 @@ def libsvm_files(train: str, test: str, folder: Path, dense: bool = True) -> Spl
 def fashion(rows: int, _folder: Path) -> Split:
     def read(part: str, kind: str, header: int) -> Any:
         content = gzip.decompress((FASHION / f"{part}-{kind}-ubyte.gz").read_bytes())
-        return np.frombuffer(content, np.uint8, offset=header).astype(float)
+        return np.frombuffer(content, np.uint8, offset=header)
 
-    X, X_test = (read(part, "images-idx3", 16).reshape(-1, 784) / 255 for part in ("train", "t10k"))
+    X, X_test = (read(part, "images-idx3", 16).reshape(-1, 784) for part in ("train", "t10k"))
     y, y_test = (read(part, "labels-idx1", 8) for part in ("train", "t10k"))
-    return X[:rows], y[:rows], X_test, y_test
+    return X[:rows] / 255, y[:rows].astype(float), X_test / 255, y_test.astype(float)
 
 
 def housing(folder: Path) -> Split:
@@ -80,6 +80,26 @@ def standardised(name: str, folder: Path, target_too: bool = False) -> Split:
 
 def _with_test_rows(X: Any, y: Any, rows: int) -> Split:
     return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+#: "noisy" has a fifth of its labels changed, which makes most rows support vectors.
+FEATURE_TASKS = ("two classes", "noisy", "ten classes", "regression")
+
+
+@cache
+def _random_layer(rows: int, columns: int) -> tuple[Any, Any, Any]:
+    pixels, garment, _, _ = fashion(rows, FASHION)
+    weights = np.random.default_rng(0).standard_normal((pixels.shape[1], columns)) / 8
+    layer = np.tanh((pixels - pixels.mean(axis=0)) @ weights).astype(np.float32)
+    return layer, garment, 5 * pixels[:, 300:330].mean(axis=1)
+
+
+def features(rows: int, columns: int, task: str) -> Split:
+    """Fashion-MNIST through a random layer, like a network's features, with 2,000 test rows."""
+    X, garment, brightness = _random_layer(rows + 2000, columns)
+    changed = np.random.default_rng(1).random(len(X)) < 0.2
+    targets = garment % 2, (garment + changed) % 2, garment, brightness
+    return _with_test_rows(X, targets[FEATURE_TASKS.index(task)], rows)
 
 
 def embedded(target: str, _folder: Path) -> Split:

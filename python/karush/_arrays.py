@@ -1,5 +1,6 @@
 """Vectors and matrices as the optimisers take them."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -50,3 +51,22 @@ def as_matrix(name: str, values: Any) -> Any:
     if array.ndim > 2:
         raise ValueError(f"{name} must be a matrix, and has shape {array.shape}")
     return np.atleast_2d(array) if array.size else None
+
+
+def is_plain(X: Any) -> bool:
+    """Whether these are dense rows that the library reads in place, with nothing to check first."""
+    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
+    return is_matrix and X.dtype.char in "df" and X.dtype.isnative and X.flags.c_contiguous
+
+
+def blocks_to_convert(X: Any) -> Iterator[Any] | None:
+    """The rows in blocks, if they are many and of a type or an order that must be converted."""
+    most_values = 1 << 21
+    if type(X) is np.ndarray:
+        needs_copy = X.ndim == 2 and X.size > most_values and not is_plain(X)
+    else:
+        needs_copy = sp.issparse(X) and X.format == "csr" and X.dtype.kind in "biu"
+    if not needs_copy or X.size <= most_values:
+        return None
+    step = max(1, X.shape[0] * most_values // X.size)
+    return (X[first : first + step] for first in range(0, X.shape[0], step))

@@ -4,7 +4,7 @@ import json
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from functools import cache
 from os import PathLike
@@ -19,7 +19,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.validation import validate_data
 
 from karush import _core, _sklearn, _tables
-from karush._arrays import Floats
+from karush._arrays import Floats, blocks_to_convert, is_plain
 from karush._certificate import SOLVED, Certificate
 from karush._errors import naming_classes
 from karush._fitted import Fitted, RowMargins
@@ -33,18 +33,10 @@ ROW_CHECKS: dict[str, Any] = {
     "order": "C",
     "ensure_all_finite": False,
 }
+#: One of a model's ways to predict.
+Method: TypeAlias = Callable[[_core.Model, Any, _core.Resources], Floats]
 #: A progress bar's callback, or None.
 Report: TypeAlias = Callable[[float, float, float], None] | None
-
-
-#: Rows of another type are converted for prediction in blocks of about so many values.
-_BLOCK_VALUES = 1 << 21
-
-
-def _is_plain(X: Any) -> bool:
-    """Whether scikit-learn's checks would pass these rows on as they are."""
-    is_matrix = type(X) is np.ndarray and X.ndim == 2 and X.size > 0
-    return is_matrix and X.dtype.char in "df" and X.dtype.isnative and X.flags.c_contiguous
 
 
 @cache
@@ -254,7 +246,8 @@ class BaseSVM(BaseEstimator):
             ) from None
 
     def _parameters(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in _parameter_names(type(self))}
+        cls: type = type(self)
+        return {name: getattr(self, name) for name in _parameter_names(cls)}
 
     @contextmanager
     def _refitting(self) -> Iterator[Fitted | None]:
@@ -289,7 +282,7 @@ class BaseSVM(BaseEstimator):
             if self._fitted.model.annotations.first_index == 1 and not self._first_index_given:
                 self._fitted.check_first_index(rows)
             return rows
-        if _is_plain(X) and "feature_names_in_" not in vars(self):
+        if is_plain(X) and "feature_names_in_" not in vars(self):
             if reset:
                 self.n_features_in_ = X.shape[1]
             if X.shape[1] == self.n_features_in_:
@@ -350,18 +343,15 @@ class BaseSVM(BaseEstimator):
             stacklevel=3,
         )
 
-    def _run(self, method: Callable[[_core.Model, Any, _core.Resources], Floats], X: Any) -> Floats:
+    def _run(self, method: Method, X: Any) -> Floats:
         """One of the model's methods, with a row of results for each row of X."""
+        if blocks := blocks_to_convert(X):
+            with suppress(ValueError):  # The whole array gives the error its row's number.
+                return np.concatenate([self._run_at_once(method, block) for block in blocks])
+        return self._run_at_once(method, X)
+
+    def _run_at_once(self, method: Method, X: Any) -> Floats:
         model = self._fitted.model
-        if (
-            type(X) is np.ndarray
-            and X.ndim == 2
-            and X.dtype.kind in "biu"
-            and X.size > _BLOCK_VALUES
-            and len(X) > 1
-        ):
-            blocks = np.array_split(X, min(len(X), X.size // _BLOCK_VALUES + 1))
-            return np.concatenate([self._run(method, block) for block in blocks])
         rows = self._check_rows(X, reset=False)
         return method(model, rows, self._resources()).reshape(rows.shape[0], -1)
 

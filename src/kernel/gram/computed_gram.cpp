@@ -22,9 +22,9 @@ namespace {
 
 /// One thread takes this many targets at a time.
 constexpr std::size_t kRangeRows = 4 * Pack<double>::kBatchRows;
-/// The terms are taken in bands of this many. Where values are costly, the square of a band with
-/// itself is taken in narrow bands in turn.
-constexpr std::size_t kBandTerms = 4 * kRangeRows;
+/// The terms are taken in bands of up to this many. Where values are costly, the square of a band
+/// with itself is taken in narrow bands in turn.
+constexpr std::size_t kBandTerms = 5 * kRangeRows;
 constexpr std::size_t kNarrowBandTerms = 2 * Pack<double>::kBatchRows;
 
 /// The square of so many terms is computed whole.
@@ -33,37 +33,61 @@ std::size_t narrowest_band(const RowSource& source) {
   return source.encoding()->work >= kLeastWork ? kNarrowBandTerms : kBandTerms;
 }
 
-/// Adds the terms' value at each of their own rows to `sums`.
-void add_mutual_sums(const RowSource& source, Pass pass, std::span<const Index> rows,
-                     std::span<const double> coefficients, std::span<double> sums,
-                     std::size_t band_terms, ThreadPool& pool) {
-  const std::size_t range = std::min(kRangeRows, band_terms / 2);
-  const bool splits = band_terms > narrowest_band(source);
+/// Some rows with a coefficient and a sum for each.
+struct Weighted {
+  std::span<const Index> rows;
+  std::span<const double> coefficients;
+  std::span<double> sums;
+
+  [[nodiscard]] Weighted slice(std::size_t first, std::size_t most = SIZE_MAX) const {
+    return {slice_of(rows, first, most), slice_of(coefficients, first, most),
+            slice_of(sums, first, most)};
+  }
+};
+
+/// Adds each side's terms to the other's sums, computing each value once. With `and_square`, `rest`
+/// starts with the band's own rows. `select` gives the rows, and `range` is one thread's share.
+void add_cross_sums(const auto& select, Pass pass, Weighted band, Weighted rest, bool and_square,
+                    std::size_t range, ThreadPool& pool) {
+  if (rest.rows.empty()) return;
+  const RowSource::Selection<double> own = select(band.rows);
+  const Expansion<double> expansion(*own.rows, own.members, band.coefficients, 1, pool);
+  // Each range has its own transposed sums, so threads cannot change the order of a sum.
+  const std::size_t width = round_up(band.rows.size(), Pack<double>::kPanelWidth);
   Buffer<double> transposed;
-  while (!rows.empty()) {
-    const std::size_t count = std::min(band_terms, rows.size());
-    const std::size_t skipped = splits ? count : 0;
-    if (splits)
-      add_mutual_sums(source, pass, rows.first(count), coefficients, sums, kNarrowBandTerms, pool);
-    if (skipped == rows.size()) return;
-    const auto own = source.select<double>(rows.first(count), pool);
-    const Expansion<double> band(*own.rows, own.members, coefficients.first(count), 1, pool);
-    // Each range has its own transposed sums, so threads cannot change the order of a sum.
-    assign_zeros(transposed, divide_up(rows.size(), range) * band_terms);
-    pool.run_ranges(rows.size() - skipped, range, [&](std::size_t offset, std::size_t end) {
-      const std::size_t begin = skipped + offset;
-      const auto some = source.select<double>(rows.subspan(begin, end - offset), pool);
-      band.add_to(*some.rows, some.members, sums.subspan(begin, end - offset),
-                  [&] { return should_give_up(pass, pool.monitor()); },
-                  {.weights = coefficients.subspan(begin),
-                   .sums = begin < count ? nullptr : &transposed[offset / range * band_terms]});
-    });
-    for (std::size_t start = 0; start < transposed.size(); start += band_terms) {
-      for (std::size_t i = 0; i < count; ++i) sums[i] += transposed[start + i];
-    }
-    rows = rows.subspan(count);
-    coefficients = coefficients.subspan(count);
-    sums = sums.subspan(count);
+  assign_zeros(transposed, divide_up(rest.rows.size(), range) * width);
+  pool.run_ranges(rest.rows.size(), range, [&](std::size_t begin, std::size_t end) {
+    const Weighted part = rest.slice(begin, end - begin);
+    const RowSource::Selection<double> some = select(part.rows);
+    const bool is_in_square = and_square && begin < band.rows.size();
+    expansion.add_to(*some.rows, some.members, part.sums,
+                     [&] { return should_give_up(pass, pool.monitor()); },
+                     {.weights = part.coefficients,
+                      .sums = is_in_square ? nullptr : &transposed[begin / range * width]});
+  });
+  for (std::size_t start = 0; start < transposed.size(); start += width) {
+    for (std::size_t i = 0; i < band.sums.size(); ++i) band.sums[i] += transposed[start + i];
+  }
+}
+
+/// Adds the terms' value at each of their own rows.
+void add_mutual_sums(const RowSource& source, Pass pass, Weighted all, ThreadPool& pool) {
+  const auto select = [&](std::span<const Index> rows) {
+    return source.select<double>(rows, pool);
+  };
+  const std::size_t narrow = narrowest_band(source);
+  for (std::size_t first = 0; first < all.rows.size(); first += kBandTerms) {
+    const Weighted band = all.slice(first, kBandTerms);
+    const auto own = select(band.rows);
+    const auto of_band = [&](std::span<const Index> members) {
+      return RowSource::Selection<double>{own.rows, members};
+    };
+    const Weighted square{own.members, band.coefficients, band.sums};
+    for (std::size_t top = 0; top < band.rows.size(); top += narrow)
+      add_cross_sums(of_band, pass, square.slice(top, narrow), square.slice(top), true,
+                     Pack<double>::kBatchRows, pool);
+    add_cross_sums(select, pass, band, all.slice(first + band.rows.size()), false, kRangeRows,
+                   pool);
   }
 }
 
@@ -103,13 +127,27 @@ void add_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
   });
 }
 
+/// The same in float64, for terms of the source's own rows. Packing a row costs as much as dozens
+/// of its values, so the fewer rows are packed.
+void add_plain_sums(const RowSource& rows, Pass pass, const Terms& terms,
+                    std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
+  if (targets.empty() || targets.size() > kBandTerms || 2 * targets.size() > terms.rows.size() ||
+      terms.rows.size() < kRangeRows)
+    return add_term_sums<double>(rows, pass, terms, targets, sums, pool);
+  const std::vector<double> zeros(targets.size());
+  std::vector<double> unused(terms.rows.size());
+  add_cross_sums([&](std::span<const Index> some) { return rows.select<double>(some, pool); }, pass,
+                 {targets, zeros, sums}, {terms.rows, terms.coefficients, unused}, false,
+                 kNarrowBandTerms, pool);
+}
+
 /// The same, for terms whose own rows may be among the targets. The kernel is symmetric, so each
 /// value among those is computed once and used twice.
 void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
                        std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
   // With few terms, or few relative to the targets, symmetry saves less than its bookkeeping costs.
   if (terms.rows.size() <= std::max(narrowest_band(rows), targets.size() / 4)) {
-    return add_term_sums<double>(rows, pass, terms, targets, sums, pool);
+    return add_plain_sums(rows, pass, terms, targets, sums, pool);
   }
   // Each distinct row gets a number and a value: the terms' own, and then the other targets.
   ColumnTable numbers(terms.rows.size() + targets.size());
@@ -120,13 +158,13 @@ void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
     if (numbers.add(target) == own + others.size()) others.push_back(target);
   }
   if (2 * (targets.size() - others.size()) < terms.rows.size()) {
-    return add_term_sums<double>(rows, pass, terms, targets, sums, pool);
+    return add_plain_sums(rows, pass, terms, targets, sums, pool);
   }
   std::vector<double> values(numbers.size());
   std::vector<double> mutual(terms.rows.size());
-  add_mutual_sums(rows, pass, terms.rows, terms.coefficients, mutual, kBandTerms, pool);
+  add_mutual_sums(rows, pass, {terms.rows, terms.coefficients, mutual}, pool);
   for (std::size_t i = 0; i < mutual.size(); ++i) values[numbers.find(terms.rows[i])] = mutual[i];
-  add_term_sums<double>(rows, pass, terms, others, std::span(values).last(others.size()), pool);
+  add_plain_sums(rows, pass, terms, others, std::span(values).last(others.size()), pool);
   for (std::size_t t = 0; t < targets.size(); ++t) sums[t] += values[numbers.find(targets[t])];
 }
 

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
-#include "kernel/bounds/bounded_expansion.h"
 #include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
 #include "svm/formulations/formulation.h"
+#include "svm/model/machine_functions.h"
 #include "svm/model/voting.h"
 
 namespace karush {
@@ -80,111 +80,6 @@ class PrecomputedPredictor : public Predictor {
     }
   }
 };
-
-/// The given machines' coefficients for support vectors `begin` up to `end`.
-FunctionGroup group_of(const ModelData& model, Index begin, Index end,
-                       std::vector<Index> machines) {
-  FunctionGroup group{.rows = std::vector<Index>(end - begin),
-                      .positions = std::move(machines),
-                      .coefficients = {}};
-  std::iota(group.rows.begin(), group.rows.end(), begin);
-  const std::size_t width = group.positions.size();
-  group.coefficients.resize(group.rows.size() * width);
-  for (std::size_t j = 0; j < width; ++j) {
-    const Machine& machine = model.machines[group.positions[j]];
-    for (std::size_t s = 0; s < machine.support.size(); ++s) {
-      const Index position = machine.support[s];
-      if (position < begin || position >= end) continue;
-      group.coefficients[(position - begin) * width + j] = machine.coefficients[s];
-    }
-  }
-  return group;
-}
-
-/// With many classes, a group is one class's support vectors and the machines with that class.
-std::vector<FunctionGroup> groups_of(const ModelData& model) {
-  const std::vector<Index> starts = model.support_starts();
-  if (model.machines.size() == 1) return {group_of(model, 0, starts.back(), {0})};
-  std::vector<std::vector<Index>> machines_of(model.classes.size());
-  for (Index m = 0; m < model.machines.size(); ++m) {
-    machines_of[model.machines[m].positive_class].push_back(m);
-    machines_of[model.machines[m].negative_class].push_back(m);
-  }
-  std::vector<FunctionGroup> groups;
-  groups.reserve(machines_of.size());
-  for (std::size_t c = 0; c < machines_of.size(); ++c) {
-    groups.push_back(group_of(model, starts[c], starts[c + 1], std::move(machines_of[c])));
-  }
-  return groups;
-}
-
-/// At least each machine's ‖w‖. Its square was computed as Σ βᵢf(zᵢ), whose terms may cancel, and
-/// whose f(zᵢ) may be off by a part of the tolerance.
-std::vector<double> norms_of(const ModelData& model, const RowSource& support, ThreadPool& pool) {
-  const Encoding& encoding = *support.encoding();
-  std::vector<double> magnitudes = support.squared_norms(pool);
-  for (double& value : magnitudes)
-    value = magnitude_of(encoding.kernel, std::abs(encoding.factor) * value);
-  std::vector<double> norms;
-  for (const Machine& machine : model.machines) {
-    double sum = 0;
-    double alpha_sum = 0;
-    for (std::size_t s = 0; s < machine.support.size(); ++s) {
-      sum += std::abs(machine.coefficients[s]) * magnitudes[machine.support[s]];
-      alpha_sum += std::abs(machine.coefficients[s]);
-    }
-    norms.push_back(
-        std::hypot(1 / machine.margin, 1e-5 * sum, std::sqrt(model.options.tol * alpha_sum)));
-  }
-  return norms;
-}
-
-}  // namespace
-
-/// A kernel model's decision values from the rough form of the rows, with a bound on their error.
-class RoughMachines {
- public:
-  RoughMachines(const ModelData& model, std::shared_ptr<const Encoding> encoding, ThreadPool& pool)
-      : support_(std::move(encoding), model.support_vectors.view(),
-                 all_indices(model.support_rows.size())),
-        expansion_(support_, groups_of(model), pool),
-        norms_(norms_of(model, support_, pool)) {
-    // The margin is 1, and a bound that is not far below it leaves many labels undecided.
-    constexpr double kWidestBound = 0.3;
-    constexpr std::size_t kSample = 16;
-    const std::vector<Index> sample = evenly_spaced(all_indices(support_.size()), kSample);
-    std::vector<double> values(sample.size() * norms_.size());
-    std::vector<double> errors(values.size());
-    add_values(model.support_vectors.view(), sample, values, errors, pool);
-    pays_ = 2 * std::ranges::count_if(errors, [](double e) { return e < kWidestBound; }) >
-            std::ssize(errors);
-  }
-
-  [[nodiscard]] bool pays() const { return pays_; }
-
-  /// Like the predictor's. Adds to `errors` how far each may be from float64's, or infinity or NaN.
-  void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
-                  std::span<double> errors, ThreadPool& pool) const {
-    const Encoding& encoding = *support_.encoding();
-    const EncodedRows<float> rough(support_.encoding(), rows, chosen, pool);
-    if (!rough.fit()) return std::fill(errors.begin(), errors.end(), kInfinity);
-    expansion_.add_to(rough, all_indices(chosen.size()), values, errors,
-                      [&] { return should_give_up(Pass::float32, pool.monitor()); });
-    for (std::size_t i = 0; i < chosen.size() && encoding.quantises; ++i) {
-      const double distance = feature_distance(encoding, rough[i]);
-      for (std::size_t m = 0; m < norms_.size(); ++m)
-        errors[i * norms_.size() + m] += norms_[m] * distance;
-    }
-  }
-
- private:
-  RowSource support_;
-  BoundedExpansion expansion_;
-  std::vector<double> norms_;
-  bool pays_ = false;
-};
-
-namespace {
 
 /// Computes each support vector's kernel value once, however many machines use it.
 class KernelPredictor : public Predictor {
@@ -264,10 +159,18 @@ void Predictor::check_columns(const MatrixView& rows) const {
           rows.columns(), model_.columns);
 }
 
-std::size_t Predictor::piece_rows(std::size_t rows, const ThreadPool& pool) const {
-  // Few rows go in small pieces, so that all threads get some.
-  const std::size_t most = pool.device() == Device::cuda ? 4096 : rows < 1536 ? 64 : 192;
-  return std::clamp<std::size_t>((std::size_t{1} << 20) / model_.machines.size(), 1, most);
+std::size_t Predictor::piece_rows(std::size_t rows, std::size_t unit,
+                                  const ThreadPool& pool) const {
+  constexpr std::size_t kGpuRows = 4096;
+  constexpr std::size_t kUsualRows = 192;
+  constexpr std::size_t kMostValues = 1 << 20;
+  // Few rows go in small pieces, so that all threads get some. So do rows that would fill more of
+  // the cache than the support vectors that they share.
+  const bool are_wide = model_.columns > 512 && model_.support_rows.size() < 2 * kUsualRows;
+  const std::size_t most = pool.device() == Device::cuda       ? kGpuRows
+                           : rows < 8 * kUsualRows || are_wide ? unit
+                                                               : kUsualRows;
+  return std::clamp<std::size_t>(kMostValues / model_.machines.size(), 1, most);
 }
 
 void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
@@ -284,7 +187,8 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
   const std::size_t machines = model_.machines.size();
   std::vector<Index> undecided = all_indices(rows.rows());
   pool.run_ranges(
-      rows.rows(), piece_rows(rows.rows(), pool), [&](std::size_t begin, std::size_t end) {
+      rows.rows(), piece_rows(rows.rows(), Pack<float>::kPanelWidth, pool),
+      [&](std::size_t begin, std::size_t end) {
         const std::span chosen = std::span(undecided).subspan(begin, end - begin);
         std::vector<double> values(chosen.size() * machines);
         std::vector<double> errors(values.size());
@@ -307,7 +211,8 @@ void Predictor::decide_exactly(const MatrixView& rows, std::span<const Index> al
                                const Use& use) const {
   const std::size_t machines = model_.machines.size();
   pool.run_ranges(
-      all.size(), piece_rows(all.size(), pool), [&](std::size_t begin, std::size_t end) {
+      all.size(), piece_rows(all.size(), Pack<double>::kBatchRows, pool),
+      [&](std::size_t begin, std::size_t end) {
         const std::span chosen = all.subspan(begin, end - begin);
         std::vector<double> values(chosen.size() * machines);
         add_values(rows, chosen, values, pool);

@@ -43,7 +43,9 @@ class Predictor {
   void check_columns(const MatrixView& rows) const;
   void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,
                       const Use& use) const;
-  [[nodiscard]] std::size_t piece_rows(std::size_t rows, const ThreadPool& pool) const;
+  /// One thread's share of so many rows, of which `unit` are computed together.
+  [[nodiscard]] std::size_t piece_rows(std::size_t rows, std::size_t unit,
+                                       const ThreadPool& pool) const;
 
   const ModelData& model_;
 };

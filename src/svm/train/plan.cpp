@@ -40,6 +40,9 @@ constexpr double kShareUsed = 1.0 / 3;
 /// With less work for each byte of a value, recomputing it is faster than paging in its line.
 constexpr double kLeastWorkPerByte = 24;
 
+/// With so few quantised rows, the lines and tiles of one solve come to half of the matrix.
+constexpr std::size_t kMostRowsOfTable = 1300;
+
 /// About the bytes of kernel values that a machine of so many rows can use.
 double bytes_wanted(double rows, const Gram& gram, bool may_keep_lines) {
   const double size = gram.is_quantised() ? sizeof(float) : sizeof(double);
@@ -48,7 +51,7 @@ double bytes_wanted(double rows, const Gram& gram, bool may_keep_lines) {
   // A working set may be three quarters of the largest tile.
   const double tile =
       std::min<double>(4 * rows / 3, has_lines ? kTileFromLines : kLargestWorkingSet);
-  const double lines = (rows <= kLargestWorkingSet ? 1 : kShareUsed) * rows * rows * size;
+  const double lines = (rows <= kMostRowsOfTable ? 1 : kShareUsed) * rows * rows * size;
   return tile * tile * sizeof(double) + (has_lines ? lines : 0);
 }
 
@@ -120,8 +123,6 @@ CachePolicy cache_for(const TaskShape& shape, const SvmOptions& options) {
   constexpr double kWriteWork = 60;
   // Fewer lines than this share of the rows would save less than they cost.
   constexpr double kLeastShareOfLines = 1.0 / 32;
-  // With so few rows, the lines and tiles of one solve come to half of the matrix.
-  constexpr std::size_t kMostRowsOfTable = 2048;
   // With more noise, a float64 pass might not correct it.
   constexpr double kMostStorageNoise = 0.02;
 

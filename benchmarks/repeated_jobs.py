@@ -1,0 +1,156 @@
+"""Time the small jobs that people repeat, in karush and in the fastest other way that we know.
+
+    python benchmarks/repeated_jobs.py DATA_FOLDER [JOB ...]
+
+Every setting is at its default. It needs `pip install skl2onnx onnxruntime liblinear-multicore`.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn import svm
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import permutation_test_score
+from sklearn.preprocessing import normalize
+
+import karush
+from measuring import steady_seconds
+from workloads import features, libsvm_files
+
+#: A title, karush's call and the peer's. The two must return nearly the same array.
+Pair = tuple[str, Callable[[], Any], Callable[[], Any]]
+
+
+def beside_libsvm(title: str, job: Callable[[Any], Any]) -> Pair:
+    return title, partial(job, karush), partial(job, svm)
+
+
+def genes(_folder: Path) -> Iterator[Pair]:
+    X, y = np.random.default_rng(0).standard_normal((100, 20_000)), np.arange(100) % 4
+    yield (
+        "a linear kernel on 100 × 20,000, against X @ X.T and LIBSVM",
+        lambda: karush.SVC(kernel="linear").fit(X, y).intercept_,
+        lambda: svm.SVC(kernel="precomputed").fit(X @ X.T, y).intercept_,
+    )
+
+
+def permutations(_folder: Path) -> Iterator[Pair]:
+    X, y, _, _ = features(64, 2300, "two classes")
+
+    def scores(module: Any) -> Any:
+        return permutation_test_score(module.SVC(kernel="linear"), X, y, n_permutations=40)[1]
+
+    yield beside_libsvm("a permutation test on 64 × 2,300", scores)
+
+
+def precomputed(_folder: Path) -> Iterator[Pair]:
+    X, y, _, _ = features(6000, 20, "two classes")
+    kernel = rbf_kernel(X.astype(float))
+    yield beside_libsvm(
+        "a precomputed kernel of 6,000 rows",
+        lambda module: module.SVC(kernel="precomputed").fit(kernel, y).intercept_,
+    )
+
+
+def classes(_folder: Path) -> Iterator[Pair]:
+    random, y = np.random.default_rng(0), np.tile(np.arange(300), 6)
+    X = random.standard_normal((300, 128))[y] + random.standard_normal((len(y), 128))
+    yield beside_libsvm(
+        "300 classes of six rows", lambda module: module.SVC().fit(X, y).predict(X[:100])
+    )
+
+
+def one_row(_folder: Path) -> Iterator[Pair]:
+    from onnxruntime import InferenceSession
+    from skl2onnx import to_onnx
+
+    X, y, X_test, _ = features(4000, 22, "two classes")
+    model, requests = karush.SVC().fit(X, y), np.split(X_test[:500], 500)
+    session = InferenceSession(to_onnx(svm.SVC().fit(X, y), X[:1]).SerializeToString())
+    yield (
+        "one row at a time, against ONNX Runtime",
+        lambda: [model.predict(row) for row in requests],
+        lambda: [session.run(None, {"X": row})[0] for row in requests],
+    )
+
+
+def text_labels(folder: Path) -> Iterator[Pair]:
+    X, y, _, _ = libsvm_files("sector", "sector", folder, dense=False)
+    X = normalize(X)
+    ours, theirs = (module.LinearSVC().fit(X[::2], y[::2]) for module in (karush, svm))
+    title = "labelling sparse text among 105 classes, against scikit-learn"
+    yield title, partial(ours.predict, X), partial(theirs.predict, X)
+
+
+def _linear_pair(name: str, X: Any, y: Any, loss: str) -> Pair:
+    """LIBLINEAR gets the loosest tolerance at which its objective is within 0.01% of karush's."""
+    from liblinear import liblinearutil
+
+    power, solver = (1, 3) if loss == "hinge" else (2, 2)
+    problem = liblinearutil.problem(y, X)
+
+    def objective(w: Any) -> float:
+        return float(w @ w / 2 + np.sum(np.maximum(1 - y * (X @ w), 0) ** power))
+
+    def ours() -> Any:
+        return karush.LinearSVC(loss=loss, fit_intercept=False).fit(X, y).coef_[0]
+
+    def theirs(tolerance: float) -> Any:
+        model = liblinearutil.train(problem, f"-q -m 2 -s {solver} -e {tolerance}")
+        w = np.zeros(X.shape[1])
+        width = model.get_nr_feature()
+        w[:width] = model.get_labels()[0] * np.ctypeslib.as_array(model.w, (width,))
+        return w
+
+    goal = 1.0001 * objective(ours())
+    tolerance = next(t for t in np.logspace(-1, -7, 7) if objective(theirs(t)) <= goal)
+    return (
+        f"`LinearSVC` on {name}, {loss}, against multi-core LIBLINEAR",
+        ours,
+        partial(theirs, tolerance),
+    )
+
+
+def linear(folder: Path) -> Iterator[Pair]:
+    for name in ("a9a", "reuters", "news20"):
+        X, y, _, _ = libsvm_files(name, name, folder, dense=False)
+        if name == "news20":
+            X, y = normalize(X), np.where(y > 10, -1.0, 1.0)
+        for loss in ("hinge", "squared_hinge"):
+            yield _linear_pair(name, X, y, loss)
+
+
+def main() -> None:
+    every = genes, permutations, precomputed, classes, one_row, text_labels, linear
+    jobs = {job.__name__: job for job in every}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("jobs", nargs="*", help=f"of {', '.join(jobs)} [all]")
+    args = parser.parse_args()
+    if unknown := set(args.jobs) - set(jobs):
+        parser.error(f"unknown jobs: {', '.join(sorted(unknown))}")
+
+    print("| job | karush ms | peer ms | ratio |\n|---|--:|--:|--:|")
+    for name in args.jobs or jobs:
+        for title, *calls in jobs[name](args.folder):
+            if np.isclose(calls[0](), calls[1](), atol=0.05).mean() < 0.98:
+                raise RuntimeError(f"{title}: the answers differ")
+            times = []
+            for call in calls:
+                time.sleep(0.3)  # Until the other's threads have stopped spinning.
+                times.append(1000 * steady_seconds(call, 3))
+            print(
+                f"| {title} | {times[0]:.0f} | {times[1]:.0f} | {times[1] / times[0]:.1f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
