@@ -1,4 +1,4 @@
-"""Vectors and matrices as the optimisers take them."""
+"""Arrays as the library takes them."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 #include <vector>
 
@@ -16,18 +17,25 @@ void prefer_huge_pages(void* start, std::size_t bytes);
 template <class T>
 struct BufferAllocator {
   using value_type = T;
-  static constexpr std::align_val_t kAlignment{64};
+  static constexpr std::size_t kAlignment = 64;
 
   BufferAllocator() = default;
   template <class U>
   explicit BufferAllocator(const BufferAllocator<U>& /*other*/) {}
 
+  /// The system's aligned allocation is several times slower, and fragments the heap. The byte
+  /// before the values says how far they are from the block's start.
   T* allocate(std::size_t count) {
-    void* values = ::operator new(count * sizeof(T), kAlignment);
-    prefer_huge_pages(values, count * sizeof(T));
-    return static_cast<T*>(values);
+    auto* block = static_cast<unsigned char*>(::operator new(count * sizeof(T) + kAlignment));
+    const std::size_t shift = kAlignment - reinterpret_cast<std::uintptr_t>(block) % kAlignment;
+    block[shift - 1] = static_cast<unsigned char>(shift);
+    prefer_huge_pages(block + shift, count * sizeof(T));
+    return reinterpret_cast<T*>(block + shift);
   }
-  void deallocate(T* values, std::size_t /*count*/) { ::operator delete(values, kAlignment); }
+  void deallocate(T* values, std::size_t /*count*/) {
+    auto* bytes = reinterpret_cast<unsigned char*>(values);
+    ::operator delete(bytes - bytes[-1]);
+  }
   void construct(T* /*place*/) {}
   void construct(T* place, const T& value) { *place = value; }
 

@@ -163,8 +163,7 @@ template <class Value>
 void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const MatrixView& matrix,
                                            std::span<const Index> rows, std::size_t begin) {
   const std::size_t depth = matrix.columns();
-  Buffer<double>& encoded = pieces_[begin / piece_rows_].values;
-  encoded.resize(rows.size() * depth);
+  double* encoded = &plain_values_[begin * depth];
   for (std::size_t i = 0; i < rows.size(); ++i) {
     const Value* ahead = &values[rows[std::min(i + 4, rows.size() - 1)] * depth];
     for (std::size_t k = 0; k < std::min<std::size_t>(depth, 64); k += 64 / sizeof(Value))
@@ -172,8 +171,8 @@ void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const 
     simd::routines<Value>().shift_and_scale(&values[rows[i] * depth], encoding_->centres.data(),
                                             encoding_->scale, depth, &encoded[i * depth]);
     EncodedRow<Real>& row = rows_[begin + i];
-    row.common.size = depth;
-    row.rare.size = 0;
+    row.common = {&encoded[i * depth], nullptr, depth};
+    row.rare = {};
     row.squared_norm = squared_norm_of({&encoded[i * depth], depth});
     if (!std::isfinite(row.squared_norm)) RowReader(matrix).read(rows[i]);  // Names a bad value.
   }
@@ -233,13 +232,15 @@ EncodedRows<Real>::EncodedRows(std::shared_ptr<const Encoding> encoding, const M
       piece_rows_(piece_rows_of(*encoding_)),
       pieces_(divide_up(rows.size(), piece_rows_)),
       rows_(rows.size()) {
+  if (std::is_same_v<Real, double> && is_plain(*encoding_, matrix))
+    plain_values_.resize(rows.size() * matrix.columns());
   pool.run_ranges(rows.size(), piece_rows_, [&](std::size_t begin, std::size_t end) {
     const auto some = rows.subspan(begin, end - begin);
     if constexpr (std::is_same_v<Real, float>) {
       round_piece({encoding_, matrix, some, pool}, 0, begin, end);
     } else if (is_plain(*encoding_, matrix)) {
-      std::visit([&](auto values) { encode_plain_piece(values, matrix, some, begin); },
-                 matrix.values());
+      return std::visit([&](auto values) { encode_plain_piece(values, matrix, some, begin); },
+                        matrix.values());
     } else {
       encode_piece(matrix, some, begin);
     }

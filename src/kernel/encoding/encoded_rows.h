@@ -70,6 +70,8 @@ class EncodedRows {
   std::shared_ptr<const Encoding> encoding_;
   std::size_t piece_rows_;
   std::vector<Piece> pieces_;
+  /// Rows of one known size are here instead, where large pages can hold them.
+  Buffer<Real> plain_values_;
   Buffer<EncodedRow<Real>> rows_;
 };
 

@@ -56,7 +56,13 @@ class KernelCache : public Gram {
   [[nodiscard]] const LinearGram* linear() const override { return gram_.linear(); }
 
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override {
-    fill_from_lines(rows, tile, pool);
+    // From long lines, nearly each value comes in a cache line of its own. That takes as long as a
+    // 16-bit product of so many columns, on one side of the diagonal.
+    constexpr double kWorkOfMiss = 1000;
+    const bool each_misses = stride_ * sizeof(Stored) >= 32 * rows.size();
+    is_quantised() && each_misses&& work_per_value() < kWorkOfMiss
+        ? gram_.fill(rows, tile, pool)
+        : fill_from_lines(rows, tile, pool);
   }
   void fill(std::span<const Index> rows, simd::Block<double> tile,
             ThreadPool& pool) const override {
@@ -188,14 +194,16 @@ class KernelCache : public Gram {
                        ThreadPool& pool) const {
     constexpr std::size_t kRangeLines = 32;
     const auto out = [&](Index i) { return tile.values + i * tile.stride; };
+    const std::vector<Index> positions = positions_of(rows);
     // Numbers of the tile's lines.
     std::vector<Index> known;
     known.reserve(rows.size());
     std::vector<Index> fresh;
     std::vector<Index> fresh_rows;
     for (Index i = 0; i < rows.size(); ++i) {
-      (line_of(rows[i]) != nullptr ? known : fresh).push_back(i);
-      if (line_of(rows[i]) == nullptr) fresh_rows.push_back(rows[i]);
+      const bool has_line = lines_[positions[i]] != nullptr;
+      (has_line ? known : fresh).push_back(i);
+      if (!has_line) fresh_rows.push_back(rows[i]);
       std::fill(out(i) + rows.size(), out(i) + tile.width, Value{0});
     }
     if (known.empty()) return gram_.fill(rows, tile, pool);
@@ -204,7 +212,6 @@ class KernelCache : public Gram {
     if (!fresh.empty()) gram_.fill(fresh_rows, square, pool);
     if (pool.monitor().stopped()) return;
 
-    const std::vector<Index> positions = positions_of(rows);
     const auto step = static_cast<Value>(step_);
     const auto lowest = static_cast<Value>(lowest_);
     pool.run_ranges(known.size(), kRangeLines, [&](std::size_t begin, std::size_t end) {
@@ -247,33 +254,61 @@ class KernelCache : public Gram {
       compute_lines(slice, lines.data(), pass, pool);
       if (should_give_up(pass, pool.monitor())) return;
       room_ -= slice.size();
+      if (room_ == 0) stretches_.clear();
       keep(slice, std::move(lines));
     }
   }
 
-  void compute_lines(std::span<const Index> newcomers, Stored* lines, Pass pass,
-                     ThreadPool& pool) const {
+  /// Some positions of a line, with their rows.
+  struct Stretch {
+    std::vector<Index> positions;
+    Pack<Real> pack;
+  };
+
+  /// Packs the rows whose values new lines compute. Those of the others are fetched.
+  void pack_positions(ThreadPool& pool) const {
     // Below this, computing a value is faster than fetching it from another line.
     constexpr double kLeastWorkToFetch = 500;
-    constexpr std::size_t kRangePositions = 256;
-    const bool fetches = work_per_value() >= kLeastWorkToFetch;
-    const std::vector<Index> own = positions_of(newcomers);
-    const auto selection = gram_.rows().template select<Real>(newcomers, pool);
+    // Packing again pays once so large a share of the packed rows have lines.
+    constexpr double kStaleShare = 0.15;
+    constexpr std::size_t kStretchRows = 256;
     std::vector<Index> known;
     std::vector<Index> fresh;
-    for (Index position = 0; position < rows_.size(); ++position)
-      (fetches && lines_[position] != nullptr ? known : fresh).push_back(position);
-    pool.run_ranges(fresh.size(), kRangePositions, [&](std::size_t begin, std::size_t end) {
-      if (!should_give_up(pass, pool.monitor()))
-        compute_at(std::span(fresh).subspan(begin, end - begin), selection, lines, pool);
+    for (Index position = 0; position < rows_.size(); ++position) {
+      const bool is_known = work_per_value() >= kLeastWorkToFetch && lines_[position] != nullptr;
+      (is_known ? known : fresh).push_back(position);
+    }
+    const auto packed = static_cast<double>(rows_.size() - fetched_.size());
+    if (!stretches_.empty() && static_cast<double>(fresh.size()) > (1 - kStaleShare) * packed)
+      return;
+    fetched_ = std::move(known);
+    stretches_.resize(divide_up(fresh.size(), kStretchRows));
+    pool.run(stretches_.size(), [&](std::size_t s) {
+      const auto positions = slice_of(std::span(fresh), s * kStretchRows, kStretchRows);
+      std::vector<Index> rows(positions.size());
+      std::ranges::transform(positions, rows.begin(),
+                             [&](Index position) { return rows_[position]; });
+      const auto some = gram_.rows().template select<Real>(rows, pool);
+      stretches_[s] = {};  // So that the new pack can have its pages.
+      stretches_[s] = {{positions.begin(), positions.end()}, Pack<Real>(*some.rows, some.members)};
+    });
+  }
+
+  void compute_lines(std::span<const Index> newcomers, Stored* lines, Pass pass,
+                     ThreadPool& pool) const {
+    pack_positions(pool);
+    const auto selection = gram_.rows().template select<Real>(newcomers, pool);
+    pool.run(stretches_.size(), [&](std::size_t s) {
+      if (!should_give_up(pass, pool.monitor())) compute_at(stretches_[s], selection, lines);
     });
     // The matrix is symmetric, so the other values are in the lines that are already there.
+    const std::vector<Index> own = positions_of(newcomers);
     constexpr std::size_t kTogether = 32;
     constexpr std::size_t kAhead = 4;
-    pool.run_ranges(known.size(), kTogether, [&](std::size_t begin, std::size_t end) {
+    pool.run_ranges(fetched_.size(), kTogether, [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = 0; i < own.size(); ++i) {
         const Index ahead = own[std::min(i + kAhead, own.size() - 1)];
-        for (const Index position : std::span(known).subspan(begin, end - begin)) {
+        for (const Index position : std::span(fetched_).subspan(begin, end - begin)) {
           __builtin_prefetch(lines_[position] + ahead);
           lines[i * stride_ + position] = lines_[position][own[i]];
         }
@@ -281,15 +316,11 @@ class KernelCache : public Gram {
     });
   }
 
-  /// Writes the newcomers' values at these positions of their lines.
-  void compute_at(std::span<const Index> positions, const RowSource::Selection<Real>& newcomers,
-                  Stored* lines, ThreadPool& pool) const {
+  /// Writes the newcomers' values in a stretch of their lines.
+  void compute_at(const Stretch& stretch, const RowSource::Selection<Real>& newcomers,
+                  Stored* lines) const {
     constexpr std::size_t kBatchRows = Pack<Real>::kBatchRows;
-    std::vector<Index> rows(positions.size());
-    std::ranges::transform(positions, rows.begin(),
-                           [&](Index position) { return rows_[position]; });
-    const auto some = gram_.rows().template select<Real>(rows, pool);
-    const Pack<Real> pack(*some.rows, some.members);
+    const auto& [positions, pack] = stretch;
     Buffer<Real> values(kBatchRows * pack.width());
     std::vector<Stored> stored(pack.size());
     const bool is_one_run = positions.back() - positions.front() < positions.size();
@@ -326,6 +357,9 @@ class KernelCache : public Gram {
   /// By position.
   mutable std::vector<const Stored*> lines_;
   mutable std::vector<Buffer<Stored>> storage_;
+  /// Each position is in one of these, once a line has been computed.
+  mutable std::vector<Stretch> stretches_;
+  mutable std::vector<Index> fetched_;
   /// How many more lines there may be.
   mutable std::size_t room_ = 0;
 };

@@ -15,6 +15,7 @@
 #include "kernel/functions/kernel.h"
 #include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
+#include "kernel/gram/tile.h"
 #include "simd/dispatch.h"
 
 namespace karush {
@@ -170,59 +171,10 @@ void add_own_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
 
 /// Fewer rows than this cost next to nothing in float64.
 constexpr std::size_t kFewestFloat32Rows = 256;
-/// Below this cost, computing a value twice is faster than copying it across the diagonal.
-constexpr double kLeastMirroredWork = 24;
 
 /// Whether the products and the kernel values are far from both ends of float32's range.
 bool fits_float32(double largest_squared_norm, double largest_magnitude) {
   return largest_squared_norm <= 1e15 && largest_magnitude > 1e-6 && largest_magnitude < 1e6;
-}
-
-/// Copies the first `count` values of lines [begin, end) across the tile's diagonal.
-template <class Real>
-void mirror(simd::Block<Real> tile, std::size_t begin, std::size_t end, std::size_t count) {
-  for (std::size_t j = 0; j < count; ++j) {
-    Real* line = tile.values + j * tile.stride;
-    for (std::size_t i = begin; i < end; ++i) line[i] = tile.values[i * tile.stride + j];
-    if (end == tile.rows) std::fill(line + end, line + tile.width, Real{0});
-  }
-}
-
-template <class Real>
-void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> tile,
-               ThreadPool& pool) {
-  const EncodedRows<Real>& encoded = *selection.rows;
-  const std::span<const Index> rows = selection.members;
-  constexpr std::size_t kBand = simd::kPanelWidth<Real>;
-  // The processor can fetch ahead in a few lines of the tile, but wide panels cost more to fetch.
-  constexpr double kLeastWorkForLargeBatches = 100;
-  const std::size_t batch_rows = encoded.encoding()->work < kLeastWorkForLargeBatches ? 12 : 36;
-  const std::vector<Pack<Real>> parts = Pack<Real>::in_parts(encoded, rows, pool);
-  // Squares of this side on the diagonal are computed whole, and those above it are mirrored.
-  std::size_t side =
-      encoded.encoding()->work > kLeastMirroredWork ? kBand : round_up(rows.size(), kBand);
-  for (const Pack<Real>& part : parts) {
-    if (part.strip_width() > kBand) side = std::max(side, round_up(parts[0].width(), kBand));
-  }
-  const std::size_t bands = divide_up(rows.size(), kBand);
-  pool.run(bands, [&](std::size_t i) {
-    if (pool.monitor().stopped()) return;
-    const std::size_t begin = (bands - 1 - i) * kBand;  // The longest first.
-    const std::size_t end = std::min(begin + kBand, rows.size());
-    const std::size_t last = round_up(end, side);
-    for (std::size_t top = begin; top < end; top += batch_rows) {
-      const typename Pack<Real>::Batch batch(encoded,
-                                             rows.subspan(top, std::min(batch_rows, end - top)));
-      std::size_t column = 0;
-      for (const Pack<Real>& part : parts) {
-        for (std::size_t c = 0; c < part.width() && column < last; c += part.strip_width()) {
-          part.evaluate(batch, c, tile.values + top * tile.stride + column, tile.stride);
-          column += part.strip_width();
-        }
-      }
-    }
-    mirror(tile, begin, end, last - side);
-  });
 }
 
 /// w = Σ coefficient · row, in the rows' encoding.

@@ -180,6 +180,17 @@ std::int64_t TileSolver<Real>::solve(WorkingSet& set, std::size_t groups, double
 }
 
 template <class Real>
+std::vector<double> TileSolver<Real>::outputs(std::span<const double> beta) const {
+  std::vector<double> sums(beta.size());
+  for (std::size_t j = 0; j < beta.size(); ++j) {
+    if (beta[j] == 0) continue;
+    VectorXd::Map(sums.data(), std::ssize(sums)) +=
+        beta[j] * Eigen::VectorX<Real>::Map(line(j), std::ssize(sums)).template cast<double>();
+  }
+  return sums;
+}
+
+template <class Real>
 void TileSolver<Real>::load(const WorkingSet& set, std::size_t groups, const ResidualScale& scale) {
   const std::size_t size = set.variables.size();
   const std::size_t stride = odd_stride<Real>(size);

@@ -94,6 +94,9 @@ class TileSolver {
   /// is stopped. Returns the number of two-variable steps.
   std::int64_t solve(WorkingSet& set, std::size_t groups, double goal, std::int64_t max_steps);
 
+  /// Σ βⱼ K(rowⱼ, rowᵢ) for each variable i, on the last tile. That is unfinished after a stop.
+  [[nodiscard]] std::vector<double> outputs(std::span<const double> beta) const;
+
  private:
   void load(const WorkingSet& set, std::size_t groups, const ResidualScale& scale);
   void set_barriers(const WorkingSet& set, std::size_t i);

@@ -173,6 +173,8 @@ std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& o
   if (classes == 0) return {Machine{}};
   if (classes == 2) return {Machine{.positive_class = 1, .negative_class = 0}};
   std::vector<Machine> machines;
+  machines.reserve(traits_of(options.formulation).is_linear ? class_count
+                                                            : class_count * (class_count - 1) / 2);
   for (std::int32_t first = 0; first < classes; ++first) {
     if (traits_of(options.formulation).is_linear) {
       machines.push_back({.positive_class = first});
@@ -204,15 +206,14 @@ void for_each_machine(std::span<const Machine> machines, const TrainingSet& set,
                       const std::function<void(std::size_t)>& work, std::size_t most_at_once) {
   std::vector<Index> order = all_indices(machines.size());
   std::erase_if(order, [&](Index m) { return is_one_sided(machines[m], set); });
-  std::ranges::stable_sort(order, std::greater{},
-                           [&](Index m) { return row_count(machines[m], set); });
-  double total = 0;
-  double largest = 0;
+  std::vector<double> costs(machines.size());
   for (const Index m : order) {
     const auto rows = static_cast<double>(row_count(machines[m], set));
-    total += rows * (rows + 1000);
-    largest = std::max(largest, rows * (rows + 1000));
+    costs[m] = rows * (rows + 1000);
   }
+  std::ranges::stable_sort(order, std::greater{}, [&](Index m) { return costs[m]; });
+  const double total = std::accumulate(costs.begin(), costs.end(), 0.0);
+  const double largest = std::ranges::max(costs);
   const auto run = [&](std::size_t begin, std::size_t end) {
     for (std::size_t i = begin; i < end; ++i) work(order[i]);
     pool.monitor().finish_problems(end - begin);

@@ -163,14 +163,15 @@ std::size_t Predictor::piece_rows(std::size_t rows, std::size_t unit,
                                   const ThreadPool& pool) const {
   constexpr std::size_t kGpuRows = 4096;
   constexpr std::size_t kUsualRows = 192;
-  constexpr std::size_t kMostValues = 1 << 20;
+  // With very many machines, a piece is a part of a unit, so that its values stay in the cache.
+  constexpr std::size_t kMachinesOfWholeUnit = 6000;
   // Few rows go in small pieces, so that all threads get some. So do rows that would fill more of
   // the cache than the support vectors that they share.
   const bool are_wide = model_.columns > 512 && model_.support_rows.size() < 2 * kUsualRows;
   const std::size_t most = pool.device() == Device::cuda       ? kGpuRows
                            : rows < 8 * kUsualRows || are_wide ? unit
                                                                : kUsualRows;
-  return std::clamp<std::size_t>(kMostValues / model_.machines.size(), 1, most);
+  return std::clamp<std::size_t>(unit * kMachinesOfWholeUnit / model_.machines.size(), 1, most);
 }
 
 void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const {

@@ -75,11 +75,13 @@ Solution find_tile_start(const Task& task, const Gram& gram, const SvmOptions& o
   const double goal = kAim * options.tol * std::min(task.unit, 1.0);
   const std::int64_t most =
       std::min({kMostSteps, plan.steps_before_rescue, plan.limits.max_steps.value_or(kMostSteps)});
-  const std::int64_t steps = TileSolver<double>(pool).solve(set, dual.groups, goal, most);
+  TileSolver<double> solver(pool);
+  const std::int64_t steps = solver.solve(set, dual.groups, goal, most);
   pool.monitor().record(steps, goal, goal);
 
-  DualPoint point{
-      .beta = set.beta, .outputs = outputs(), .rounding = rounding_of(dual, set.beta, gram)};
+  DualPoint point{.beta = set.beta,
+                  .outputs = pool.monitor().stopped() ? outputs() : solver.outputs(set.beta),
+                  .rounding = rounding_of(dual, set.beta, gram)};
   point.complete = !pool.monitor().abandoned();
   Solution solution{
       .point = merged.split(std::move(point)), .ending = Status::not_optimal, .steps = steps};

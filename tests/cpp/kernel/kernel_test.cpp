@@ -23,6 +23,7 @@ void PrintTo(const Shape& shape, std::ostream* stream) { *stream << shape.name; 
 
 const auto kShapes = std::to_array<Shape>({
     {"dense", 13, [](std::size_t, double u) { return u - 0.3; }, 0.5, Layout::dense},
+    {"wide", 1003, [](std::size_t, double u) { return u - 0.3; }, 0.005, Layout::dense},
     {"sparse", 60, [](std::size_t, double u) { return u < 0.1 ? 9 * u : 0; }, 0.5, Layout::sparse},
     {"text", 900,
      [](std::size_t j, double u) { return u * static_cast<double>(j + 2) < 2 ? u + 0.1 : 0; }, 0.2,
@@ -90,6 +91,7 @@ TEST_P(Encodings, Float32SumsStayWithinTheirBound) {
     const Kernel kernel{.gamma = factor * GetParam().gamma};
     const auto gram = make_gram(data.view(), all, kernel, {}, pool);
     const bool is_wide_text = GetParam().columns > 500;
+    if (gram->is_quantised()) continue;  // These have their own tests.
     if (!gram->has_bounded_sums()) {
       EXPECT_TRUE(is_wide_text || GetParam().layout == Layout::shorts ||
                   GetParam().layout == Layout::differences);
@@ -149,13 +151,16 @@ TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
       EXPECT_NEAR(sums[t], expected, 1e-13 * scale);
     }
     if (gram->has_float32() && GetParam().layout != Layout::differences) {
-      check_tile<float>(*gram, data, kernel, pool, 1e-5);
+      check_tile<float>(*gram, data, kernel, pool,
+                        gram->is_quantised() ? 4 * kQuantisedEpsilon : 1e-5);
     }
   }
 }
 
 TEST_P(Encodings, AReconstructionBySymmetryMatchesThePlainSums) {
-  const Table many = draw(GetParam(), 1900);
+  Shape shape = GetParam();
+  if (shape.layout == Layout::dense) shape.columns = std::min<std::size_t>(shape.columns, 70);
+  const Table many = draw(shape, 1900);
   const std::vector<Index> rows = all_indices(many.size());
   const auto gram = make_gram(many.view(), rows, {.gamma = GetParam().gamma}, {}, pool);
   Terms terms;
@@ -198,7 +203,7 @@ TEST_P(Encodings, AnyContainerGivesTheSameBytes) {
 }
 
 TEST(Kernels, ARowThatTheSampleMissesStillDecidesTheEncoding) {
-  Table data = draw(kShapes[3], 1000);
+  Table data = draw(kShapes[4], 1000);
   data.values[998 * data.columns] = 0.0123;
   const Model model = train(data.dataset());
   EXPECT_NEAR(model.decision_values(data.view())[std::size_t{3} * 998],
