@@ -1,7 +1,7 @@
 """Sentence embeddings of Debian's one-line package descriptions, by all-MiniLM-L6-v2.
 
-Needs apt's package lists, and `pip install onnxruntime tokenizers huggingface_hub`. The first call
-downloads the model, takes a few minutes, and keeps its result in the build folder.
+Needs apt's package lists, and `pip install onnxruntime "tokenizers<1" huggingface_hub`. The first
+call downloads the model, takes a few minutes, and keeps its result in the build folder.
 """
 
 import subprocess

@@ -88,14 +88,15 @@ void BoundedExpansion::add_to(const EncodedRows<float>& rows, std::span<const In
     sum_group(group, panels, sums, give_up);
     for (std::size_t p = 0; p < panels.size(); ++p) {
       const std::size_t first = p * kPanelTargets;
-      const auto [of_terms, of_coefficients] =
+      const SumBound::Factors factors =
           group.bound.at(rows, slice_of(targets, first, kPanelTargets));
       for (std::size_t t = 0; t < panels[p].size(); ++t) {
         const double* own = &sums[first * (functions + 1) + t];
         const double size = own[functions * kPanelTargets];
-        const double error = group.unit * (of_terms * (is_quantised_ ? std::sqrt(size) : size) +
-                                           of_coefficients * group.length) +
-                             std::numeric_limits<double>::min();
+        const double norm = std::sqrt(rows[targets[first + t]].squared_norm);
+        const double error =
+            group.unit * factors.error(norm, is_quantised_ ? std::sqrt(size) : size, group.length) +
+            std::numeric_limits<double>::min();
         for (std::size_t j = 0; j < functions; ++j) {
           const std::size_t position = (first + t) * width + group.positions[j];
           values[position] += group.unit * own[j * kPanelTargets];

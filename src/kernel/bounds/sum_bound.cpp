@@ -97,8 +97,6 @@ double feature_distance(const Encoding& encoding, const EncodedRow<float>& row) 
 
 SumBound::SumBound(const RowSource& source, std::span<const Index> members, ThreadPool& pool)
     : encoding_(source.encoding().get()) {
-  // With fewer rows, the Frobenius norm is a good enough bound on σ.
-  constexpr std::size_t kFewestRowsForBlocks = 1024;
   for (std::size_t first = 0; first < members.size(); first += kSliceRows) {
     const auto rough = source.select<float>(slice_of(members, first, kSliceRows), pool);
     for (const Index member : rough.members) {
@@ -111,7 +109,8 @@ SumBound::SumBound(const RowSource& source, std::span<const Index> members, Thre
     }
   }
   if (!encoding_->quantises) return;
-  if (members.size() >= kFewestRowsForBlocks)
+  // With fewer rows than a block has columns, the Frobenius norm is nearly as good a bound on σ.
+  if (members.size() >= kBlockColumns)
     spectral_error_ = std::min(spectral_error_, squared_spectral_error(source, members, pool));
   root_ = std::sqrt(static_cast<double>(members.size()));
   largest_norm_ += largest_error_;
@@ -124,6 +123,7 @@ SumBound::Factors SumBound::at(const EncodedRows<float>& rows,
   // Beyond these, float32 may overflow, or roundings compound.
   constexpr double kLargestNorm = 3e7;
   constexpr std::size_t kMostEntries = 100'000;
+  constexpr SlopeBound kNoBound{kInfinity, kInfinity};
   double squared_norm = 0;
   std::size_t entries = 0;
   for (const Index target : targets) {
@@ -133,27 +133,26 @@ SumBound::Factors SumBound::at(const EncodedRows<float>& rows,
   if (encoding_->quantises) entries = divide_up(encoding_->columns.size(), simd::kQuantisedRun);
   const double norm = std::sqrt(squared_norm);
   if (std::max(norm, largest_norm_) > kLargestNorm || entries > kMostEntries)
-    return {kInfinity, kInfinity};
+    return {.slope = kNoBound, .arguments = 1, .per_norm = 0, .rounding = {}};
 
   const Kernel& kernel = encoding_->kernel;
   const double factor = std::abs(encoding_->factor);
   const double of_norms = takes_distances(kernel) ? factor : 0;
   const double c = factor + of_norms;
-  const double terms =
-      c * norm * largest_norm_ + (takes_distances(kernel)
-                                      ? factor * (squared_norm + largest_norm_ * largest_norm_)
-                                      : std::abs(kernel.coef0));
-  const double r =
-      kRoundoff * (8 * terms + c * static_cast<double>(entries) * norm * largest_norm_) +
-      kUnderflow;
-  const double worst = r + c * norm * largest_error_ + of_norms * norm_error_;
-  const double arguments = root_ * r + c * norm * spectral_error_ + of_norms * norm_error_;
-  const SlopeBound slope = slope_bound(kernel, worst, factor * squared_norm / 4)
-                               .value_or(SlopeBound{kInfinity, kInfinity});
+  // r is at most r₀ + r₁·‖x‖.
+  const double r0 =
+      kUnderflow + 8 * kRoundoff *
+                       (takes_distances(kernel) ? factor * largest_norm_ * largest_norm_
+                                                : std::abs(kernel.coef0));
+  const double r1 =
+      kRoundoff * ((8 + static_cast<double>(entries)) * c * largest_norm_ + 8 * of_norms * norm);
+  const double worst = r0 + (r1 + c * largest_error_) * norm + of_norms * norm_error_;
   // The other 16 roundings are ample for β and k.
   const double rho = kRoundoff * (kMostTerms + 16.0 + kernel.degree);
-  return {.of_terms = kAllowance * (slope.relative * arguments + rho * root_),
-          .of_coefficients = kAllowance * (slope.absolute * arguments + root_ * kUnderflow)};
+  return {.slope = slope_bound(kernel, worst, factor * squared_norm / 4).value_or(kNoBound),
+          .arguments = kAllowance * (root_ * r0 + of_norms * norm_error_),
+          .per_norm = kAllowance * (root_ * r1 + c * spectral_error_),
+          .rounding = {kAllowance * rho * root_, kAllowance * root_ * kUnderflow}};
 }
 
 }  // namespace karush

@@ -37,10 +37,19 @@ class SumBound {
   /// The most terms that may be added in float32.
   static constexpr std::size_t kMostTerms = 48;
 
-  /// The error is at most of_terms · ‖β∘K‖ₚ + of_coefficients · ‖β‖ₚ, for the computed K.
+  /// The bound for some rows x, where ‖e‖_q is at most `arguments` + `per_norm` · ‖x‖.
   struct Factors {
-    double of_terms;
-    double of_coefficients;
+    SlopeBound slope;
+    double arguments;
+    double per_norm;
+    SlopeBound rounding;
+
+    /// Takes ‖x‖, ‖β∘K‖ₚ for the computed K, and ‖β‖ₚ.
+    [[nodiscard]] double error(double norm, double terms, double coefficients) const {
+      return (slope.relative * terms + slope.absolute * coefficients) *
+                 (arguments + per_norm * norm) +
+             rounding.relative * terms + rounding.absolute * coefficients;
+    }
   };
 
   /// The source's encoding must outlive this.

@@ -101,11 +101,12 @@ class KernelCache : public Gram {
         targets.size(), simd::kPanelWidth<float>, [&](std::size_t begin, std::size_t end) {
           const auto some =
               gram_.rows().template select<float>(targets.subspan(begin, end - begin), pool);
-          const auto [of_terms, of_coefficients] = bound.at(*some.rows, some.members);
+          const SumBound::Factors factors = bound.at(*some.rows, some.members);
           for (std::size_t t = begin; t < end; ++t) {
             const double size = std::sqrt(squares[t]) + storage * length + lost;
+            const double norm = std::sqrt((*some.rows)[some.members[t - begin]].squared_norm);
             sums.values[t] += unit * values[t];
-            sums.errors[t] += unit * (of_terms * size + of_coefficients * length + stored);
+            sums.errors[t] += unit * (factors.error(norm, size, length) + stored);
           }
         });
     return sums;

@@ -73,17 +73,7 @@ RoughMachines::RoughMachines(const ModelData& model, std::shared_ptr<const Encod
     : support_(std::move(encoding), model.support_vectors.view(),
                all_indices(model.support_rows.size())),
       expansion_(support_, groups_of(model), pool),
-      norms_(norms_of(model, support_, pool)) {
-  // The margin is 1, and a bound that is not far below it leaves many labels undecided.
-  constexpr double kWidestBound = 0.3;
-  constexpr std::size_t kSample = 16;
-  const std::vector<Index> sample = evenly_spaced(all_indices(support_.size()), kSample);
-  std::vector<double> values(sample.size() * norms_.size());
-  std::vector<double> errors(values.size());
-  add_values(model.support_vectors.view(), sample, values, errors, pool);
-  pays_ = 2 * std::ranges::count_if(errors, [](double e) { return e < kWidestBound; }) >
-          std::ssize(errors);
-}
+      norms_(norms_of(model, support_, pool)) {}
 
 void RoughMachines::add_values(const MatrixView& rows, std::span<const Index> chosen,
                                std::span<double> values, std::span<double> errors,

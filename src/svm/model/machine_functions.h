@@ -20,9 +20,6 @@ class RoughMachines {
   /// The encoding is the support vectors', and must have a bound. The model must outlive this.
   RoughMachines(const ModelData& model, std::shared_ptr<const Encoding> encoding, ThreadPool& pool);
 
-  /// Whether the bound is narrow enough to decide most labels.
-  [[nodiscard]] bool pays() const { return pays_; }
-
   /// Adds each machine's value, without its bias, for one chosen row after another. Adds to
   /// `errors` how far each may be from float64's, or infinity or NaN.
   void add_values(const MatrixView& rows, std::span<const Index> chosen, std::span<double> values,
@@ -32,7 +29,6 @@ class RoughMachines {
   RowSource support_;
   BoundedExpansion expansion_;
   std::vector<double> norms_;
-  bool pays_ = false;
 };
 
 }  // namespace karush

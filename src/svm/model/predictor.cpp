@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 
 #include "backends/cuda/cuda.h"
@@ -111,13 +112,12 @@ class KernelPredictor : public Predictor {
   [[nodiscard]] const RoughMachines* rough_machines(ThreadPool& pool) const override {
     if (model().classes.empty() || pool.device() != Device::cpu || !has_sum_bound(*encoding_))
       return nullptr;
-    const RoughMachines& rough = rough_.get([&] {
+    return &rough_.get([&] {
       // A stop must not leave it unfinished.
       const Control quiet{.threads = static_cast<int>(pool.size())};
       ThreadPool own(quiet);
       return std::make_unique<RoughMachines>(model(), encoding_, own);
     });
-    return rough.pays() ? &rough : nullptr;
   }
 
   /// For rows that are not made of the support vectors' integers.
@@ -187,9 +187,12 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
   check_columns(rows);
   const std::size_t machines = model_.machines.size();
   std::vector<Index> undecided = all_indices(rows.rows());
+  // A rough row costs up to half an exact one, so it pays only while it decides most labels.
+  std::atomic<std::ptrdiff_t> lead = Pack<float>::kPanelWidth / 2;
   pool.run_ranges(
       rows.rows(), piece_rows(rows.rows(), Pack<float>::kPanelWidth, pool),
       [&](std::size_t begin, std::size_t end) {
+        if (lead < 0) return;
         const std::span chosen = std::span(undecided).subspan(begin, end - begin);
         std::vector<double> values(chosen.size() * machines);
         std::vector<double> errors(values.size());
@@ -202,6 +205,7 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
             continue;
           use(std::exchange(chosen[i], kNoIndex), row);
         }
+        lead += 2 * std::ranges::count(chosen, kNoIndex) - std::ssize(chosen);
       });
   std::erase(undecided, kNoIndex);
 
