@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import svm
@@ -22,17 +22,23 @@ import karush
 from measuring import steady_seconds
 from workloads import features, libsvm_files
 
-#: A title, karush's call and the peer's. The two must return nearly the same array.
-Pair = tuple[str, Callable[[], Any], Callable[[], Any]]
+
+class Pair(NamedTuple):
+    """Two calls, whose results must have nearly the same `outcome`."""
+
+    title: str
+    ours: Callable[[], Any]
+    theirs: Callable[[], Any]
+    outcome: Callable[[Any], Any] = np.asarray
 
 
 def beside_libsvm(title: str, job: Callable[[Any], Any]) -> Pair:
-    return title, partial(job, karush), partial(job, svm)
+    return Pair(title, partial(job, karush), partial(job, svm))
 
 
 def genes(_folder: Path) -> Iterator[Pair]:
     X, y = np.random.default_rng(0).standard_normal((100, 20_000)), np.arange(100) % 4
-    yield (
+    yield Pair(
         "a linear kernel on 100 × 20,000, against X @ X.T and LIBSVM",
         lambda: karush.SVC(kernel="linear").fit(X, y).intercept_,
         lambda: svm.SVC(kernel="precomputed").fit(X @ X.T, y).intercept_,
@@ -72,7 +78,7 @@ def one_row(_folder: Path) -> Iterator[Pair]:
     X, y, X_test, _ = features(4000, 22, "two classes")
     model, requests = karush.SVC().fit(X, y), np.split(X_test[:500], 500)
     session = InferenceSession(to_onnx(svm.SVC().fit(X, y), X[:1]).SerializeToString())
-    yield (
+    yield Pair(
         "one row at a time, against ONNX Runtime",
         lambda: [model.predict(row) for row in requests],
         lambda: [session.run(None, {"X": row})[0] for row in requests],
@@ -84,7 +90,7 @@ def text_labels(folder: Path) -> Iterator[Pair]:
     X = normalize(X)
     ours, theirs = (module.LinearSVC().fit(X[::2], y[::2]) for module in (karush, svm))
     title = "labelling sparse text among 105 classes, against scikit-learn"
-    yield title, partial(ours.predict, X), partial(theirs.predict, X)
+    yield Pair(title, partial(ours.predict, X), partial(theirs.predict, X))
 
 
 def _linear_pair(name: str, X: Any, y: Any, loss: str) -> Pair:
@@ -109,10 +115,11 @@ def _linear_pair(name: str, X: Any, y: Any, loss: str) -> Pair:
 
     goal = 1.0001 * objective(ours())
     tolerance = next(t for t in np.logspace(-1, -7, 7) if objective(theirs(t)) <= goal)
-    return (
+    return Pair(
         f"`LinearSVC` on {name}, {loss}, against multi-core LIBLINEAR",
         ours,
         partial(theirs, tolerance),
+        X.dot,
     )
 
 
@@ -139,8 +146,8 @@ def main() -> None:
 
     print("| job | karush ms | peer ms | ratio |\n|---|--:|--:|--:|")
     for name in args.jobs or jobs:
-        for title, *calls in jobs[name](args.folder):
-            if np.isclose(calls[0](), calls[1](), atol=0.05).mean() < 0.98:
+        for title, *calls, outcome in jobs[name](args.folder):
+            if np.isclose(*(outcome(call()) for call in calls), atol=0.05).mean() < 0.98:
                 raise RuntimeError(f"{title}: the answers differ")
             times = []
             for call in calls:
