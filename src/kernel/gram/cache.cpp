@@ -56,13 +56,7 @@ class KernelCache : public Gram {
   [[nodiscard]] const LinearGram* linear() const override { return gram_.linear(); }
 
   void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override {
-    // From long lines, nearly each value comes in a cache line of its own. That takes as long as a
-    // 16-bit product of so many columns, on one side of the diagonal.
-    constexpr double kWorkOfMiss = 1000;
-    const bool each_misses = stride_ * sizeof(Stored) >= 32 * rows.size();
-    is_quantised() && each_misses&& work_per_value() < kWorkOfMiss
-        ? gram_.fill(rows, tile, pool)
-        : fill_from_lines(rows, tile, pool);
+    fill_from_lines(rows, tile, pool);
   }
   void fill(std::span<const Index> rows, simd::Block<double> tile,
             ThreadPool& pool) const override {

@@ -26,12 +26,10 @@ double largest_tile(double bytes) {
 
 /// Each row of a tile costs a pass over a stored line, so small tiles are faster there.
 constexpr double kTileFromTable = 800;
-constexpr double kTileFromLines = 1200;
 
 /// What a tile of up to so many variables leaves.
 double bytes_for_lines(std::size_t variables, const SvmOptions& options) {
-  const double tile = std::min(
-      {largest_tile(cache_bytes(options)), kTileFromLines, static_cast<double>(variables)});
+  const double tile = std::min(largest_tile(cache_bytes(options)), static_cast<double>(variables));
   return cache_bytes(options) - tile * tile * sizeof(double);
 }
 
@@ -49,8 +47,7 @@ double bytes_wanted(double rows, const Gram& gram, bool may_keep_lines) {
   const bool has_lines =
       may_keep_lines && (gram.is_quantised() || gram.work_per_value() >= kLeastWorkPerByte * size);
   // A working set may be three quarters of the largest tile.
-  const double tile =
-      std::min<double>(4 * rows / 3, has_lines ? kTileFromLines : kLargestWorkingSet);
+  const double tile = std::min<double>(4 * rows / 3, kLargestWorkingSet);
   const double lines = (rows <= kMostRowsOfTable ? 1 : kShareUsed) * rows * rows * size;
   return tile * tile * sizeof(double) + (has_lines ? lines : 0);
 }
@@ -152,7 +149,6 @@ SolverLimits limits_for(const TaskShape& shape, const CachePolicy& cache,
   constexpr double kLeastWorkForLargeSets = 13;
 
   double tile = largest_tile(cache_bytes(options));
-  if (cache.lines == CachePolicy::Lines::on_demand) tile = std::min(tile, kTileFromLines);
   if (cache.lines == CachePolicy::Lines::all || shape.is_stored)
     tile = std::min(tile, kTileFromTable);
   const double share = shape.work < kLeastWorkForLargeSets ? 0.5 : 0.75;
