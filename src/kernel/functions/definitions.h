@@ -10,7 +10,7 @@
 //   magnitude                  s(x), given |factor| · ‖x‖², such that K(x, z) and its rounding
 //                              error in units of ε are at most about s(x) · s(z)
 //   is_positive_semidefinite   whether it is so on any data, which makes the dual convex
-//   slope_bound                optional: lets wide rows be labelled from 16-bit products
+//   slope_bound                optional: bounds the error of low precision, for fits and labels
 
 #include <algorithm>
 #include <cmath>
