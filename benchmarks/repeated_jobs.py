@@ -147,7 +147,8 @@ def main() -> None:
     print("| job | karush ms | peer ms | ratio |\n|---|--:|--:|--:|")
     for name in args.jobs or jobs:
         for title, *calls, outcome in jobs[name](args.folder):
-            if np.isclose(*(outcome(call()) for call in calls), atol=0.05).mean() < 0.98:
+            ours, theirs = (outcome(call()) for call in calls)
+            if np.isclose(ours, theirs, atol=0.05).mean() < 0.98:
                 raise RuntimeError(f"{title}: the answers differ")
             times = []
             for call in calls:
