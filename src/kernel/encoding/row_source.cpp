@@ -23,6 +23,13 @@ RowSource::RowSource(std::shared_ptr<const Encoding> encoding, const MatrixView&
     : encoding_(std::move(encoding)), matrix_(matrix), rows_(std::move(rows)) {}
 
 template <class Real>
+std::unique_ptr<EncodedRows<Real>> RowSource::encode(std::span<const Index> rows,
+                                                     ThreadPool& pool) const {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a source without exact rows has a matrix
+  return std::make_unique<EncodedRows<Real>>(encoding_, *matrix_, rows, pool);
+}
+
+template <class Real>
 RowSource::Selection<Real> RowSource::select(std::span<const Index> members,
                                              ThreadPool& pool) const {
   if constexpr (std::is_same_v<Real, double>) {
@@ -30,17 +37,16 @@ RowSource::Selection<Real> RowSource::select(std::span<const Index> members,
   } else if (exact_ || is_worth_storing_quantised(*encoding_, size())) {
     const auto round = [&] {
       return exact_ ? std::make_unique<EncodedRows<float>>(*exact_, pool)
-                    : std::make_unique<EncodedRows<float>>(encoding_, *matrix_, rows_, pool);
+                    : encode<float>(rows_, pool);
     };
     return {.rows = &rounded_->get(round), .members = members};
   }
   std::vector<Index> rows(members.size());
   std::ranges::transform(members, rows.begin(), [&](Index member) { return rows_[member]; });
-  Selection<Real> selection{
-      .rows = nullptr,
-      .members = {},
-      .own_rows = std::make_unique<EncodedRows<Real>>(encoding_, *matrix_, rows, pool),
-      .own_members = all_indices(rows.size())};
+  Selection<Real> selection{.rows = nullptr,
+                            .members = {},
+                            .own_rows = encode<Real>(rows, pool),
+                            .own_members = all_indices(rows.size())};
   selection.rows = selection.own_rows.get();
   selection.members = selection.own_members;
   return selection;

@@ -42,6 +42,9 @@ class RowSource {
   [[nodiscard]] std::vector<double> squared_norms(ThreadPool& pool) const;
 
  private:
+  template <class Real>
+  std::unique_ptr<EncodedRows<Real>> encode(std::span<const Index> rows, ThreadPool& pool) const;
+
   std::shared_ptr<const Encoding> encoding_;
   std::optional<EncodedRows<double>> exact_;
   std::shared_ptr<Lazy<EncodedRows<float>>> rounded_ = std::make_shared<Lazy<EncodedRows<float>>>();

@@ -134,19 +134,8 @@ class KernelCache : public Gram {
       const std::size_t count = end - begin;
       Buffer<Stored> picked(picks ? simd::kLinesTogether * count : 0);
       for (std::size_t first = 0; first < terms.rows.size(); first += simd::kLinesTogether) {
-        simd::Lines<Stored, Real> lines{};
-        for (std::size_t k = 0; k < simd::kLinesTogether; ++k) {
-          if (first + k >= terms.rows.size()) {
-            lines.values[k] = lines.values[0];
-            continue;
-          }
-          const Stored* line = line_of(terms.rows[first + k]);
-          for (std::size_t t = 0; t < count && picks; ++t)
-            picked[k * count + t] = line[positions[begin + t]];
-          lines.values[k] = picks ? &picked[k * count] : line + begin;
-          lines.factors[k] = static_cast<Real>(step_ * terms.coefficients[first + k]);
-          lines.offsets[k] = static_cast<Real>(lowest_ * terms.coefficients[first + k]);
-        }
+        simd::Lines<Stored, Real> lines = lines_from(terms, first, picks ? 0 : begin);
+        if (picks) pick_values(lines, positions.subspan(begin, count), picked.data());
         add_lines()(lines, count, &sums.values[begin],
                     with_squares ? &sums.squares[begin] : nullptr);
       }
@@ -157,6 +146,31 @@ class KernelCache : public Gram {
       return some;
     };
     return picks ? sums : LineSums{at_positions(sums.values), at_positions(sums.squares)};
+  }
+
+  /// The next terms' lines, from position `begin` on. Past the last term, the factors are 0.
+  [[nodiscard]] simd::Lines<Stored, Real> lines_from(const Terms& terms, std::size_t first,
+                                                     std::size_t begin) const {
+    simd::Lines<Stored, Real> lines{};
+    for (std::size_t k = 0; k < simd::kLinesTogether; ++k) {
+      if (first + k >= terms.rows.size()) {
+        lines.values[k] = lines.values[0];
+        continue;
+      }
+      lines.values[k] = line_of(terms.rows[first + k]) + begin;
+      lines.factors[k] = static_cast<Real>(step_ * terms.coefficients[first + k]);
+      lines.offsets[k] = static_cast<Real>(lowest_ * terms.coefficients[first + k]);
+    }
+    return lines;
+  }
+
+  /// Replaces each line by a copy of its values at the positions.
+  static void pick_values(simd::Lines<Stored, Real>& lines, std::span<const Index> positions,
+                          Stored* copies) {
+    for (const Stored*& line : lines.values) {
+      for (std::size_t t = 0; t < positions.size(); ++t) copies[t] = line[positions[t]];
+      line = std::exchange(copies, copies + positions.size());
+    }
   }
 
   static simd::AddLines<Stored, Real> add_lines() {
@@ -183,6 +197,19 @@ class KernelCache : public Gram {
     storage_.push_back(std::move(lines));
   }
 
+  /// Asks for the `next` line's values too, as the processor cannot foresee scattered reads.
+  template <class Value>
+  void read_values(const Stored* line, const Stored* next, std::span<const Index> positions,
+                   Value* values) const {
+    const auto step = static_cast<Value>(step_);
+    const auto lowest = static_cast<Value>(lowest_);
+    for (std::size_t j = 0; j < positions.size(); ++j) {
+      __builtin_prefetch(next + positions[j], 0, 2);
+      values[j] =
+          kIsFixed ? step * line[positions[j]] + lowest : static_cast<Value>(line[positions[j]]);
+    }
+  }
+
   /// Computes only the square of the rows that have no line.
   template <class Value>
   void fill_from_lines(std::span<const Index> rows, simd::Block<Value> tile,
@@ -207,19 +234,10 @@ class KernelCache : public Gram {
     if (!fresh.empty()) gram_.fill(fresh_rows, square, pool);
     if (pool.monitor().stopped()) return;
 
-    const auto step = static_cast<Value>(step_);
-    const auto lowest = static_cast<Value>(lowest_);
     pool.run_ranges(known.size(), kRangeLines, [&](std::size_t begin, std::size_t end) {
       for (std::size_t k = begin; k < end; ++k) {
-        const Stored* line = lines_[positions[known[k]]];
-        // The processor cannot foresee scattered reads.
-        const Stored* next = lines_[positions[known[std::min(k + 1, end - 1)]]];
-        Value* values = out(known[k]);
-        for (std::size_t j = 0; j < positions.size(); ++j) {
-          __builtin_prefetch(next + positions[j], 0, 2);
-          values[j] = kIsFixed ? step * line[positions[j]] + lowest
-                               : static_cast<Value>(line[positions[j]]);
-        }
+        read_values(lines_[positions[known[k]]], lines_[positions[known[std::min(k + 1, end - 1)]]],
+                    positions, out(known[k]));
       }
     });
     pool.run_ranges(fresh.size(), kRangeLines, [&](std::size_t begin, std::size_t end) {

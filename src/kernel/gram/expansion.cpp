@@ -38,6 +38,19 @@ class HostDecisionFunctions : public DecisionFunctions {
   std::vector<Expansion<double>> expansions_;
 };
 
+/// Adds up each running sum's lanes. They go function by function, and `sums` row by row.
+template <class Real>
+void add_lanes(const Buffer<Real>& running, std::size_t functions, std::span<double> sums) {
+  constexpr std::size_t kLanes = simd::kMaxLanes<Real>;
+  const std::size_t rows = sums.size() / functions;
+  for (std::size_t j = 0; j < functions; ++j) {
+    for (std::size_t r = 0; r < rows; ++r) {
+      sums[r * functions + j] +=
+          Eigen::Vector<Real, kLanes>::MapAligned(&running[(j * rows + r) * kLanes]).sum();
+    }
+  }
+}
+
 }  // namespace
 
 template <class Real>
@@ -98,12 +111,7 @@ void Expansion<Real>::add_to(const EncodedRows<Real>& rows, std::span<const Inde
           routines.add_rows(block, &transposed.weights[begin], transposed.sums + offset + first);
         }
       }
-      for (std::size_t j = 0; j < functions_; ++j) {
-        for (std::size_t r = 0; r < count; ++r) {
-          sums[(begin + r) * functions_ + j] +=
-              Eigen::Vector<Real, kLanes>::MapAligned(&running[(j * count + r) * kLanes]).sum();
-        }
-      }
+      add_lanes(running, functions_, sums.subspan(begin * functions_, count * functions_));
     }
     offset += width;
   }

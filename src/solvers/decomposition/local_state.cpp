@@ -191,7 +191,7 @@ double LocalState::reconstruct_gradient() {
   if (extrapolated_) {
     extrapolated_->complete = !pool_.monitor().abandoned();
     activate_all();
-    return extrapolated_->rounding + extrapolated_->output_error;
+    return point().rounding + point().output_error;
   }
   std::vector<Reconstruction::Entry> entries;
   for (std::size_t i = 0; i < beta_.size(); ++i) {
