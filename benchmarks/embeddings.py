@@ -24,7 +24,8 @@ class Packages(NamedTuple):
     size: Any
 
 
-def sample_packages() -> pd.DataFrame:
+def package_records() -> pd.DataFrame:
+    """A row for each different one-line description."""
     records = subprocess.check_output(["apt-cache", "dumpavail"], text=True).split("\n\n")
     fields = ["Description", "Section", "Size"]
     headers = map(HeaderParser().parsestr, records)
@@ -32,7 +33,11 @@ def sample_packages() -> pd.DataFrame:
         [[header[f] for f in fields] for header in headers], columns=fields
     ).dropna()
     table["Description"] = table["Description"].str.partition("\n")[0]
-    table = table.drop_duplicates("Description").sort_values("Description")
+    return table.drop_duplicates("Description").sort_values("Description")
+
+
+def sample_packages() -> pd.DataFrame:
+    table = package_records()
     sections = table["Section"].value_counts().nlargest(20).index
     return table[table["Section"].isin(sections)].sample(30_000, random_state=0)
 

@@ -19,6 +19,9 @@ enum class ExitCode : std::uint8_t {
   interrupted = 130,
 };
 
+/// The default --tol of linear_svc and linear_svr.
+inline constexpr double kLinearTolerance = 1e-4;
+
 /// What every command takes.
 struct CommonArguments {
   bool json = false;
@@ -37,12 +40,15 @@ struct DataArguments {
   std::string data;
   std::string model;
   TableOptions table;
+  /// Empty, or the label of the positive class.
+  std::string positive;
 };
 
 struct TrainArguments : DataArguments {
   SvmOptions options;
   /// Otherwise a table's target chooses between `svc` and `svr`.
   bool formulation_given = false;
+  bool kernel_given = false;
   std::vector<std::string> class_weights;
   /// A model whose multipliers to start from, and whether it is this fit's own earlier state.
   std::optional<Model> start;
@@ -51,6 +57,8 @@ struct TrainArguments : DataArguments {
   std::optional<Grid> grid;
   /// For `tune`; empty for the default.
   std::string metric;
+  /// For `tune`: empty, or the page to write.
+  std::string report;
   /// Set for `train --folds`.
   std::optional<std::size_t> folds;
 };

@@ -1,8 +1,10 @@
 #include "input.h"
 
 #include <archive.h>
+#include <archive_entry.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -21,6 +23,38 @@
 namespace karush::cli {
 namespace {
 
+/// For the start of a file in a format that is not read: what it is, and the next step. Else empty.
+std::string_view foreign_format(std::string_view start) {
+  if (start.starts_with("\xD0\xCF\x11\xE0"))
+    return "an Excel workbook; save its table as \"CSV UTF-8\"";
+  if (start.starts_with("PAR1\x15"))
+    return "a Parquet file; write it as CSV, as with pandas' read_parquet and to_csv";
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
+    return "UTF-16 text; save it again as UTF-8";
+  if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
+  const auto after = [&](std::size_t count) {
+    return start.substr(std::min(start.find_first_not_of(" \t\r\n", count), start.size()));
+  };
+  start = after(0);
+  if ((start.starts_with('{') || start.starts_with('[')) && after(1).find_first_of("{[\"") == 0)
+    return "JSON; write it as CSV, as with pandas' read_json and to_csv";
+  while (start.starts_with('%')) start = after(start.find('\n'));
+  if (starts_with_ignoring_case(start, "@relation"))
+    return "an ARFF file; write it as CSV, as with Weka's CSVSaver";
+  return "";
+}
+
+/// Whether a zip's file may be data: it is no folder, hidden file or description.
+bool may_be_data(const std::string& member) {
+  const std::string file = lower_case(member.substr(member.find_last_of("/\\") + 1));
+  const auto starts = [&](const char* start) { return file.starts_with(start); };
+  const auto ends = [&](const char* end) { return file.ends_with(end); };
+  return !file.empty() &&
+         std::ranges::none_of(std::array{".", "readme", "license.", "licence."}, starts) &&
+         file != "license" &&
+         std::ranges::none_of(std::array{".md", ".pdf", ".html", ".names"}, ends);
+}
+
 /// The bytes go through zlib if they start as gzip does, and then through libarchive, which passes
 /// on what it does not know. libarchive reads gzip too, but ignores its checksum.
 class Decompressor : public std::streambuf {
@@ -35,14 +69,47 @@ class Decompressor : public std::streambuf {
     archive_read_support_filter_all(archive_.get());
     archive_read_support_format_raw(archive_.get());
     archive_read_support_format_empty(archive_.get());
-    archive_entry* entry = nullptr;
+    archive_read_support_format_zip_streamable(archive_.get());
     check(archive_read_open(archive_.get(), this, nullptr, supply, nullptr) == ARCHIVE_OK);
-    const int status = archive_read_next_header(archive_.get(), &entry);
-    empty_ = status == ARCHIVE_EOF;
-    check(empty_ || status == ARCHIVE_OK);
+    member_ = next_member();
+    if (member_.empty() && is_zip()) fail("the zip holds no file of data");
+    Decompressor::underflow();
+    if (const std::string_view format = foreign_format({gptr(), egptr()}); !format.empty())
+      refuse("{}: this is {}", name_, format);
   }
 
  private:
+  [[nodiscard]] bool is_zip() const { return archive_format(archive_.get()) == ARCHIVE_FORMAT_ZIP; }
+
+  /// Goes to the next file of data, and gives its name. Empty at the end.
+  std::string next_member() {
+    for (archive_entry* entry = nullptr;;) {
+      const int status = archive_read_next_header(archive_.get(), &entry);
+      if (status == ARCHIVE_EOF) return "";
+      // A name beyond ASCII gives a warning, and no name.
+      check(status == ARCHIVE_OK || status == ARCHIVE_WARN);
+      const char* found = is_zip() ? archive_entry_pathname(entry) : nullptr;
+      const std::string member = found != nullptr ? found : "a file";
+      if (member == "[Content_Types].xml" || member.starts_with("_rels/") ||
+          member.starts_with("docProps/") || member.starts_with("xl/") || member == "mimetype")
+        refuse("{}: this is an Excel workbook or the like; save its table as \"CSV UTF-8\"", name_);
+      if (archive_entry_filetype(entry) != AE_IFDIR && may_be_data(member)) return member;
+    }
+  }
+
+  /// Throws if more follows the data.
+  void check_end() {
+    if (is_zip()) {
+      const std::string other = next_member();
+      require(other.empty(), "{}: the zip holds both {} and {}; unpack it, and name one of them",
+              name_, in_quotes(member_), in_quotes(other));
+    } else if (archive_filter_bytes(archive_.get(), -1) < supplied_ || !next_bytes().empty()) {
+      // libarchive takes anything that does not start another part for the end of the data.
+      fail("the compressed data is followed by bytes that are not part of it");
+    }
+    member_.clear();
+  }
+
   bool has_raw_bytes() {
     if (stream_.avail_in > 0) return true;
     stream_.next_in = raw_.data();
@@ -79,12 +146,9 @@ class Decompressor : public std::streambuf {
 
   int_type underflow() override {
     const la_ssize_t size =
-        empty_ ? 0 : archive_read_data(archive_.get(), chunk_.data(), chunk_.size());
+        member_.empty() ? 0 : archive_read_data(archive_.get(), chunk_.data(), chunk_.size());
     check(size >= 0);
-    // libarchive takes anything that does not start another part for the end of the data.
-    if (size == 0 &&
-        (archive_filter_bytes(archive_.get(), -1) < supplied_ || !next_bytes().empty()))
-      fail("the compressed data is followed by bytes that are not part of it");
+    if (size == 0 && !member_.empty()) check_end();
     setg(chunk_.data(), chunk_.data(), chunk_.data() + size);
     return size > 0 ? traits_type::to_int_type(chunk_[0]) : traits_type::eof();
   }
@@ -110,7 +174,8 @@ class Decompressor : public std::streambuf {
   std::array<Bytef, 1 << 16> inflated_{};
   la_int64_t supplied_ = 0;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
-  bool empty_ = false;
+  /// The name of the file being read. Empty once it is over.
+  std::string member_;
   std::array<char, 1 << 16> chunk_{};
 };
 
@@ -125,7 +190,7 @@ Input::Input(const std::string& path)
 
 bool is_named_as_table(const std::string& path) {
   std::filesystem::path name = utf8_path(lower_case(path)).filename();
-  for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".lz4"}) {
+  for (const char* packed : {".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip"}) {
     if (name.extension() == packed) name = name.stem();
   }
   return name.extension() == ".csv" || name.extension() == ".tsv";
@@ -176,6 +241,10 @@ void require_no_data_at(const std::string& path) {
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): then it is not LIBSVM text.
   }
   require(!has_rows, "{} holds data, and a model would replace it; name another file", path);
+}
+
+void require_no_model_at(const std::string& path) {
+  require(!holds_model(utf8_path(path)), "{} is a model, and writing to it would destroy it", path);
 }
 
 void require_different_files(const std::string& input, const std::string& output) {

@@ -48,6 +48,9 @@ void order_data_and_model(std::string& data, std::string& model);
 /// looks like rows of data.
 void require_no_data_at(const std::string& path);
 
+/// For an output that is no model: throws `InputError` if it would replace one.
+void require_no_model_at(const std::string& path);
+
 /// Throws `InputError` if writing `output` would destroy `input`.
 void require_different_files(const std::string& input, const std::string& output);
 

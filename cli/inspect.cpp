@@ -25,8 +25,8 @@ std::string name_of(const Model& model, const Machine& machine) {
   return text(" for {} against {}", name(machine.positive_class), name(machine.negative_class));
 }
 
-/// Each machine's largest weights, and all of them in the JSON.
-void describe_weights(Report& report, const Model& model, std::size_t most) {
+/// Each machine's largest weights, and all of them in any JSON.
+void describe_weights(Report& report, const Model& model, std::size_t most, bool json) {
   const Annotations& annotations = model.annotations();
   const std::vector<std::string> names = annotations.table.columns.empty()
                                              ? annotations.column_names
@@ -38,12 +38,14 @@ void describe_weights(Report& report, const Model& model, std::size_t most) {
   const bool standardised = std::ranges::any_of(
       annotations.table.columns, [](const TableColumn& column) { return column.scale != 1; });
   Json all = Json::array();
-  for (std::size_t m = 0; m < w.rows(); ++m) {
+  for (std::size_t m = 0; m < w.rows() && (json || m < most); ++m) {
     std::vector<std::size_t> entries(w.offsets[m + 1] - w.offsets[m]);
     std::iota(entries.begin(), entries.end(), w.offsets[m]);
     // Appended in place, as an ordered object would search all its keys for each new one.
     auto& by_name = all.emplace_back(Json::object()).get_ref<Json::object_t&>();
-    for (const std::size_t k : entries) by_name.emplace_back(name(k), w.values[k]);
+    for (const std::size_t k : entries) {
+      if (json) by_name.emplace_back(name(k), w.values[k]);
+    }
     if (m >= most) continue;
     std::ranges::stable_sort(entries, std::greater{},
                              [&](auto k) { return std::abs(w.values[k]); });
@@ -170,7 +172,7 @@ ExitCode run(const ExplainArguments& arguments, const CommonArguments& common) {
   describe_model(report, model);
   describe_pairs(report, model, arguments.top);
   if (model.options().kernel.type == KernelType::linear)
-    describe_weights(report, model, arguments.top);
+    describe_weights(report, model, arguments.top, common.json);
   if (!arguments.data.empty()) {
     const auto source = RowSource::open(arguments.data, model, arguments.table);
     MarginTally tally(model, arguments.top);

@@ -89,6 +89,7 @@ void add_table_options(CLI::App& command, TableOptions& table) {
   add_columns("--drop", table.drop, "Columns to leave out");
   add_columns("--numeric", table.numeric, "Columns to take as numbers");
   add_columns("--categorical", table.categorical, "Columns to take as categories");
+  add_columns("--text", table.text, "Columns to take as free text");
   add_columns("--not-missing", table.not_missing,
               "Words such as NA that are classes or categories");
   command.add_flag("!--no-scale", table.standardise, "Do not standardise the numbers");
@@ -132,6 +133,11 @@ void add_data_and_model(CLI::App& command, DataArguments& arguments, CommonArgum
       "cpu, or cuda for an NVIDIA GPU [cpu]");
 }
 
+void add_positive_class(CLI::App& command, DataArguments& arguments) {
+  command.add_option("--positive", arguments.positive,
+                     "Of two classes, the one that scores are about [the rarer in training]");
+}
+
 /// What `tune` chooses for itself.
 void add_cost_options(CLI::App& command, SvmOptions& options) {
   CLI::Option* cost = command.add_option("-c,-C,--cost", options.C, "C, the penalty on slack [1]");
@@ -165,7 +171,10 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
       "svc, nu_svc, svr, nu_svr, one_class, linear_svc or linear_svr [svc, or by the target]");
   command.add_option_function<std::string>(
       "-k,--kernel",
-      [&](const std::string& name) { options.kernel.type = parse_kernel_type(name); },
+      [&](const std::string& name) {
+        options.kernel.type = parse_kernel_type(name);
+        arguments.kernel_given = true;
+      },
       "rbf, linear, poly, sigmoid or precomputed [rbf]");
   command.add_option("--degree", options.kernel.degree, "The polynomial's degree [3]");
   command.add_option("--coef0", options.kernel.coef0, "The constant in poly and sigmoid [0]");
@@ -176,6 +185,7 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
       .add_option("--class-weight", arguments.class_weights,
                   "LABEL=WEIGHT, or balanced; may be repeated")
       ->allow_extra_args(false);
+  add_positive_class(command, arguments);
   command.add_flag("--probability", options.probability, "Also fit class probabilities");
   command.add_option("--seed", options.seed, "The seed of the random split into folds [0]");
   command.add_option(
@@ -188,8 +198,8 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
   command.parse_complete_callback([&] {
     const bool was_linear = arguments.resumed && is_linear_formulation(arguments.start->options());
     if (!is_linear_formulation(options) || was_linear) return;
-    if (command.count("--kernel") == 0) options.kernel.type = KernelType::linear;
-    if (command.count("--tol") == 0) options.tol = 1e-4;
+    if (!arguments.kernel_given) options.kernel.type = KernelType::linear;
+    if (command.count("--tol") == 0) options.tol = kLinearTolerance;
   });
 }
 
@@ -230,14 +240,21 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   }
   {
     auto [command, arguments] = add_command<TrainArguments>(
-        app, "tune", "Cross-validate over C and gamma, then train with the best", R"(
-  karush tune patients.csv model.karush --target diagnosis
+        app, "tune", "Find the best model by cross-validation, and train it", R"(
+  karush tune patients.csv model.karush --target diagnosis --report report.html
   karush tune customers.csv model.karush --target left --group customer --metric auc
   karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
         common, code);
     add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
     add_training_options(command, arguments);
-    Grid& grid = arguments.grid.emplace();
+    add_time_limit(command, common);
+    Grid& grid = arguments.grid.emplace(Grid{.adaptive = true});
+    command
+        .add_option("--report", arguments.report,
+                    "An HTML page to write, from the folds' predictions")
+        ->each(prepare_output);
+    command.add_flag("!--full-grid", grid.adaptive,
+                     "Score every point of the grid on all the rows, and try nothing else");
     command
         .add_option("--costs", grid.Cs,
                     "The values of C [0.1 to 1000, or 0.001 to 100 for linear_svc and linear_svr]")
@@ -252,7 +269,7 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
     command.add_option("--folds", grid.folds, "The number of stratified folds [5]");
     command.add_option("--metric", arguments.metric,
                        "accuracy, balanced_accuracy, precision, recall, f1, auc or log_loss; mae, "
-                       "rmse or r2 [accuracy under the class weights, or r2]");
+                       "rmse or r2 [by the target and the class weights]");
     add_linear_options(command, arguments);
     add_table_options(command, arguments.table);
   }
@@ -276,8 +293,9 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
                   "Follow each prediction with each class's probability, by rising label")
         ->excludes(values);
     command.add_option("--threshold", arguments.threshold,
-                       "P or LABEL=P: predict the second of two classes, or LABEL, if its "
+                       "P or LABEL=P: predict the positive class, or LABEL, if its "
                        "probability is at least P");
+    add_positive_class(command, arguments);
     add_table_format(command, arguments.table);
     add_id(command, arguments.table,
            "The column to copy to the predictions; '' for none [the model's]");
@@ -293,6 +311,7 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
         ->each(prepare_output);
     command.add_flag("--show-rows", arguments.show_rows,
                      "Put the worst rows' IDs and main cells on the page");
+    add_positive_class(command, arguments);
     add_table_format(command, arguments.table);
     add_id(command, arguments.table, "The column that names those rows; '' for none [the model's]");
   }

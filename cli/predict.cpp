@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/files.h"
+#include "base/system.h"
 #include "input.h"
 #include "report.h"
 #include "rows.h"
@@ -49,6 +50,9 @@ class PredictionOutput {
   void finish(Report& report, const CommonArguments& common);
 
  private:
+  [[nodiscard]] std::string cell(std::string_view content) const {
+    return to_cell(on_terminal_ ? printable(content) : content);
+  }
   void add_to_summary(std::span<const std::string> ids, std::span<const double> predictions,
                       std::span<const double> numbers);
 
@@ -59,6 +63,7 @@ class PredictionOutput {
   bool as_table_;
   bool has_ids_;
   bool in_summary_ = false;
+  bool on_terminal_ = false;
   char separator_ = ' ';
   std::optional<AtomicFile> file_;
   std::string lines_;
@@ -126,12 +131,14 @@ PredictionOutput::PredictionOutput(const Model& model, const PredictArguments& a
   if (!arguments.output.empty() && arguments.output != "-")
     file_.emplace(utf8_path(arguments.output));
   in_summary_ = json && !file_;
+  on_terminal_ =
+      standard_output_is_terminal() && (!file_ || is_standard_output(utf8_path(arguments.output)));
   if (!as_table_) return;
   separator_ = lower_case(arguments.output).ends_with(".tsv") ? '\t' : ',';
-  if (has_ids_) lines_ = to_cell(source.id_column()) + separator_;
+  if (has_ids_) lines_ = cell(source.id_column()) + separator_;
   const std::string& target = model.annotations().table.target.name;
-  lines_ += to_cell(target.empty() ? "prediction" : target);
-  for (const std::string& heading : headings_) lines_ += separator_ + to_cell(heading);
+  lines_ += cell(target.empty() ? "prediction" : target);
+  for (const std::string& heading : headings_) lines_ += separator_ + cell(heading);
   lines_ += '\n';
 }
 
@@ -140,9 +147,9 @@ void PredictionOutput::add(std::span<const std::string> ids, std::span<const dou
   if (in_summary_) return add_to_summary(ids, predictions, numbers);
   const std::size_t width = headings_.size();
   for (std::size_t i = 0; i < predictions.size(); ++i) {
-    if (has_ids_) lines_ += to_cell(ids[i]) + separator_;
+    if (has_ids_) lines_ += cell(ids[i]) + separator_;
     const std::string label = label_text(model_, predictions[i]);
-    lines_ += as_table_ ? to_cell(label) : printable(label);
+    lines_ += as_table_ ? cell(label) : printable(label);
     for (const double value : numbers.subspan(i * width, width))
       lines_ += text("{}{}", separator_, value);
     lines_ += '\n';
@@ -194,7 +201,8 @@ void PredictionOutput::finish(Report& report, const CommonArguments& common) {
 /// Predicts one of two classes wherever its probability is at least a given one.
 class Threshold {
  public:
-  Threshold(const Model& model, const PredictArguments& arguments) : model_(model) {
+  Threshold(const Model& model, const PredictArguments& arguments)
+      : model_(model), positive_(model.annotations().positive_class.value_or(1)) {
     const std::string_view setting = arguments.threshold;
     const std::vector<double>& classes = model.classes();
     require(classes.size() == 2, "--threshold needs a model of two classes, and {} has {}",
@@ -233,7 +241,7 @@ class Threshold {
   }
 
   const Model& model_;
-  std::size_t positive_ = 1;
+  std::size_t positive_;
   double least_ = 0;
 };
 
@@ -242,7 +250,9 @@ class Threshold {
 ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.data, arguments.output);
   require_different_files(arguments.model, arguments.output);
-  const Model model = read_model(arguments.model);
+  require_no_model_at(arguments.output);
+  Model model = read_model(arguments.model);
+  name_positive_class(model.annotations(), model.classes(), arguments.positive);
   require(!arguments.probabilities || model.options().probability,
           "{} has no probabilities; train it with --probability", arguments.model);
   require(!arguments.decision_values || !is_regressor(model.options()),

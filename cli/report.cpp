@@ -203,15 +203,26 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::draw(const Progress& progress) {
   constexpr std::size_t kWidth = 30;
-  if (!std::isfinite(progress.kkt_violation)) return;
+  const double left = std::ceil(progress.seconds_left);
+  if (std::isnan(left) && !std::isfinite(progress.kkt_violation)) return;
+  const std::string state = std::isnan(left) ? text("violation {:.1e}", progress.kkt_violation)
+                            : left < 120     ? text("about {:.0f} s left", left)
+                                             : text("about {:.0f} min left", left / 60);
   const auto filled = static_cast<std::size_t>(progress.share_done * kWidth);
-  std::cerr << text("\r[{}{}] {:.1f} s, violation {:.1e}{}\033[K", std::string(filled, '#'),
-                    std::string(kWidth - filled, '-'), progress.seconds, progress.kkt_violation,
+  std::cerr << text("\r[{}{}] {:.1f} s, {}{}\033[K", std::string(filled, '#'),
+                    std::string(kWidth - filled, '-'), progress.seconds, state,
                     interrupts > 0 ? ", stopping" : "");
   drawn_ = true;
 }
 
 void catch_interrupts() { handle_interrupts(on_interrupt); }
+
+bool go_on_after_interrupt() {
+  if (requested_action == Action::abandon) return false;
+  interrupts = 0;
+  requested_action = Action::proceed;
+  return true;
+}
 
 bool was_interrupted() { return interrupts > 0; }
 

@@ -75,6 +75,9 @@ class ProgressBar {
 /// From now on it takes three of Ctrl-C or SIGTERM to end the process, so that a result is saved.
 void catch_interrupts();
 
+/// Lets later work run as if no signal had come. False if the user has asked to abandon all work.
+bool go_on_after_interrupt();
+
 /// Whether such a signal has been caught.
 bool was_interrupted();
 

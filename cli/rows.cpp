@@ -73,6 +73,7 @@ class TableSource : public RowSource {
               layout_.folding),
         encoder_(layout_),
         labels_(model.annotations(), model.classes()),
+        classes_(model.classes()),
         regression_(is_regressor(model.options())),
         needs_labels_(model.options().formulation != Formulation::one_class) {
     for (const std::string& warning : file_.warnings()) warn(warning);
@@ -110,9 +111,20 @@ class TableSource : public RowSource {
   }
   void keep_cells() override { keeps_cells_ = true; }
 
+  [[nodiscard]] std::vector<std::string> differences() const override {
+    std::vector<std::string> sentences = encoder_.warnings_of_drift();
+    if (unseen_rows_ > 0) sentences.push_back(unseen_labels_warning());
+    return sentences;
+  }
+
  private:
   [[nodiscard]] std::string quoted_name(std::size_t column) const {
     return in_quotes(file_.header().names()[column]);
+  }
+
+  [[nodiscard]] std::string unseen_labels_warning() const {
+    return text("in {}, the label is one that training never saw, such as {}; they count as wrong",
+                counted(unseen_rows_, "row"), join_some(unseen_labels_));
   }
 
   void add_row(Batch& batch) {
@@ -137,6 +149,14 @@ class TableSource : public RowSource {
     if (regression_ && std::isinf(label)) {
       refuse("column {} holds numbers, and {} is not one", quoted_name(column), in_quotes(cell));
     }
+    if (!regression_ && needs_labels_ && !std::isnan(label) &&
+        !std::ranges::binary_search(classes_, label)) {
+      constexpr std::size_t kMostLabelsNamed = 3;
+      const std::string name = in_quotes(trimmed(cell));
+      ++unseen_rows_;
+      if (unseen_labels_.size() < kMostLabelsNamed && std::ranges::count(unseen_labels_, name) == 0)
+        unseen_labels_.push_back(name);
+    }
     return label;
   }
 
@@ -152,6 +172,7 @@ class TableSource : public RowSource {
     ended_ = true;
     require(rows_ > 0, "{}: there are no rows below the header", name());
     for (const std::string& warning : encoder_.warnings()) warn(text("{}: {}", name(), warning));
+    if (unseen_rows_ > 0) warn(text("{}: {}", name(), unseen_labels_warning()));
     if (const TableFile::Skipped& skipped = file_.skipped(); skipped.count > 0) {
       warn(
           text("{}: skipped {}, the first on line {}; a row that is empty, repeats the header or "
@@ -165,6 +186,7 @@ class TableSource : public RowSource {
   TableFile file_;
   TableEncoder encoder_;
   LabelCoder labels_;
+  std::vector<double> classes_;
   bool regression_;
   bool needs_labels_;
   std::vector<std::size_t> columns_;
@@ -172,11 +194,26 @@ class TableSource : public RowSource {
   std::optional<std::size_t> weight_;
   std::optional<std::size_t> id_;
   std::size_t rows_ = 0;
+  std::size_t unseen_rows_ = 0;
+  std::vector<std::string> unseen_labels_;
   bool keeps_cells_ = false;
   bool ended_ = false;
 };
 
 }  // namespace
+
+std::map<double, double> TrainingRows::class_totals() const {
+  std::map<double, double> totals;
+  for (std::size_t i = 0; i < labels.size() && is_classifier(options); ++i)
+    totals[labels[i]] += weights.empty() ? 1 : weights[i];
+  return totals;
+}
+
+std::vector<double> TrainingRows::classes() const {
+  std::vector<double> found;
+  for (const auto& [label, total] : class_totals()) found.push_back(label);
+  return found;
+}
 
 void RowSource::for_each_batch(const Model& model, const Control& control, const UseBatch& use) {
   constexpr std::size_t kBatchNumbers = std::size_t{1} << 20;
@@ -206,6 +243,21 @@ std::unique_ptr<RowSource> RowSource::open(const std::string& path, const Model&
             path);
   }
   return std::make_unique<TableSource>(path, model, options);
+}
+
+void name_positive_class(Annotations& annotations, const std::vector<double>& classes,
+                         const std::string& name) {
+  if (name.empty()) return;
+  require(classes.size() == 2, "--positive needs two classes, and there are {}", classes.size());
+  const auto found = std::ranges::find(classes, LabelCoder(annotations, classes).code(name));
+  require(found != classes.end(), "--positive {} names no class", in_quotes(name));
+  annotations.positive_class = found - classes.begin();
+}
+
+std::vector<double> in_users_units(const Model& model, std::span<const double> values) {
+  std::vector<double> converted(values.size());
+  std::ranges::transform(values, converted.begin(), [&](double v) { return in_units(model, v); });
+  return converted;
 }
 
 TrainingRows read_as_trained(const std::string& path, const Model& model,

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,13 @@ struct TrainingRows {
 
   [[nodiscard]] Dataset dataset() const {
     return {.rows = rows.view(), .labels = labels, .weights = weights};
+  }
+  /// The weight of each class's rows, and the classes. Empty unless the options classify.
+  [[nodiscard]] std::map<double, double> class_totals() const;
+  [[nodiscard]] std::vector<double> classes() const;
+  /// Each of a table's folds scales the target itself, and is scored in the user's units.
+  [[nodiscard]] Dataset dataset_for_folds() const {
+    return {.rows = rows.view(), .labels = table ? table->targets : labels, .weights = weights};
   }
 };
 
@@ -57,6 +65,8 @@ class RowSource {
   [[nodiscard]] virtual bool is_table() const = 0;
   /// The name of the column that `Batch::ids` come from. Empty if there is none.
   [[nodiscard]] virtual std::string id_column() const { return ""; }
+  /// Once all rows are read: how they are unlike training's, in sentences that quote no feature.
+  [[nodiscard]] virtual std::vector<std::string> differences() const { return {}; }
   /// Has a table fill in `Batch::cells`.
   virtual void keep_cells() {}
 
@@ -69,6 +79,13 @@ class RowSource {
 /// Reads a whole table, decides what its columns and its task are, and encodes it. The decisions
 /// go into the report, and those that lose something are warnings too.
 TrainingRows read_training_table(const TrainArguments& arguments, int threads, Report& report);
+
+/// Makes the class that `--positive` names the positive one, unless that is empty.
+void name_positive_class(Annotations& annotations, const std::vector<double>& classes,
+                         const std::string& name);
+
+/// A regression's labels or predictions in the user's units. Classes stay as they are.
+std::vector<double> in_users_units(const Model& model, std::span<const double> values);
 
 /// All the rows that have a label, as they were trained on.
 TrainingRows read_as_trained(const std::string& path, const Model& model,

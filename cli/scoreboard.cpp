@@ -5,6 +5,8 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "rows.h"
+#include "svm/formulations/formulation.h"
 #include "table/vocabulary.h"
 
 namespace karush::cli {
@@ -27,7 +29,7 @@ std::string score_text(Metric metric, double score) {
 }
 
 std::string_view baseline_guess(Metric metric) {
-  if (metric >= Metric::mae) return "the mean";
+  if (metric >= Metric::mae) return metric == Metric::mae ? "the median" : "the mean";
   return metric == Metric::log_loss ? "the class shares" : "the commonest class";
 }
 
@@ -64,10 +66,6 @@ std::string_view title_of(Metric metric) {
 
 bool has_units(Metric metric) { return metric == Metric::mae || metric == Metric::rmse; }
 
-double in_units(const Annotations& annotations, Metric metric, double score) {
-  return has_units(metric) ? score * annotations.table.target.scale : score;
-}
-
 Json describe_scores(Report& report, const Annotations& annotations,
                      std::span<const double> classes, std::span<const Score> scores,
                      std::string_view indent, std::size_t rows) {
@@ -75,15 +73,13 @@ Json describe_scores(Report& report, const Annotations& annotations,
   std::string whose = ", class mean";
   if (classes.size() == 2) {
     const std::vector<std::string>& names = annotations.class_names;
-    json["positive_class"] = names.empty() ? Json(classes[1]) : Json(names[1]);
-    whose = " of " + (names.empty() ? text("{}", classes[1]) : names[1]);
+    const std::size_t c = annotations.positive_class.value_or(1);
+    json["positive_class"] = names.empty() ? Json(classes[c]) : Json(names[c]);
+    whose = " of " + (names.empty() ? text("{}", classes[c]) : names[c]);
   }
   Json baselines = Json::object();
   std::size_t width = 10;
-  for (const Score& score : scores) {
-    const Metric metric = score.metric;
-    const double value = in_units(annotations, metric, score.value);
-    const double baseline = in_units(annotations, metric, score.baseline);
+  for (const auto& [metric, value, baseline] : scores) {
     json[std::string(to_string(metric))] = value;
     baselines[std::string(to_string(metric))] = baseline;
     std::string shown = score_text(metric, value);
@@ -109,7 +105,9 @@ void Scoreboard::add(std::span<const double> truth, const Predictions& predictio
                      std::span<const double> weights) {
   outliers_ += std::ranges::count(predictions.labels, -1.0);
   weighted_ = !weights.empty();
-  evaluation_.add(truth, predictions, weights);
+  if (!is_regressor(model_.options())) return evaluation_.add(truth, predictions, weights);
+  evaluation_.add(in_users_units(model_, truth), {in_users_units(model_, predictions.labels)},
+                  weights);
 }
 
 void Scoreboard::write(Report& report) const {
@@ -117,7 +115,8 @@ void Scoreboard::write(Report& report) const {
   if (evaluation_.rows() == 0) return;
   std::vector<Score> scores;
   for (const Metric metric : metrics_for(model_.options())) {
-    scores.push_back(evaluation_.score(metric));
+    const std::optional<std::size_t> positive = model_.annotations().positive_class;
+    scores.push_back(positive ? evaluation_.score(metric, *positive) : evaluation_.score(metric));
   }
   const Json json = describe_scores(report, model_.annotations(), model_.classes(), scores, "",
                                     weighted_ ? 0 : evaluation_.rows());

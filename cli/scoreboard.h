@@ -16,12 +16,6 @@ std::string_view title_of(Metric metric);
 /// MAE and RMSE do.
 bool has_units(Metric metric);
 
-/// From the units of a model with these annotations to the user's.
-double in_units(const Annotations& annotations, Metric metric, double score);
-inline double in_units(const Model& model, Metric metric, double score) {
-  return in_units(model.annotations(), metric, score);
-}
-
 /// Adds a line for each score and its baseline, with `indent` before its name, and returns them as
 /// JSON. If `rows` is not 0, accuracy is also shown as a count of them.
 Json describe_scores(Report& report, const Annotations& annotations,
@@ -33,7 +27,7 @@ class Scoreboard {
  public:
   explicit Scoreboard(const Model& model);
 
-  /// As `Evaluation::add`, in the model's units.
+  /// As `Evaluation::add`. Takes the model's units, and scores in the user's.
   void add(std::span<const double> truth, const Predictions& predictions,
            std::span<const double> weights = {});
   void write(Report& report) const;

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t kMostCurves = 10;
 constexpr std::size_t kMostClassesInMatrix = 20;
 
-/// The sections on a classifier. Of two classes the rarer is the one sought.
+/// The sections on a classifier. Of two classes, the positive one is sought, or else the rarer.
 class ClassifierSections {
  public:
   ClassifierSections(const Model& model, const Findings& findings)
@@ -30,7 +30,7 @@ class ClassifierSections {
     total_ = std::accumulate(totals_.begin(), totals_.end(), 0.0);
     const std::span known = std::span(totals_).first(classes_);
     commonest_ = std::ranges::max_element(known) - known.begin();
-    sought_ = totals_[0] < totals_[1] ? 0 : 1;
+    sought_ = model.annotations().positive_class.value_or(totals_[0] < totals_[1] ? 0 : 1);
     for (std::size_t c = 0; c < classes_; ++c) {
       const bool has_both = totals_[c] > 0 && totals_[c] < total_;
       if (has_both && (classes_ > 2 || c == sought_)) plotted_.push_back(c);
@@ -65,22 +65,29 @@ class ClassifierSections {
     const std::string start =
         text("The model is right on {} of the rows, and {} is right on {}.",
              percent_text(accuracy.value), guess, percent_text(accuracy.baseline));
-    if (accuracy.value > accuracy.baseline) {
+    // A lead counts from two standard errors of a score that is due to chance.
+    const auto rows = static_cast<double>(evaluation_.rows());
+    const double lead = accuracy.value - accuracy.baseline;
+    if (lead > 2 * std::sqrt(accuracy.baseline * (1 - accuracy.baseline) / rows)) {
       return text("{} So it avoids {} of that guess's mistakes.", start,
                   percent_text(1 - (1 - accuracy.value) / (1 - accuracy.baseline)));
     }
     if (plotted_.empty()) return start + " These rows are all of one class, so they test little.";
+    const double by_chance = 1 / std::sqrt(rows * (1 - accuracy.baseline));
     if (const Score balanced = score(Metric::balanced_accuracy);
-        balanced.value > balanced.baseline + 0.1) {
-      if (classes_ > 2)
+        balanced.value > balanced.baseline + std::max(0.1, by_chance / 2)) {
+      if (classes_ > 2 || sought_ == commonest_)
         return start + " But unlike that guess, it finds rows of the rarer classes.";
       return text("{} But it finds {} of the {} rows, and that guess finds none.", start,
                   percent_text(score(Metric::recall).value), sought());
     }
-    return start + (score(Metric::auc).value >= 0.7
-                        ? " Its answers are no better than that guess, but it does rank the rows "
-                          "by how likely they are: see the curves."
-                        : " It is no better than that guess.");
+    if (score(Metric::auc).value >= 0.5 + std::max(0.2, by_chance)) {
+      return start +
+             " Its answers are hardly better than that guess, but it does rank the rows "
+             "by how likely they are: see the curves.";
+    }
+    return start +
+           (lead > 0 ? " So small a lead could be chance." : " It is no better than that guess.");
   }
 
   [[nodiscard]] Section summary() const {
@@ -289,11 +296,18 @@ class ClassifierSections {
           "karush predict applies one with the option --threshold, as in {}=0.2", name(sought_)));
       return section;
     }
+    std::vector<const OperatingPoint*> shown;
+    double least_gap = 0.1;
     for (const double share : {0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75}) {
       const OperatingPoint& point = *std::ranges::partition_point(
           points, [&](const OperatingPoint& p) { return flagged(p) < share; });
-      add(point, score_digits(point.threshold));
+      if (!shown.empty() && shown.back() != &point)
+        least_gap = std::min(least_gap, 10 * (shown.back()->threshold - point.threshold));
+      shown.push_back(&point);
     }
+    const int decimals = 2 - static_cast<int>(std::floor(std::log10(least_gap)));
+    for (const OperatingPoint* point : shown)
+      add(*point, text("{:.{}f}", point->threshold, std::min(decimals, 17)));
     section.notes.push_back(text(
         "The score is {}what karush predict --decision-values gives. The model's own threshold "
         "is 0.",

@@ -1,3 +1,5 @@
+#include "html/command.h"
+
 #include <iostream>
 
 #include "base/files.h"
@@ -21,6 +23,12 @@ std::string scope_of(const Model& model, const Findings& findings) {
   std::string scope =
       text("Its predictions of {} are compared with the right answers in {} of {}.",
            target_name(model), rows_text(evaluation.rows()), file_title(findings.data_name));
+  if (findings.folds > 0) {
+    scope += text(
+        " The rows were split into {} parts, and each part was predicted by a model that had "
+        "not seen it. The same parts chose the settings, so the figures are a little hopeful.",
+        findings.folds);
+  }
   if (findings.rows_skipped > 0) {
     scope += text(" That leaves out {} with no answer{}.", rows_text(findings.rows_skipped),
                   findings.weighted ? " or no weight" : "");
@@ -31,6 +39,10 @@ std::string scope_of(const Model& model, const Findings& findings) {
                   model.classes().empty() ? "The average error of guessing comes"
                                           : "AUC, the curves and the thresholds come",
                   rows_text(evaluation.rows_kept()));
+  }
+  if (std::vector<std::string> dropped = model.annotations().table.dropped; !dropped.empty()) {
+    for (std::string& name : dropped) name = text("“{}”", shortened(name));
+    scope += text(" The model does not use {}.", join_some(dropped));
   }
   return scope;
 }
@@ -43,47 +55,64 @@ std::vector<std::string> warnings_on(const Findings& findings) {
         "the report from rows that were kept out of training.",
         findings.overlap == TrainingOverlap::certain
             ? "This is the training data."
-            : "This file seems to include the training data."));
+            : "This file includes rows of the training data."));
   }
+  for (const std::string& difference : findings.differences)
+    warnings.push_back(text("This file is unlike the training data: {}.", difference));
   if (const std::size_t rows = findings.evaluation.rows(); rows < 100) {
     warnings.push_back(text("With only {}, these figures owe much to chance.", rows_text(rows)));
   }
   return warnings;
 }
 
-Page page_on(const Model& model, const ReportArguments& arguments, const Findings& findings) {
-  Page page{.title = "Report on " + file_title(arguments.model),
+Page page_on(const Model& model, const std::string& path, const Findings& findings,
+             bool show_rows) {
+  Page page{.title = "Report on " + file_title(path),
             .subtitle = scope_of(model, findings),
             .warnings = warnings_on(findings)};
   (model.classes().empty() ? describe_regression : describe_classifier)(page, model, findings);
-  page.sections.push_back(importance_section(model, findings));
-  page.sections.push_back(wrong_rows_section(model, findings, arguments.show_rows));
+  page.sections.push_back(importance_section(findings));
+  add_telling_words(page, model);
+  page.sections.push_back(wrong_rows_section(model, findings, show_rows));
   page.sections.push_back(certificate_section(model));
   return page;
 }
 
+void write_page(const Page& page, const std::string& path, Report& report) {
+  write_file(utf8_path(path), to_html(page));
+  report.add("verdict", page.verdict, "verdict", page.verdict);
+  report.add("warnings", page.warnings);
+  for (const std::string& warning : page.warnings) report.add_line("warning", warning);
+  report.add("report", path, "report", path);
+}
+
 }  // namespace
+
+void write_cross_validated_page(const Model& model, const TrainingRows& data,
+                                const TrainArguments& arguments, const CommonArguments& common,
+                                Report& report) {
+  const Findings findings = examine_folds(model, data, arguments, common);
+  write_page(page_on(model, arguments.model, findings, false), arguments.report, report);
+}
+
 }  // namespace html
 
 ExitCode run(const ReportArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.data, arguments.output);
   require_different_files(arguments.model, arguments.output);
-  const Model model = read_model(arguments.model);
+  require_no_model_at(arguments.output);
+  Model model = read_model(arguments.model);
+  name_positive_class(model.annotations(), model.classes(), arguments.positive);
   require(model.options().formulation != Formulation::one_class,
           "a report compares predictions with the right answers, and {} is a one-class model, "
           "which has none; karush predict lists its outliers",
           arguments.model);
   const html::Findings findings = html::examine(model, arguments, common);
-  const html::Page page = html::page_on(model, arguments, findings);
-  write_file(utf8_path(arguments.output), html::to_html(page));
-
   Report report;
   const std::size_t rows = findings.evaluation.rows();
   report.add("rows", rows, "rows", text("{}", rows));
-  report.add("verdict", page.verdict, "verdict", page.verdict);
-  report.add("warnings", page.warnings);
-  for (const std::string& warning : page.warnings) report.add_line("warning", warning);
-  report.add("report", arguments.output, "report", arguments.output);
+  html::write_page(html::page_on(model, arguments.model, findings, arguments.show_rows),
+                   arguments.output, report);
   report.print(std::cout, common);
   return ExitCode::success;
 }

@@ -9,34 +9,21 @@
 
 #include "base/numbers.h"
 #include "commands.h"
+#include "html/importance.h"
 #include "html/page.h"
+#include "rows.h"
 
 namespace karush::cli::html {
-
-/// Permutation importance (Breiman, 2001): how much worse a model scores when one column's values
-/// are shuffled among the rows.
-struct Importance {
-  Metric metric = Metric::accuracy;
-  /// The size of the sample that was scored, and how often each column was shuffled.
-  std::size_t rows = 0;
-  std::size_t repeats = 0;
-  /// For each column, the mean amount by which shuffling it makes the score worse.
-  std::vector<double> losses{};
-};
 
 /// Whether some rows are those that a model was trained on, whose scores would flatter it.
 enum class TrainingOverlap : std::uint8_t {
   none_found,
-  /// Every support vector is among the rows, though not at its own index. Rows with few distinct
-  /// values can do that by chance.
-  likely,
+  /// Many more of the model's `TrainingSample` are among the rows than chance would give.
+  partial,
   /// Every support vector is at its own index or, if the model keeps no rows, the data gives the
-  /// primal objective of its certificate.
+  /// objectives of its certificate.
   certain,
 };
-
-/// Importance takes one prediction of the sample for each column, so wider data goes without.
-inline constexpr std::size_t kMostColumnsShuffled = 1'000;
 
 struct WrongRow {
   /// A regression's absolute error, or the lead of the predicted class's probability or score over
@@ -53,6 +40,7 @@ struct WrongRow {
 };
 
 struct Findings {
+  /// In the user's units.
   Evaluation evaluation;
   std::string data_name{};
   bool is_table = false;
@@ -60,6 +48,10 @@ struct Findings {
   /// The rows that have no target, or a weight of 0.
   std::size_t rows_skipped = 0;
   TrainingOverlap overlap = TrainingOverlap::none_found;
+  /// As from `RowSource`.
+  std::vector<std::string> differences{};
+  /// 0 unless the rows are the training rows, and each was predicted by its fold's model.
+  std::size_t folds = 0;
   /// A sample of a regression's truths (x) and predictions (y), in the user's units.
   std::vector<Point> sample{};
   /// The original columns. Empty, as are the losses, if their importance was not measured.
@@ -68,11 +60,15 @@ struct Findings {
   /// Indices of `column_names`, the most important first.
   std::vector<Index> ranking{};
   std::string id_column{};
-  /// The worst first, in the model's units.
+  /// The worst first, in the user's units.
   std::vector<WrongRow> wrong_rows{};
 };
 
 /// Reads and scores the data, and shows its progress on a terminal.
 Findings examine(const Model& model, const DataArguments& arguments, const CommonArguments& common);
+
+/// The same for `tune`'s rows. It trains a model with this one's options for each fold.
+Findings examine_folds(const Model& model, const TrainingRows& data,
+                       const TrainArguments& arguments, const CommonArguments& common);
 
 }  // namespace karush::cli::html

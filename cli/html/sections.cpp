@@ -19,12 +19,10 @@ constexpr std::size_t kColumnsBesideWrongRows = 3;
 /// The truth, the prediction, and the error or the probability if there is one.
 std::vector<Cell> outcome_cells(const Model& model, const Findings& findings, const WrongRow& row) {
   if (model.classes().empty()) {
-    const double mae = in_units(model, Metric::mae, findings.evaluation.score(Metric::mae).value);
-    const double actual = in_units(model, row.truth);
-    const double predicted = in_units(model, row.prediction);
-    return {{amount_text(actual, mae)},
-            {amount_text(predicted, mae)},
-            {amount_text(std::abs(actual - predicted), mae)}};
+    const double mae = findings.evaluation.score(Metric::mae).value;
+    return {{amount_text(row.truth, mae)},
+            {amount_text(row.prediction, mae)},
+            {amount_text(row.error, mae)}};
   }
   std::vector cells{words(label_name(model, row.truth)), words(label_name(model, row.prediction))};
   if (model.options().probability) cells.push_back({percent_text(row.probability)});
@@ -45,6 +43,20 @@ std::string certificate_meaning(const Certificate& certificate) {
   return "Yes. A separate check after training proved that, within the tolerance, no model with "
          "these settings fits the training rows better. That shows that the calculation is right. "
          "Whether the model is useful is what the scores above show.";
+}
+
+/// Of the mean amount by which the model's error is smaller than that of guessing the median.
+double standard_error_of_gain(const Findings& findings) {
+  std::vector<double> gains(findings.sample.size());
+  std::ranges::transform(findings.sample, gains.begin(), &Point::x);
+  const double guess = median(gains);
+  std::ranges::transform(findings.sample, gains.begin(), [&](const Point& p) {
+    return std::abs(p.x - guess) - std::abs(p.x - p.y);
+  });
+  const auto count = static_cast<double>(gains.size());
+  const double mean = std::reduce(gains.begin(), gains.end()) / count;
+  for (double& gain : gains) gain -= mean;
+  return std::sqrt(sum_of_squares(gains) / count / static_cast<double>(findings.evaluation.rows()));
 }
 
 Section regression_charts(const Findings& findings) {
@@ -84,7 +96,7 @@ Section regression_charts(const Findings& findings) {
 
 }  // namespace
 
-Section importance_section(const Model& model, const Findings& findings) {
+Section importance_section(const Findings& findings) {
   Section section{.title = "Which columns matter"};
   if (findings.ranking.empty()) {
     section.paragraphs.push_back(
@@ -106,9 +118,7 @@ Section importance_section(const Model& model, const Findings& findings) {
   for (const Index j : findings.ranking) {
     const double loss = importance.losses[j];
     section.table.push_back({words(shortened(findings.column_names[j])),
-                             {has_units(metric) ? amount_text(in_units(model, metric, loss),
-                                                              in_units(model, metric, largest))
-                                                : score_digits(loss)},
+                             {has_units(metric) ? amount_text(loss, largest) : score_digits(loss)},
                              {.bar = loss > 0 ? loss / largest : 0}});
   }
   section.notes.push_back(text(
@@ -141,7 +151,8 @@ Section wrong_rows_section(const Model& model, const Findings& findings, bool sh
                                       findings.is_table ? "lines" : "rows", which,
                                       line_numbers(findings.wrong_rows)));
     section.notes.emplace_back(
-        "The page holds none of their cells, so that it can be passed on. The option --show-rows "
+        "The page holds none of their cells, so that it can be passed on. karush report "
+        "--show-rows "
         "adds them.");
     return section;
   }
@@ -211,8 +222,7 @@ void describe_regression(Page& page, const Model& model, const Findings& finding
   const auto row = [&](Metric metric, const char* title, const char* meaning) {
     const Score score = findings.evaluation.score(metric);
     const auto shown = [&](double value) {
-      const double amount = in_units(model, metric, value);
-      return Cell{has_units(metric) ? amount_text(amount, amount) : score_digits(amount)};
+      return Cell{has_units(metric) ? amount_text(value, value) : score_digits(value)};
     };
     return std::vector{words(title), shown(score.value), shown(score.baseline), words(meaning)};
   };
@@ -220,12 +230,14 @@ void describe_regression(Page& page, const Model& model, const Findings& finding
       row(Metric::mae, "Average error (MAE)", "How far off it is on average. 0 is perfect.");
   const Score mae = findings.evaluation.score(Metric::mae);
   page.verdict = text(
-      "The model's predictions of {} are off by {} on average, and always guessing the mean is off "
+      "The model's predictions of {} are off by {} on average, and always guessing the median is "
+      "off "
       "by {}. {}",
       target_name(model), average[1].text, average[2].text,
-      mae.value < mae.baseline
-          ? text("So its errors are {} smaller.", percent_text(1 - mae.value / mae.baseline))
-          : "It is no better than that guess.");
+      mae.value >= mae.baseline ? "It is no better than that guess."
+      : mae.baseline - mae.value <= 2 * standard_error_of_gain(findings)
+          ? "So small a lead could be chance."
+          : text("So its errors are {} smaller.", percent_text(1 - mae.value / mae.baseline)));
   page.sections.push_back(
       {.title = "How good is it?",
        .table = {{words("Score"), {"Model"}, {"Guessing"}, words("What it means")},
@@ -233,7 +245,8 @@ void describe_regression(Page& page, const Model& model, const Findings& finding
                  row(Metric::rmse, "RMSE", "The same, but large errors count for more."),
                  row(Metric::r2, "R²",
                      "The share of the variation between rows that it explains. 1 is perfect.")},
-       .notes = {"“Guessing” always answers the mean of these rows."}});
+       .notes = {"“Guessing” always answers the median of these rows for the average error, and "
+                 "their mean for the others."}});
   page.sections.push_back(regression_charts(findings));
 }
 

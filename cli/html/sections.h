@@ -11,7 +11,9 @@ namespace karush::cli::html {
 void describe_classifier(Page& page, const Model& model, const Findings& findings);
 void describe_regression(Page& page, const Model& model, const Findings& findings);
 
-Section importance_section(const Model& model, const Findings& findings);
+Section importance_section(const Findings& findings);
+/// For a linear model, a section for each column of text.
+void add_telling_words(Page& page, const Model& model);
 Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows);
 Section certificate_section(const Model& model);
 

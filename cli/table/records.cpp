@@ -21,6 +21,10 @@ std::pair<std::size_t, std::size_t> usual_width(std::span<const Record> records)
   return *std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; });
 }
 
+std::size_t count_regular(const std::vector<std::string>& lines, char separator) {
+  return usual_width(split_records(lines, separator, kEnoughRecords)).second;
+}
+
 /// A number with either decimal mark, or a time.
 bool is_value(const std::string& cell) {
   if (is_gap(cell)) return false;
@@ -60,7 +64,7 @@ bool RecordSplitter::add(std::string_view line, std::size_t number) {
   for (std::string_view rest = line;; rest.remove_prefix(1)) {
     if (!open_) {
       const std::string_view cell = take_unquoted(rest);
-      open_ = cell.starts_with('"');
+      open_ = opens_quotes(cell);
       if (open_) {
         rest = line.substr(cell.data() + 1 - line.data());
       } else {
@@ -91,10 +95,19 @@ void RecordSplitter::split_unquoted(std::string_view line) {
 
 /// Removes all before the next separator, or the last of a run, and returns it trimmed.
 std::string_view RecordSplitter::take_unquoted(std::string_view& rest) const {
-  const std::string_view cell = rest.substr(0, rest.find(separator_));
+  const std::string_view cell =
+      rest.substr(0, aligned_ ? rest.find_first_of(" \t") : rest.find(separator_));
   rest.remove_prefix(cell.size());
-  while (aligned_ && rest.starts_with("  ")) rest.remove_prefix(1);
+  while (aligned_ && rest.size() > 1 && (rest[1] == ' ' || rest[1] == '\t')) rest.remove_prefix(1);
   return trimmed(cell);
+}
+
+bool RecordSplitter::opens_quotes(std::string_view cell) const {
+  if (!cell.starts_with('"') || !splits_at_every_tab_) return cell.starts_with('"');
+  std::size_t quote = cell.find('"', 1);
+  while (quote != std::string_view::npos && cell.substr(quote).starts_with("\"\""))
+    quote = cell.find('"', quote + 2);
+  return quote == cell.size() - 1;
 }
 
 /// Goes from inside quotes to the cell's end. Returns false if the line ends first.
@@ -161,7 +174,7 @@ std::vector<Record> split_records(const std::vector<std::string>& lines, char se
 char find_separator(const std::vector<std::string>& lines, char usual,
                     const ExpectedNames& expected) {
   const auto regular_records = [&](char separator) {
-    return separator == 0 ? 0 : usual_width(split_records(lines, separator, kEnoughRecords)).second;
+    return separator == 0 ? 0 : count_regular(lines, way_to_split(lines, separator));
   };
   char best = 0;
   std::size_t most = 0;
@@ -176,11 +189,24 @@ char find_separator(const std::vector<std::string>& lines, char usual,
   const bool one_column = expected.size() == 1 && std::ranges::any_of(lines, [&](const auto& line) {
                             return expected.contains(line);
                           });
-  // Single spaces can leave a cell empty. Either may fit the header alone by chance, hence the + 1.
-  const std::size_t aligned = regular_records(kSpaces);
-  const std::size_t single = regular_records(' ');
-  if (one_column || std::max(aligned, single) <= 2 * most + 1) return best;
-  return single > aligned + 1 ? ' ' : kSpaces;
+  // They may fit the header alone by chance, hence the + 1.
+  return one_column || regular_records(' ') <= 2 * most + 1 ? best : ' ';
+}
+
+char way_to_split(const std::vector<std::string>& lines, char separator) {
+  // Single spaces can leave a cell empty.
+  if (separator == ' ')
+    return count_regular(lines, ' ') > count_regular(lines, kSpaces) + 1 ? ' ' : kSpaces;
+  const auto has_quote = [](const std::string& line) {
+    return line.find('"') != std::string::npos;
+  };
+  if (separator != '\t') return separator;
+  if (std::ranges::none_of(lines, has_quote)) return kEveryTab;
+  const auto count_irregular = [&](char way) {
+    const std::vector<Record> records = split_records(lines, way, lines.size());
+    return records.size() - usual_width(records).second;
+  };
+  return count_irregular(kEveryTab) <= count_irregular('\t') ? kEveryTab : '\t';
 }
 
 std::size_t find_header(std::span<const Record> records, const ExpectedNames& expected) {

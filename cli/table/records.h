@@ -13,15 +13,22 @@
 
 namespace karush::cli {
 
-/// As a separator, it stands for any run of spaces, as in a table whose columns are aligned.
+/// As a separator, it stands for any run of spaces and tabs, as in a table whose columns are
+/// aligned.
 inline constexpr char kSpaces = '\v';
+/// It stands for tabs that no quote hides. A cell is then quoted only if it is so from end to end.
+inline constexpr char kEveryTab = '\f';
 
 /// Splits lines into records of cells, as RFC 4180 says. A quoted cell may span lines. A quote
 /// that does not start its cell is text, such as the inch mark in 5" nail.
 class RecordSplitter {
  public:
   explicit RecordSplitter(char separator)
-      : separator_(separator == kSpaces ? ' ' : separator), aligned_(separator == kSpaces) {}
+      : separator_(separator == kSpaces     ? ' '
+                   : separator == kEveryTab ? '\t'
+                                            : separator),
+        aligned_(separator == kSpaces),
+        splits_at_every_tab_(separator == kEveryTab) {}
 
   /// Returns whether the line completes a record.
   bool add(std::string_view line, std::size_t number);
@@ -38,10 +45,12 @@ class RecordSplitter {
  private:
   void split_unquoted(std::string_view line);
   std::string_view take_unquoted(std::string_view& rest) const;
+  [[nodiscard]] bool opens_quotes(std::string_view cell) const;
   bool take_quoted(std::string_view& rest);
 
   char separator_;
   bool aligned_;
+  bool splits_at_every_tab_;
   bool open_ = false;
   bool malformed_ = false;
   std::size_t first_line_ = 0;
@@ -88,6 +97,10 @@ std::vector<Record> split_records(const std::vector<std::string>& lines, char se
 /// failing those a space. 0 if none does.
 char find_separator(const std::vector<std::string>& lines, char usual,
                     const ExpectedNames& expected);
+
+/// `kSpaces` for a space and `kEveryTab` for a tab, where the lines fit that as well. Otherwise the
+/// separator itself.
+char way_to_split(const std::vector<std::string>& lines, char separator);
 
 /// The index of the early record that has the most of the expected names. Among equals, it is the
 /// first that is about as full as the rows, which a title is not.

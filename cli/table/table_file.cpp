@@ -44,14 +44,14 @@ TableFile::TableFile(std::istream& stream, const std::string& file_name, const T
           "{}: no comma, semicolon, tab, bar or space separates its columns; name another with "
           "--separator",
           name());
-  if (format.separator == 0) format.separator = '\t';
   format = with_defaults(format, usual);
-  splitter_ = RecordSplitter(format.separator);
+  if (format.separator == 0) format.separator = '\t';
+  const char way = way_to_split(first_lines_, format.separator);
+  splitter_ = RecordSplitter(way);
   reader_ = CellReader(format, {.decimal = "say which with --decimal point or --decimal comma",
                                 .date_order = "say the order with --date-order dmy, mdy or ymd"});
 
-  const std::vector<Record> records =
-      split_records(first_lines_, format.separator, first_lines_.size());
+  const std::vector<Record> records = split_records(first_lines_, way, first_lines_.size());
   if (records.empty()) {
     read_record();  // Which reports a quote that is never closed.
     refuse("{}: there are no rows", name());

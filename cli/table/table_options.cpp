@@ -23,6 +23,7 @@ ColumnRoles::ColumnRoles(const Header& header, const TableOptions& options)
   for (const std::string& column : options.categorical) {
     assign(column, "--categorical", Feature::categorical);
   }
+  for (const std::string& column : options.text) assign(column, "--text", Feature::text);
   if (options.group.empty()) return;
   // A group may also be the ID, or a feature if an option says so.
   const std::size_t j = header.at(options.group, "for --group");

@@ -24,6 +24,7 @@ struct TableOptions {
   std::vector<std::string> drop{};
   std::vector<std::string> numeric{};
   std::vector<std::string> categorical{};
+  std::vector<std::string> text{};
   /// Words such as NA that are categories or classes, though they usually mark an empty cell.
   std::vector<std::string> not_missing{};
   bool standardise = true;
@@ -35,7 +36,7 @@ struct TableOptions {
 /// What the user's options make of each column of a training table.
 struct ColumnRoles {
   /// `inferred` leaves it to the cells.
-  enum class Feature : std::uint8_t { inferred, none, numeric, categorical };
+  enum class Feature : std::uint8_t { inferred, none, numeric, categorical, text };
 
   std::vector<Feature> features;
   std::optional<std::size_t> target;
@@ -56,8 +57,8 @@ struct TableDescription {
   const ColumnRoles& roles;
   const TableOptions& options;
   TargetKind target;
-  /// For all of Unicode. The layout keeps the part that it needs.
-  const CharacterMap& folding;
+  /// Its `folding` and `alphabet` are for all of Unicode. A model keeps the part that it needs.
+  const TableLayout& unicode;
 };
 
 }  // namespace karush::cli

@@ -105,24 +105,19 @@ bool is_generated_name(std::string_view column) {
          (column.starts_with("...") && parse_integer(column.substr(3)));
 }
 
-bool are_identifiers(std::span<const double> numbers, const std::string& column) {
-  constexpr std::size_t kFewestConsecutive = 20;
-  // Counts and codes soon have a value twice in succession, and so need no copy.
-  if (std::ranges::adjacent_find(numbers) != numbers.end()) return false;
-  std::vector<double> sorted;
-  for (const double x : numbers) {
-    if (std::isnan(x)) continue;
-    if (x != std::floor(x)) return false;
-    sorted.push_back(x);
+bool are_codes(std::span<const std::string_view> cells, std::span<const double> numbers,
+               const std::string& column) {
+  std::size_t length = 0;
+  bool is_padded = false;
+  bool has_one_length = true;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (std::isnan(numbers[i])) continue;
+    if (numbers[i] != std::floor(numbers[i])) return false;
+    is_padded = is_padded || (cells[i].starts_with('0') && is_numeric_code(cells[i]));
+    has_one_length = has_one_length && (length == 0 || length == cells[i].size());
+    length = cells[i].size();
   }
-  if (sorted.empty()) return false;
-  const auto [least, most] = std::ranges::minmax(sorted);
-  const bool are_years = least >= 1500 && most <= 2200;
-  const bool fill_range = sorted.size() >= kFewestConsecutive && !are_years &&
-                          most - least + 1 == static_cast<double>(sorted.size());
-  if (!fill_range && !is_named_as_key(column)) return false;
-  std::ranges::sort(sorted);
-  return std::ranges::adjacent_find(sorted) == sorted.end();
+  return (is_padded && has_one_length) || is_named_as_key(column);
 }
 
 bool are_class_labels(std::span<const double> numbers) {
@@ -133,10 +128,15 @@ bool are_class_labels(std::span<const double> numbers) {
   }
   if (counts.size() <= 2) return true;
   if (!all_whole(numbers) || 2 * counts.size() > numbers.size()) return false;
-  // A count or a rating has rare values at its ends. Many classes seldom do.
+  if (counts.size() <= 10) return true;
+  // Many classes are numbered from 0 or 1, as ages are not. A count or a rating has rare values at
+  // its ends.
+  const double first = counts.begin()->first;
+  const bool are_numbered = (first == 0 || first == 1) &&
+                            counts.rbegin()->first - first < static_cast<double>(counts.size());
   const std::size_t rarest =
       std::ranges::min_element(counts, {}, [](const auto& count) { return count.second; })->second;
-  return counts.size() <= 10 || (rarest >= 5 && 2 * rarest * counts.size() >= numbers.size());
+  return are_numbered && rarest >= 5 && 2 * rarest * counts.size() >= numbers.size();
 }
 
 void TextTable::add_row(std::span<const std::string_view> cells, std::size_t line) {
@@ -210,9 +210,77 @@ ColumnValues TextColumn::read_numbers_or_times() {
   return read_values(true);
 }
 
+bool TextColumn::counts_rows(const ColumnValues& read) const {
+  constexpr std::size_t kFewestConsecutive = 20;
+  // Other numbers soon have a fraction or a value twice in succession, and so need no copy.
+  const auto are_no_counts = [](double a, double b) { return a == b || a > std::floor(a); };
+  if (std::ranges::adjacent_find(read.values, are_no_counts) != read.values.end()) return false;
+  std::vector<double> sorted;
+  for (const std::string_view cell : table_.cells(index_, all_indices(table_.rows()))) {
+    if (const std::optional<double> number = parse_finite(cell)) sorted.push_back(*number);
+  }
+  std::ranges::sort(sorted);
+  return sorted.size() >= std::max(kFewestConsecutive, read.count) &&
+         (sorted.front() < 1500 || sorted.back() > 2200) &&
+         std::ranges::adjacent_find(sorted, [](double a, double b) { return b != a + 1; }) ==
+             sorted.end();
+}
+
+std::string TextColumn::read_unit(bool is_strict) const {
+  std::string_view unit;
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    const std::string_view own = unit_of(cells_[i]);
+    if (unit.empty()) unit = own;
+    if (!is_strict || own.empty() || own == unit) continue;
+    refuse(
+        "{}: column {} has numbers in {}, and {} is in {}; convert them to one unit, or give the "
+        "column to --numeric or --drop",
+        location(i), quoted_name(), unit, in_quotes(cells_[i]), own);
+  }
+  return std::string(unit);
+}
+
+void TextColumn::refuse_unclear_times(const ColumnValues& read) const {
+  const bool has_seconds = std::ranges::any_of(
+      cells_, [](std::string_view cell) { return std::ranges::count(cell, ':') == 2; });
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    const std::string_view cell = cells_[i];
+    try {
+      require_century(cell, read.values[i]);
+      // Beside 1:02:03, the 59:30 of a race is in minutes.
+      require(!has_seconds || cell.size() != 5 || cell[2] != ':' || !(read.values[i] > 1),
+              "{} could be in hours or in minutes; write it with hours, minutes and seconds",
+              in_quotes(cell));
+    } catch (const InputError& error) {
+      refuse("{}, column {}: {}", location(i), quoted_name(), error.what());
+    }
+  }
+}
+
+/// The words are no slips if they are most of the cells, the open ends of a few levels as 3+ is, or
+/// a good share of codes that have letters too.
+bool TextColumn::are_slips(const ColumnValues& read) const {
+  constexpr std::size_t kMostLevels = 20;
+  constexpr std::size_t kFewestCodes = 5;
+  if (read.words > read.count) return false;
+  if (read.is_time) return true;
+  bool are_open_ended = true;
+  std::size_t with_digits = 0;
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    const std::string_view cell = cells_[i];
+    if (!std::isnan(read.values[i]) || is_gap(cell)) continue;
+    const std::size_t digit = cell.find_first_of("0123456789");
+    are_open_ended = are_open_ended && digit != std::string_view::npos &&
+                     cell.find_first_of("+<>") != std::string_view::npos;
+    with_digits += digit != std::string_view::npos && digit > 0;
+  }
+  if (are_open_ended && DistinctTexts(cells_).texts.size() <= kMostLevels) return false;
+  return with_digits < std::max(kFewestCodes, cells_.size() / 10);
+}
+
 void TextColumn::refuse_stray_words(const ColumnValues& read, bool allow_none,
                                     std::string_view remedy) const {
-  if (read.words == 0 || (!allow_none && read.words > read.count)) return;
+  if (read.words == 0 || (!allow_none && !are_slips(read))) return;
   refuse("{}: column {} has {}, and {} is not one; correct it, or {}", location(read.first_word),
          quoted_name(), counted(read.count, read.is_time ? "date" : "number"),
          in_quotes(cells_[read.first_word]), remedy);
@@ -220,7 +288,7 @@ void TextColumn::refuse_stray_words(const ColumnValues& read, bool allow_none,
 
 Categories TextColumn::read_categories(const DistinctTexts& distinct) {
   const TableOptions& options = description_.options;
-  Categories found = find_categories(distinct, description_.folding, options);
+  Categories found = find_categories(distinct, description_.unicode.folding, options);
   if (!found.merged.empty()) {
     warn(text("in column {}, {} and {} count as one, since they look alike{}", quoted_name(),
               in_quotes(found.merged[0]), in_quotes(found.merged[1]),

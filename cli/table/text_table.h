@@ -45,9 +45,10 @@ bool are_only_words(std::span<const std::string_view> cells);
 /// Whether the name is one that pandas or readr gives to a column that had none.
 bool is_generated_name(std::string_view column);
 
-/// Whether the numbers other than NaN are whole, all different, and either named as keys or row
-/// numbers, or consecutive and no span of years.
-bool are_identifiers(std::span<const double> numbers, const std::string& column);
+/// Whether the cells' numbers name things, and measure nothing: they are whole, and either padded
+/// with zeros to one length or in a column that is named as a key.
+bool are_codes(std::span<const std::string_view> cells, std::span<const double> numbers,
+               const std::string& column);
 
 /// Whether the numbers look like a few classes, and not like a quantity. Requires no NaN.
 bool are_class_labels(std::span<const double> numbers);
@@ -105,6 +106,7 @@ class TextColumn {
              std::vector<std::string>& warnings);
 
   [[nodiscard]] const std::string& name() const { return description_.names[index_]; }
+  [[nodiscard]] const TableLayout& unicode() const { return description_.unicode; }
   /// For a message. A column with no name has its number.
   [[nodiscard]] std::string quoted_name() const;
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
@@ -115,7 +117,15 @@ class TextColumn {
   ColumnValues read_numbers() { return read_values(false); }
   /// As times if most of the filled cells are times, and otherwise as numbers.
   ColumnValues read_numbers_or_times();
-  /// Throws `InputError` if there are words, and either none is allowed or most cells are values.
+  /// Whether the whole column, with the rows that were left out, has consecutive whole numbers in
+  /// some order, which are no span of years.
+  [[nodiscard]] bool counts_rows(const ColumnValues& read) const;
+  /// The currency or percent sign of the numbers. Throws `InputError` for two currencies, if
+  /// `is_strict`.
+  [[nodiscard]] std::string read_unit(bool is_strict) const;
+  /// Throws `InputError` for a time that could mean two things.
+  void refuse_unclear_times(const ColumnValues& read) const;
+  /// Throws `InputError` if there are words, and either none is allowed or they look like slips.
   void refuse_stray_words(const ColumnValues& read, bool allow_none, std::string_view remedy) const;
 
   /// Warns of spellings that it merges.
@@ -125,6 +135,7 @@ class TextColumn {
 
  private:
   ColumnValues read_values(bool as_times);
+  [[nodiscard]] bool are_slips(const ColumnValues& read) const;
 
   const TextTable& table_;
   std::size_t index_;

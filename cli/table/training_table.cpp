@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <new>
 #include <optional>
-#include <set>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -19,7 +19,9 @@
 #include "karush/table.h"
 #include "rows.h"
 #include "svm/formulations/formulation.h"
+#include "table/scaling.h"
 #include "table/table_file.h"
+#include "table/training_sample.h"
 #include "table/type_inference.h"
 #include "table/vocabulary.h"
 
@@ -60,6 +62,36 @@ CharacterMap unicode_folding(bool match_case) {
                          to_utf8(std::span(parts).first(count)));
   }
   return folding;
+}
+
+CharacterKind unicode_kind(utf8proc_int32_t character) {
+  const utf8proc_property_t& property = *utf8proc_get_property(character);
+  const std::string_view category = utf8proc_category_string(character);
+  // The later parts of a Hangul syllable that is written in parts.
+  if (category[0] == 'M' || property.boundclass == UTF8PROC_BOUNDCLASS_V ||
+      property.boundclass == UTF8PROC_BOUNDCLASS_T)
+    return CharacterKind::mark;
+  // Thai, Lao, Tibetan, Myanmar and Khmer have no spaces, as the wide letters of East Asia have
+  // not.
+  const bool has_no_spaces = property.charwidth == 2 ||
+                             (character >= 0x0E00 && character < 0x10A0) ||
+                             (character >= 0x1780 && character < 0x1800);
+  if (category == "Sc" || category == "So" || (category == "Lo" && has_no_spaces))
+    return CharacterKind::single;
+  return category[0] == 'L' || category[0] == 'N' ? CharacterKind::letter
+                                                  : CharacterKind::separator;
+}
+
+TableLayout unicode_tables(bool match_case) {
+  // No later plane has letters.
+  constexpr utf8proc_int32_t kEnd = 0x40000;
+  TableLayout layout{.match_case = match_case, .folding = unicode_folding(match_case)};
+  CharacterKind last = CharacterKind::separator;
+  for (utf8proc_int32_t character = 0; character < kEnd; ++character) {
+    const CharacterKind kind = unicode_kind(character);
+    if (std::exchange(last, kind) != kind) layout.alphabet.emplace(character, kind);
+  }
+  return layout;
 }
 
 /// Two of the names that a reader would take for one, although they do not differ in letter case
@@ -104,33 +136,44 @@ void describe_task(Report& report, const TypedTable& table, bool formulation_giv
   report.add("target", target);
 }
 
+/// The names of the columns that pass the test.
+std::vector<std::string> columns_where(const TableLayout& layout, const auto& test) {
+  std::vector<std::string> names;
+  for (const TableColumn& column : layout.columns) {
+    if (std::invoke(test, column)) names.push_back(column.name);
+  }
+  return names;
+}
+
 void describe_columns(Report& report, const TableLayout& layout, const Header& header,
                       const ColumnRoles& roles, bool standardised) {
-  std::vector<std::string> numeric;
-  std::vector<std::string> times;
-  std::vector<std::string> categorical;
-  std::set<std::string> used{""};
-  for (const TableColumn& column : layout.columns) {
-    (column.is_time              ? times
-     : column.categories.empty() ? numeric
-                                 : categorical)
-        .push_back(column.name);
-    used.insert(column.name);
-  }
-  report.add_list("numeric", standardised ? "numbers, standardised" : "numbers", numeric);
-  report.add_list("times", standardised ? "times, standardised" : "times, in days", times);
-  report.add_list("categorical", "categories", categorical);
+  report.add_list(
+      "numeric", standardised ? "numbers, standardised" : "numbers",
+      columns_where(layout, [](const auto& c) { return c.is_numeric() && !c.is_time; }));
+  report.add_list("times", standardised ? "times, standardised" : "times, in days",
+                  columns_where(layout, &TableColumn::is_time));
+  report.add_list("categorical", "categories",
+                  columns_where(layout, [](const auto& c) { return !c.categories.empty(); }));
+  report.add_list("text", "text, by its words", columns_where(layout, &TableColumn::is_text));
   for (const auto& [role, column] :
        {std::pair("id", roles.id), {"weight", roles.weight}, {"group", roles.group}}) {
-    if (!column) continue;
-    const std::string& name = header.names()[*column];
-    report.add(role, name, role, name);
-    used.insert(name);
+    if (column) report.add(role, header.names()[*column], role, header.names()[*column]);
   }
-  if (roles.target) used.insert(header.names()[*roles.target]);
-  std::vector<std::string> dropped = header.names();
-  std::erase_if(dropped, [&](const std::string& name) { return used.contains(name); });
-  report.add_list("dropped", "dropped", dropped);
+  report.add_list("dropped", "dropped", layout.dropped);
+}
+
+void describe_scaling(Report& report, const TypedTable& table, const TableLayout& layout) {
+  std::vector<std::string> skewed = columns_where(layout, [](const auto& c) { return c.knee > 0; });
+  if (layout.target.knee > 0) skewed.push_back(layout.target.name);
+  report.add_list("logarithms", "skewed, as logarithms", skewed);
+  std::vector<std::string> wild;
+  for (std::size_t j = 0; j < layout.columns.size(); ++j) {
+    if (has_wild_numbers(layout.columns[j], table.columns[j], table.weights))
+      wild.push_back(layout.columns[j].name);
+  }
+  if (has_wild_numbers(layout.target, table.targets, table.weights))
+    wild.push_back(layout.target.name);
+  report.add_list("wild", "wild cells, held back", wild);
 }
 
 void describe_empty_cells(Report& report, const TypedTable& table, const TableLayout& layout) {
@@ -157,7 +200,8 @@ void describe_empty_cells(Report& report, const TypedTable& table, const TableLa
 
 TrainingRows read_training_table(const TrainArguments& arguments, int threads, Report& report) {
   const TableOptions& options = arguments.table;
-  const CharacterMap folding = unicode_folding(options.match_case);
+  const TableLayout unicode = unicode_tables(options.match_case);
+  const CharacterMap& folding = unicode.folding;
   std::vector<std::string> expected;
   if (!options.target.empty()) expected.push_back(options.target);
   Input input(arguments.data);
@@ -176,7 +220,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
                                      .roles = roles,
                                      .options = options,
                                      .target = target,
-                                     .folding = folding};
+                                     .unicode = unicode};
   std::vector<std::string> warnings;
   TypedTable table = infer_types(std::move(cells), file.reader(), description, threads, warnings);
   for (const std::string& warning : warnings) warn(warning);
@@ -188,17 +232,20 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   if (table.is_regression && target == TargetKind::either)
     result.options.formulation = Formulation::svr;
   TableLayout& layout = result.annotations.table;
-  layout = with_context(file.name(), [&] { return learn_layout(table, all, threads); });
+  layout =
+      with_context(file.name(), [&] { return learn_layout(table, all, result.options, threads); });
   result.annotations.class_names = table.class_names;
   TableRows encoded = encode_rows(table, layout, all);
   result.rows = std::move(encoded.rows);
   result.labels = std::move(encoded.labels);
   result.weights = std::move(encoded.weights);
+  table.layout.sample = layout.sample = sample_training_rows(result.dataset());
 
   if (file.header_line() > 1) report.add_line("header", text("line {}", file.header_line()));
   if (file.reader().format().decimal == ',') report.add_line("decimal mark", "comma");
   describe_task(report, table, arguments.formulation_given);
   describe_columns(report, layout, header, roles, options.standardise);
+  describe_scaling(report, table, layout);
   describe_empty_cells(report, table, layout);
   result.table = std::move(table);
   return result;

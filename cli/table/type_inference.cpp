@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 #include <map>
 #include <utility>
 
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "table/free_text.h"
 #include "table/vocabulary.h"
 
 namespace karush::cli {
@@ -15,21 +15,38 @@ namespace {
 
 using FeatureRole = ColumnRoles::Feature;
 
-/// A column with more is free text, unless the user says otherwise.
+/// A column with more is dropped, unless the user says otherwise.
 constexpr std::size_t kMostCategories = 1000;
 
 /// A column of `TypedTable`. It has no values if it is dropped.
 struct TypedColumn {
   TableColumn column{};
   std::vector<double> values{};
+  TermLists terms{};
 };
+
+/// Whether so many different values name the rows, and do not sort them into kinds. A few rows may
+/// all differ by chance.
+bool are_mostly_different(std::size_t different, std::size_t rows) {
+  constexpr std::size_t kFewValues = 20;
+  return different > kFewValues && 2 * different > rows;
+}
 
 TypedColumn drop_column(TextColumn& column, std::string_view reason) {
   column.warn(text("column {} is dropped, as {}", column.quoted_name(), reason));
   return {};
 }
 
-TypedColumn read_categorical(TextColumn& column, bool inferred) {
+/// `are_numbers` says that the cells are codes, which could be taken as numbers too.
+TypedColumn read_categorical(TextColumn& column, bool inferred, bool are_numbers = false) {
+  const auto has_space = [](std::string_view cell) {
+    return cell.find(' ') != std::string_view::npos;
+  };
+  const char* keeper =
+      are_numbers ? "--numeric"
+      : 2 * std::ranges::count_if(column.cells(), has_space) > std::ssize(column.cells())
+          ? "--text"
+          : "--categorical";
   const DistinctTexts distinct(column.cells());
   std::size_t filled = 0;
   std::size_t different = 0;
@@ -39,16 +56,26 @@ TypedColumn read_categorical(TextColumn& column, bool inferred) {
     ++different;
   }
   if (filled == 0) return drop_column(column, "it is empty");
-  if (inferred && filled > 2 && 10 * different > 9 * filled) {
-    return drop_column(column, "it holds unique identifiers; --categorical keeps it");
+  if (inferred &&
+      (are_mostly_different(different, filled) || (filled > 2 && different == filled))) {
+    return drop_column(column, text("it holds {}identifiers; {} keeps it",
+                                    different == filled ? "unique " : "", keeper));
   }
   Categories found = column.read_categories(distinct);
-  if (inferred) column.warn_of_quantities(found.names);
+  if (inferred && !are_numbers) column.warn_of_quantities(found.names);
   if (inferred && found.names.size() > kMostCategories) {
-    return drop_column(
-        column, text("it has {} different values; --categorical keeps it", found.names.size()));
+    return drop_column(column,
+                       text("it has {} different values; {} keeps it", found.names.size(), keeper));
   }
   return {{.name = column.name(), .categories = std::move(found.names)}, std::move(found.indices)};
+}
+
+TypedColumn read_text(TextColumn& column) {
+  TermLists terms = list_terms(column.cells(), column.unicode());
+  if (terms.names.empty()) return drop_column(column, "it has no words");
+  return {{.name = column.name(), .is_text = true},
+          std::vector<double>(column.cells().size()),
+          std::move(terms)};
 }
 
 /// `is_alone` says that no other column is left to the cells to decide.
@@ -58,6 +85,8 @@ TypedColumn read_feature(TextColumn& column, FeatureRole role, bool is_alone) {
     return std::ranges::all_of(column.cells(), is_missing) ? TypedColumn{}
                                                            : drop_column(column, "it has no name");
   }
+  if (role == FeatureRole::text || (inferred && is_free_text(column.cells(), column.unicode())))
+    return read_text(column);
   if (role == FeatureRole::categorical || (inferred && are_only_words(column.cells()))) {
     return read_categorical(column, inferred);
   }
@@ -65,10 +94,15 @@ TypedColumn read_feature(TextColumn& column, FeatureRole role, bool is_alone) {
   column.refuse_stray_words(read, !inferred, "give the column to --categorical or --drop");
   if (read.words > 0) return read_categorical(column, inferred);
   if (read.count == 0) return drop_column(column, "it is empty");
-  if (inferred && !is_alone && !read.is_time && are_identifiers(read.values, column.name())) {
-    return drop_column(column, "it holds unique identifiers; --numeric keeps it");
+  if (read.is_time) {
+    column.refuse_unclear_times(read);
+    return {{.name = column.name(), .is_time = true}, std::move(read.values)};
   }
-  return {{.name = column.name(), .is_time = read.is_time}, std::move(read.values)};
+  if (inferred && !is_alone && column.counts_rows(read))
+    return drop_column(column, "it holds unique identifiers; --numeric keeps it");
+  if (inferred && are_codes(column.cells(), read.values, column.name()))
+    return read_categorical(column, inferred, true);
+  return {{.name = column.name(), .unit = column.read_unit(inferred)}, std::move(read.values)};
 }
 
 std::vector<double> read_weights(TextColumn column) {
@@ -103,6 +137,8 @@ std::vector<std::string_view> names_to_match(const TypedTable& table) {
     names.emplace_back(column.name);
     names.insert(names.end(), column.categories.begin(), column.categories.end());
   }
+  for (const TermLists& lists : table.texts)
+    names.insert(names.end(), lists.names.begin(), lists.names.end());
   return names;
 }
 
@@ -121,7 +157,7 @@ class TypeInference {
     const TableOptions& options = given_.options;
     const ColumnRoles& roles = given_.roles;
     TableLayout& layout = table_.layout;
-    layout = {.match_case = options.match_case, .version = 2};
+    layout = {.match_case = options.match_case, .version = 3};
     table_.standardise = options.standardise;
     if (roles.target && given_.target != TargetKind::none) {
       read_target(*roles.target);
@@ -134,11 +170,13 @@ class TypeInference {
     }
     if (roles.group) table_.groups = read_groups(column(*roles.group));
     if (roles.id) layout.id = given_.names[*roles.id];
-    // Without an option, a table gives the same model whichever way it was saved.
-    if (options.format != TableFormat{}) layout.format = reader_.format();
-    layout.format.date_order = options.format.date_order;
+    layout.format = options.format;
+    layout.format.separator = reader_.format().separator;
     read_features(threads);
-    layout.folding = folding_for(names_to_match(table_), given_.folding);
+    layout.folding = folding_for(names_to_match(table_), given_.unicode.folding);
+    if (std::ranges::any_of(layout.columns, &TableColumn::is_text))
+      layout.alphabet = given_.unicode.alphabet;
+    for (const Index i : rows_) table_.lines.push_back(text_.line(i));
     return std::move(table_);
   }
 
@@ -171,6 +209,13 @@ class TypeInference {
 
     TextColumn labels = column(j);
     Categories classes = labels.read_categories(DistinctTexts(labels.cells()));
+    if (kind == TargetKind::either && are_mostly_different(classes.names.size(), rows_.size())) {
+      refuse(
+          "{}: the target {} has {} different values in {}, such as {}, so they are no classes; "
+          "if they are quantities, write them as plain numbers",
+          text_.name(), labels.quoted_name(), classes.names.size(), counted(rows_.size(), "row"),
+          in_quotes(classes.names[0]));
+    }
     if (!has_words && keep_numeric_labels(labels, classes.names)) return;
     if (has_words) labels.warn_of_quantities(classes.names);
     table_.class_names = std::move(classes.names);
@@ -221,7 +266,7 @@ class TypeInference {
       CellReader reader;
       TypedColumn typed{};
       std::vector<std::string> warnings{};
-      std::exception_ptr error{};
+      std::string error{};
     };
     const std::vector<FeatureRole>& roles = given_.roles.features;
     const bool is_alone = std::ranges::count(roles, FeatureRole::inferred) < 2;
@@ -232,18 +277,32 @@ class TypeInference {
       try {
         TextColumn cells(text_, j, rows_, given_, outcome.reader, outcome.warnings);
         outcome.typed = read_feature(cells, roles[j], is_alone);
-      } catch (const InputError&) {
-        outcome.error = std::current_exception();
+      } catch (const InputError& error) {
+        outcome.error = error.what();
       }
       text_.release(j);
     });
-    for (auto& [reader, typed, warnings, error] : outcomes) {
-      if (error) std::rethrow_exception(error);
+    std::vector<std::string> errors;
+    for (const Outcome& outcome : outcomes) {
+      if (!outcome.error.empty()) errors.push_back(outcome.error);
+    }
+    require(errors.empty(), "{}", join_some(errors, "\n"));
+    TableFormat& format = table_.layout.format;
+    format.usual_decimal = reader_.format().decimal;
+    for (std::size_t j = 0; j < outcomes.size(); ++j) {
+      auto& [reader, typed, warnings, error] = outcomes[j];
+      if (format.usual_decimal == 0) format.usual_decimal = reader.format().decimal;
+      const ColumnRoles& given = given_.roles;
+      const bool has_role =
+          j == given.target || j == given.id || j == given.weight || j == given.group;
+      if (typed.values.empty() && !has_role && !given_.names[j].empty())
+        table_.layout.dropped.push_back(given_.names[j]);
       warnings_.insert(warnings_.end(), warnings.begin(), warnings.end());
       if (typed.values.empty()) continue;
       if (typed.column.is_time) note_date_order(reader.format().date_order);
       table_.layout.columns.push_back(std::move(typed.column));
       table_.columns.push_back(std::move(typed.values));
+      table_.texts.push_back(std::move(typed.terms));
     }
   }
 

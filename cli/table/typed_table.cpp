@@ -2,115 +2,127 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-#include <utility>
+#include <functional>
 
 #include "base/text.h"
 #include "base/thread_pool.h"
+#include "table/scaling.h"
 #include "table/table_encoder.h"
+#include "table/words.h"
 
 namespace karush::cli {
 namespace {
 
-/// Of the numbers that are not NaN; halfway between the middle two of an even count. 0 if there
-/// are none.
-double median_without_gaps(std::vector<double> numbers) {
-  std::erase_if(numbers, [](double x) { return std::isnan(x); });
-  if (numbers.empty()) return 0;
-  const auto upper = numbers.begin() + std::ssize(numbers) / 2;
-  std::ranges::nth_element(numbers, upper);
-  if (numbers.size() % 2 == 1) return *upper;
-  return std::midpoint(*std::max_element(numbers.begin(), upper), *upper);
+/// The terms that the rows have, or the commonest of them if they are very many.
+TextTerms learn_terms(const TermLists& lists, std::span<const Index> rows,
+                      std::span<const double> weights) {
+  constexpr std::size_t kMostTerms = std::size_t{1} << 18;
+  TextTerms terms;
+  std::vector<double> rows_with(lists.names.size());
+  std::vector<Index> last_row(lists.names.size(), kNoIndex);
+  for (Index i = 0; i < rows.size(); ++i) {
+    terms.rows += weights[i];
+    for (const Index term : lists.of_row(rows[i])) {
+      if (std::exchange(last_row[term], i) != i) rows_with[term] += weights[i];
+    }
+  }
+  // Among equals, a word goes before a pair.
+  const auto rank = [&](Index term) {
+    return std::pair(rows_with[term], lists.names[term].find(' ') == std::string::npos);
+  };
+  std::vector<Index> kept = all_indices(rows_with.size());
+  std::erase_if(kept, [&](Index term) { return rows_with[term] == 0; });
+  if (kept.size() > kMostTerms) {
+    std::ranges::stable_sort(kept, std::greater{}, rank);
+    kept.resize(kMostTerms);
+    std::ranges::sort(kept);
+  }
+  for (const Index term : kept) {
+    terms.names.push_back(lists.names[term]);
+    terms.rows_with.push_back(rows_with[term]);
+  }
+  return terms;
 }
 
-/// The same, as if each number were repeated in proportion to its share.
-double median_by_share(std::span<const double> numbers, std::span<const double> shares) {
-  std::vector<std::pair<double, double>> sorted;
-  double half = 0;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    if (std::isnan(numbers[i])) continue;
-    sorted.emplace_back(numbers[i], shares[i]);
-    half += shares[i] / 2;
+/// Where each of the lists' terms stands among those that were learnt from them, or `kNoIndex`.
+std::vector<Index> positions_among(const TextTerms& terms, const TermLists& lists) {
+  std::vector<Index> positions(lists.names.size(), kNoIndex);
+  for (Index t = 0, next = 0; next < terms.names.size(); ++t) {
+    if (lists.names[t] == terms.names[next]) positions[t] = next++;
   }
-  std::ranges::sort(sorted);
-  const double rounding = half * kEpsilon<double> * static_cast<double>(4 * sorted.size());
-  double below = 0;
-  for (std::size_t i = 0; i + 1 < sorted.size(); ++i) {
-    below += sorted[i].second;
-    if (below > half + rounding) return sorted[i].first;
-    if (below >= half - rounding) return std::midpoint(sorted[i].first, sorted[i + 1].first);
-  }
-  return sorted.empty() ? 0 : sorted.back().first;
+  return positions;
 }
 
-/// Sets the centre and the scale to the mean and the standard deviation. Requires a number.
-void learn_standardisation(TableColumn& column, std::span<const double> numbers,
-                           std::span<const double> shares) {
-  const auto [least, most] = std::ranges::minmax(numbers);
-  column.centre = least;
-  if (least == most) return;
-  column.centre = std::transform_reduce(numbers.begin(), numbers.end(), shares.begin(), 0.0);
-  // Deviations are measured in the largest one, so that no square overflows or underflows.
-  const double largest = std::max(most - column.centre, column.centre - least);
-  double variance = 0;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const double deviation = (numbers[i] - column.centre) / largest;
-    variance += shares[i] * deviation * deviation;
-  }
-  column.scale = largest * std::sqrt(variance);
-  require(std::isnormal(column.scale),
-          "column {}: its numbers are too large or too small for float64", in_quotes(column.name));
+/// A kernel knows nothing beyond the rows that it saw. A novelty lies there, though, and a linear
+/// model goes on in a straight line.
+bool holds_to_range(const SvmOptions& options) {
+  return options.kernel.type != KernelType::linear && options.formulation != Formulation::one_class;
 }
 
 }  // namespace
 
-TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows, int threads) {
-  const bool weighted = !table.weights.empty();
+TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows,
+                         const SvmOptions& options, int threads) {
   std::vector<Index> counted_rows;
-  std::vector<double> shares;
+  std::vector<double> weights;
   for (const Index i : rows) {
-    if (weighted && table.weights[i] == 0) continue;
+    const double weight = table.weights.empty() ? 1 : table.weights[i];
+    if (weight == 0) continue;
     counted_rows.push_back(i);
-    shares.push_back(weighted ? table.weights[i] : 1);
+    weights.push_back(weight);
   }
-  require(!shares.empty(), "no row has a weight above 0");
-  const double total = std::reduce(shares.begin(), shares.end());
-  for (double& share : shares) share /= total;
+  require(!weights.empty(), "no row has a weight above 0");
 
-  const auto learn = [&](TableColumn& column, const std::vector<double>& cells) {
-    std::vector<double> numbers(shares.size());
+  const auto of_rows = [&](const std::vector<double>& cells) {
+    std::vector<double> numbers(weights.size());
     std::ranges::transform(counted_rows, numbers.begin(), [&](Index i) { return cells[i]; });
-    column.fill = weighted ? median_by_share(numbers, shares) : median_without_gaps(numbers);
-    if (!table.standardise) return;
-    std::ranges::replace_if(numbers, [](double x) { return std::isnan(x); }, column.fill);
-    learn_standardisation(column, numbers, shares);
+    return numbers;
   };
   TableLayout layout = table.layout;
-  ThreadPool({.threads = threads}).run(layout.columns.size(), [&](std::size_t j) {
-    if (layout.columns[j].categories.empty()) learn(layout.columns[j], table.columns[j]);
+  std::vector<double> targets;
+  if (table.is_regression && table.standardise)
+    targets = scale_target(layout.target, of_rows(table.targets), weights);
+  const Control control{.threads = threads};
+  ThreadPool(control).run(layout.columns.size(), [&](std::size_t j) {
+    TableColumn& column = layout.columns[j];
+    if (column.is_text) column.terms = learn_terms(table.texts[j], counted_rows, weights);
+    if (!column.is_numeric()) return;
+    if (!table.standardise) return learn_range(column, of_rows(table.columns[j]), weights);
+    scale_feature(column, of_rows(table.columns[j]), weights, targets);
+    if (!holds_to_range(options)) return;
+    if (std::isinf(column.limits.least)) column.limits.least = column.seen.least;
+    if (std::isinf(column.limits.most)) column.limits.most = column.seen.most;
   });
-  if (table.is_regression) learn(layout.target, table.targets);
   return layout;
 }
 
 TableRows encode_rows(const TypedTable& table, const TableLayout& layout,
                       std::span<const Index> rows) {
   const std::vector<std::size_t> starts = feature_starts(layout);
+  const std::size_t width = layout.columns.size();
+  std::vector<std::vector<Index>> positions(width);
+  for (std::size_t j = 0; j < width; ++j)
+    positions[j] = positions_among(layout.columns[j].terms, table.texts[j]);
   TableRows encoded;
   encoded.rows.columns = starts.back();
-  encoded.rows.indices.reserve(rows.size() * layout.columns.size());
-  encoded.rows.values.reserve(rows.size() * layout.columns.size());
-  const std::size_t width = layout.columns.size();
+  encoded.rows.indices.reserve(rows.size() * width);
+  encoded.rows.values.reserve(rows.size() * width);
   for (const Index i : rows) {
     for (std::size_t j = 0; j < width; ++j) {
       const TableColumn& column = layout.columns[j];
+      if (column.is_text) {
+        std::vector<Index> found;
+        for (const Index term : table.texts[j].of_row(i)) found.push_back(positions[j][term]);
+        append_terms(encoded.rows, column.terms, starts[j], std::move(found));
+        continue;
+      }
       const double value = table.columns[j][i];
       // The processor's own prefetching follows only a few columns at once.
       if (i + 16 < table.rows()) __builtin_prefetch(&table.columns[j][i + 16]);
       append_features(encoded.rows, column, starts[j], std::isnan(value) ? column.fill : value);
     }
     encoded.rows.offsets.push_back(std::ssize(encoded.rows.values));
-    encoded.labels.push_back((table.targets[i] - layout.target.centre) / layout.target.scale);
+    encoded.labels.push_back(layout.target.encode(table.targets[i]));
     if (!table.weights.empty()) encoded.weights.push_back(table.weights[i]);
   }
   return encoded;

@@ -7,17 +7,35 @@
 
 #include "base/numbers.h"
 #include "karush/matrix.h"
+#include "karush/options.h"
 #include "karush/table.h"
 
 namespace karush::cli {
 
+/// A column of free text, as the terms of each cell.
+struct TermLists {
+  /// In rising order.
+  std::vector<std::string> names{};
+  /// Row i has the indices of `names` from `offsets[i]` up to `offsets[i + 1]`.
+  std::vector<Index> terms{};
+  std::vector<std::size_t> offsets{0};
+
+  [[nodiscard]] std::span<const Index> of_row(std::size_t i) const {
+    return std::span(terms).subspan(offsets[i], offsets[i + 1] - offsets[i]);
+  }
+};
+
 /// A training table whose cells are read, but neither filled in nor scaled. Those two steps can
 /// then be learnt from any of its rows, such as a fold's.
 struct TypedTable {
-  /// All but the centres, scales and fills.
+  /// All but what `learn_layout` adds.
   TableLayout layout{};
   /// For each of the layout's columns, each row's number (NaN if it has none) or category index.
   std::vector<std::vector<double>> columns{};
+  /// For each of them too. Empty unless it is text, whose numbers above are all 0.
+  std::vector<TermLists> texts{};
+  /// Each row's line in the file.
+  std::vector<std::size_t> lines{};
   /// Each row's class label, or its target in the user's units.
   std::vector<double> targets{};
   /// Empty, or the name of each class, whose label is then its index.
@@ -42,10 +60,11 @@ struct TableRows {
   }
 };
 
-/// The table's layout, with each numeric column's median over `rows` as its fill and, if the table
-/// is to be standardised, the filled column's mean and standard deviation. So too for a
-/// regression's target. Weight k counts a row k times.
-TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows, int threads = 1);
+/// The table's layout, with what `rows` show for a model with these options: each text's terms, and
+/// each numeric column's fill, range and scaling. So too for a regression's target. Weight k counts
+/// a row k times. The options change only the features of numbers beyond the rows' range.
+TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows,
+                         const SvmOptions& options, int threads = 1);
 
 /// Requires a layout that was learnt from this table.
 TableRows encode_rows(const TypedTable& table, const TableLayout& layout,

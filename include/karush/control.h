@@ -15,6 +15,8 @@ struct Progress {
   double kkt_violation = std::numeric_limits<double>::infinity();
   /// A guess from 0 to 1, for a progress bar. It never falls.
   double share_done = 0;
+  /// An adaptive search's guess. NaN in other calls, and until there is one.
+  double seconds_left = std::numeric_limits<double>::quiet_NaN();
 };
 
 /// A progress callback's answer.

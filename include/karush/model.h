@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,8 @@ struct Annotations {
   TableLayout table{};
   /// Free text. The Python package keeps its estimator's parameters here.
   std::string notes{};
+  /// Of two classes, the index of the one that the command's scores and thresholds are about.
+  std::optional<std::size_t> positive_class{};
 };
 
 struct ModelData;

@@ -59,7 +59,8 @@ struct Score {
   Metric metric = Metric::accuracy;
   /// NaN where it is not defined, as AUC is not when all the rows are of one class.
   double value = 0;
-  /// The value of always guessing the scored rows' commonest class, class shares or mean.
+  /// The value of always guessing the scored rows' commonest class, class shares or mean, or for
+  /// MAE their median.
   double baseline = 0;
 };
 

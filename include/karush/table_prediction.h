@@ -26,7 +26,8 @@ struct TableCells {
 struct EncodedTable {
   /// For any of the model's methods.
   SparseMatrix rows{};
-  /// A sentence for each column in which a number was filled in, or a category is new.
+  /// A sentence for each column in which a number was filled in, a category is new, or the numbers
+  /// are unlike training's.
   std::vector<std::string> warnings{};
 };
 

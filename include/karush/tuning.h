@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,13 +29,22 @@ std::vector<Split> make_splits(const Dataset& data, const SvmOptions& options, s
 /// All of a dataset's rows, imputed and scaled by the statistics of one split's training rows.
 struct Preprocessed {
   SparseMatrix rows;
-  /// A regression is trained on (label − centre) / scale, and scored on the labels themselves.
+  /// A regression is trained on (label − centre) / scale, and scored on the labels themselves. A
+  /// `knee` is as in `TableColumn`.
   double centre = 0;
   double scale = 1;
+  double knee = 0;
 };
 
 /// Empty, or preprocessing that is fitted anew for each split, so that test rows cannot leak in.
 using Preprocessor = std::function<Preprocessed(const Split&)>;
+
+struct Scoring {
+  /// Of two classes, the index of the one whose precision, recall and F1 count.
+  std::size_t positive = 1;
+  /// Scores all splits' predictions together, in place of the mean of their scores.
+  bool pools = false;
+};
 
 struct CrossValidation {
   /// Each row's prediction, from the last split that tests it. NaN if none does.
@@ -46,7 +56,13 @@ struct CrossValidation {
 /// Trains on each split as `train` would, and predicts its test rows. Throws `Error` if stopped.
 CrossValidation cross_validate(const Dataset& data, const SvmOptions& options,
                                std::span<const Split> splits, const Preprocessor& preprocess = {},
-                               const Control& control = {});
+                               const Control& control = {}, const Scoring& scoring = {});
+
+/// Models that differ only in C, γ and ε.
+struct ModelFamily {
+  SvmOptions options;
+  Preprocessor preprocess{};
+};
 
 /// What to search, and how to score it.
 struct Grid {
@@ -66,6 +82,13 @@ struct Grid {
   /// point's options, a split without its test rows of weight 0, and their predictions.
   std::function<double(const SvmOptions&, const Split&, const Predictions&)> scorer{};
   Preprocessor preprocess{};
+  Scoring scoring{};
+  /// Scores all points on a sample of the rows, and fewer and fewer on larger ones. From the best
+  /// it climbs to better neighbours, up to two steps beyond the default values of C and γ.
+  bool adaptive = false;
+  /// For an adaptive search: a linear formulation to try too. It wins if its error is within 1% of
+  /// the other's.
+  std::optional<ModelFamily> linear{};
 };
 
 /// One point of the grid, and its score on each split, with rows counted by weight.
@@ -78,7 +101,28 @@ struct Trial {
   double epsilon = 0;
   /// For each of `Grid::metrics`, the mean over the splits on which it is defined.
   std::vector<Score> means{};
+  /// The rows that it was last cross-validated on: fewer than all if it was dropped early.
+  std::size_t rows = 0;
+  /// Whether it is of `Grid::linear`.
+  bool is_linear = false;
 };
+
+struct SearchResult {
+  /// By rising C, then ε, then γ; and then those of `Grid::linear`.
+  std::vector<Trial> trials;
+  std::size_t best = 0;
+  /// The best trial's options, and its `Trial::means` over every split, if it came to that.
+  SvmOptions options{};
+  std::vector<Score> scores{};
+  /// `optimal`, or why an adaptive search stopped early. The best is then the best so far, and
+  /// there are no trials if none had a score.
+  Status status = Status::optimal;
+};
+
+/// The search of `tune`, without the last fit. Throws `Error` if it is stopped, unless it is
+/// adaptive.
+SearchResult search(const Dataset& data, const SvmOptions& options, const Grid& grid,
+                    const Control& control = {});
 
 struct Tuning {
   /// By rising C, then ε, then γ.

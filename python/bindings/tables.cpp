@@ -36,13 +36,21 @@ nb::object encode_frame(const TableLayout& layout, const std::vector<FrameColumn
   return nb::make_tuple(to_arrays(encoder.take_rows()), encoder.warnings());
 }
 
+template <auto kMethod>
+auto map_numbers(const TableColumn& column, const Vector<double>& given) {
+  std::vector<double> numbers = vector_of(given);
+  for (double& number : numbers) number = (column.*kMethod)(number);
+  return to_array(std::move(numbers));
+}
+
 }  // namespace
 
 void bind_tables(nb::module_& module) {
   nb::class_<TableColumn>(module, "TableColumn")
       .def_ro("name", &TableColumn::name)
-      .def_ro("centre", &TableColumn::centre)
-      .def_ro("scale", &TableColumn::scale);
+      .def_ro("scale", &TableColumn::scale)
+      .def("encode", map_numbers<&TableColumn::encode>)
+      .def("decode", map_numbers<&TableColumn::decode>);
   nb::class_<TableLayout>(module, "TableLayout")
       .def_ro("columns", &TableLayout::columns)
       .def_ro("target", &TableLayout::target)

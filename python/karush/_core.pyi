@@ -40,8 +40,9 @@ class Options:
 
 class TableColumn:
     name: str
-    centre: float
     scale: float
+    def encode(self, numbers: _Floats, /) -> _Floats: ...
+    def decode(self, features: _Floats, /) -> _Floats: ...
 
 class TableLayout:
     columns: list[TableColumn]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.base import RegressorMixin
 
 from karush import _core
@@ -27,15 +28,13 @@ class BaseRegressor(RegressorMixin, BaseSVM):
         values = self._run(_core.Model.predict, X)[:, 0]
         if not self._fitted.table_columns:
             return values
-        target = self._fitted.model.annotations.table.target
-        return target.centre + target.scale * values
+        return self._fitted.model.annotations.table.target.decode(np.ascontiguousarray(values))
 
     def _labels(self, y: Any) -> Floats:
         labels = super()._labels(y)
         if not self.__sklearn_is_fitted__():
             return labels
-        target = self._fitted.model.annotations.table.target
-        return (labels - target.centre) / target.scale
+        return self._fitted.model.annotations.table.target.encode(np.ascontiguousarray(labels))
 
 
 @with_shared_docs

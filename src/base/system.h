@@ -21,6 +21,8 @@ std::from_chars_result double_from_chars(const char* start, const char* end, dou
 /// Makes the standard streams pass bytes unchanged, and a terminal show them as UTF-8.
 void prepare_standard_streams();
 
+bool standard_output_is_terminal();
+
 /// Whether standard error is a terminal that follows ANSI escape codes.
 bool standard_error_is_terminal();
 

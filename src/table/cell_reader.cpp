@@ -13,6 +13,8 @@
 namespace karush {
 namespace {
 
+constexpr std::array<std::string_view, 4> kCurrencies{"$", "€", "£", "¥"};
+
 bool take_prefix(std::string_view& rest, std::span<const std::string_view> prefixes) {
   const auto found = std::ranges::find_if(prefixes, [&](auto p) { return rest.starts_with(p); });
   if (found != prefixes.end()) rest.remove_prefix(found->size());
@@ -46,7 +48,6 @@ std::optional<std::string> take_whole_part(std::string_view& rest, char mark) {
 }
 
 std::optional<double> parse_number(std::string_view rest, char mark) {
-  constexpr std::array<std::string_view, 4> kCurrencies{"$", "€", "£", "¥"};
   constexpr std::array<std::string_view, 2> kMinuses{"-", "−"};
   constexpr std::array<std::string_view, 1> kPlus{"+"};
   constexpr std::array<std::string_view, 1> kPercent{"%"};
@@ -140,9 +141,29 @@ bool is_gap(std::string_view content) {
   return is_missing(content) || is_one_of(content, kGaps);
 }
 
+std::string_view unit_of(std::string_view content) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  if (content.empty() || (is_digit(content.front()) && is_digit(content.back()))) return "";
+  for (const std::string_view currency : kCurrencies) {
+    if (content.find(currency) != std::string_view::npos) return currency;
+  }
+  return content.find('%') == std::string_view::npos ? "" : "%";
+}
+
+void require_century(std::string_view content, double days) {
+  constexpr double kStartOf2040 = 25'567;
+  if (!(days >= kStartOf2040)) return;
+  std::size_t longest = 0;
+  for (std::string_view rest = content; !rest.empty(); rest.remove_prefix(!rest.empty()))
+    longest = std::max(longest, take_digits(rest).size());
+  require(longest >= 4, "the year of {} could start with 19 or with 20; write it with four digits",
+          in_quotes(content));
+}
+
 TableFormat with_defaults(TableFormat given, const TableFormat& usual) {
   const bool same_separator = given.separator == 0 || given.separator == usual.separator;
   if (given.decimal == 0 && same_separator) given.decimal = usual.decimal;
+  if (given.usual_decimal == 0 && same_separator) given.usual_decimal = usual.usual_decimal;
   if (given.date_order == DateOrder::unknown) given.date_order = usual.date_order;
   given.no_header = given.no_header || usual.no_header;
   return given;
@@ -169,7 +190,8 @@ void CellReader::observe_date_order(const TimeReadings& readings) {
 }
 
 char CellReader::decimal_mark() const {
-  if (given_.decimal != 0 || points_ + commas_ == 0) return given_.decimal;
+  if (given_.decimal != 0) return given_.decimal;
+  if (points_ + commas_ == 0) return given_.usual_decimal;
   return commas_ > points_ ? ',' : '.';
 }
 

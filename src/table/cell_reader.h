@@ -17,6 +17,13 @@ bool is_missing(std::string_view content);
 /// numbers.
 bool is_gap(std::string_view content);
 
+/// The currency or percent sign in a number's cell, or nothing.
+std::string_view unit_of(std::string_view content);
+
+/// Throws `InputError` if a date, read as so many days, has a year from 40 to 68. A birth and a
+/// loan's end both have such years, in different centuries.
+void require_century(std::string_view content, double days);
+
 /// `given`, with what it leaves open taken from `usual`. Another separator suggests another
 /// program, so then the usual decimal mark does not apply.
 TableFormat with_defaults(TableFormat given, const TableFormat& usual);

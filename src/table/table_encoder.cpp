@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "karush/table_prediction.h"
 #include "table/vocabulary.h"
+#include "table/words.h"
 
 namespace karush {
 namespace {
@@ -21,6 +22,16 @@ Index find_empty_category(const TableColumn& column, int version) {
 }
 
 }  // namespace
+
+double TableColumn::encode(double x) const {
+  x = std::clamp(x, limits.least, limits.most);
+  return ((knee > 0 ? std::asinh(x / knee) : x) - centre) / scale;
+}
+
+double TableColumn::decode(double feature) const {
+  const double x = centre + scale * feature;
+  return std::clamp(knee > 0 ? knee * std::sinh(x) : x, limits.least, limits.most);
+}
 
 Header::Header(std::vector<std::string> names, const CharacterMap& folding, std::string source,
                const char* if_single)
@@ -44,13 +55,16 @@ std::optional<std::size_t> Header::find(const std::string& name) const {
 
 std::size_t Header::at(const std::string& name, std::string_view reason) const {
   if (const std::optional<std::size_t> index = find(name)) return *index;
+  refuse("there is no column {}, {}; {}", in_quotes(name), reason, description());
+}
+
+std::string Header::description() const {
   const bool has_number = std::ranges::any_of(
       names_, [](const std::string& cell) { return parse_finite(cell).has_value(); });
   const char* advice = names_.size() == 1 ? if_single_
                        : has_number       ? ". Is the header missing?"
                                           : "";
-  refuse("there is no column {}, {}; {} has {}{}", in_quotes(name), reason, source_,
-         printable(join_some(names_)), advice);
+  return text("{} has {}{}", source_, printable(join_some(names_)), advice);
 }
 
 std::vector<std::size_t> feature_starts(const TableLayout& layout) {
@@ -63,7 +77,9 @@ std::vector<std::size_t> feature_starts(const TableLayout& layout) {
 std::vector<std::string> feature_names(const TableLayout& layout) {
   std::vector<std::string> names;
   for (const TableColumn& column : layout.columns) {
-    if (column.categories.empty()) names.push_back(column.name);
+    if (column.is_numeric()) names.push_back(column.name);
+    for (const std::string& term : column.terms.names)
+      names.push_back(text("{}: {}", column.name, term));
     for (const std::string& category : column.categories) {
       names.push_back(text("{}={}", column.name, category));
     }
@@ -82,9 +98,14 @@ TableLayout layout_of(const Model& model) {
 
 std::vector<std::size_t> find_columns(const TableLayout& layout, const Header& header) {
   std::vector<std::size_t> indices;
-  indices.reserve(layout.columns.size());
+  std::vector<std::string> missing;
   for (const TableColumn& column : layout.columns) {
-    indices.push_back(header.at(column.name, "which the model needs"));
+    const std::optional<std::size_t> index = header.find(column.name);
+    index ? indices.push_back(*index) : missing.push_back(in_quotes(column.name));
+  }
+  if (!missing.empty()) {
+    refuse("there is no column {}, which the model needs; {}", join_some(missing, " or "),
+           header.description());
   }
   return indices;
 }
@@ -101,12 +122,14 @@ TableEncoder::TableEncoder(const TableLayout& layout)
 void TableEncoder::add(std::string_view content, CellReader& reader) {
   content = trimmed(content);
   const TableColumn& column = layout_.columns[next_];
-  const ColumnState& state = states_[next_];
+  if (column.is_text) return add_text(content);
+  ColumnState& state = states_[next_];
   std::optional<double> number;
   Index category = kNoIndex;
   try {
     if (column.categories.empty()) {
       number = column.is_time ? reader.time(content) : reader.number(content);
+      if (column.is_time && number && layout_.version > 2) require_century(content, *number);
     } else {
       category = state.categories.find(content, reader);
     }
@@ -114,6 +137,12 @@ void TableEncoder::add(std::string_view content, CellReader& reader) {
     refuse("column {}: {}", in_quotes(column.name), error.what());
   }
   if (number) {
+    // A spreadsheet may leave out a currency, and that changes nothing.
+    const std::string_view unit = unit_of(content);
+    const bool matters =
+        column.unit == "%" || unit == "%" || (!unit.empty() && !column.unit.empty());
+    if (layout_.version > 2 && matters && unit != column.unit && std::abs(*number) > 0)
+      state.other_unit = unit;
     add_number(*number);
   } else if (column.categories.empty()) {
     refuse_cell(content);
@@ -127,7 +156,9 @@ void TableEncoder::add(std::string_view content, CellReader& reader) {
 void TableEncoder::add(double number) {
   const TableColumn& column = layout_.columns[next_];
   const ColumnState& state = states_[next_];
-  if (column.categories.empty()) {
+  if (column.is_text) {
+    add_text(std::isnan(number) ? "" : text("{}", number));
+  } else if (column.categories.empty()) {
     if (std::isinf(number) || (column.is_time && !std::isnan(number)))
       refuse_cell(text("{}", number));
     add_number(number);
@@ -146,6 +177,15 @@ void TableEncoder::refuse_cell(std::string_view content) const {
          column.is_time ? "one" : "a finite one");
 }
 
+void TableEncoder::add_text(std::string_view content) {
+  const TextTerms& terms = layout_.columns[next_].terms;
+  std::vector<Index> found;
+  for (const std::string& term : terms_in(content, layout_))
+    found.push_back(find_term(terms, term));
+  append_terms(rows_, terms, starts_[next_], std::move(found));
+  next_cell();
+}
+
 void TableEncoder::add_number(double number) {
   const TableColumn& column = layout_.columns[next_];
   if (std::isnan(number)) {
@@ -154,6 +194,9 @@ void TableEncoder::add_number(double number) {
     }
     ++states_[next_].replaced;
     number = column.fill;
+  } else {
+    ++states_[next_].numbers;
+    states_[next_].outside += number < column.seen.least || number > column.seen.most;
   }
   append_features(rows_, column, starts_[next_], number);
   next_cell();
@@ -180,8 +223,29 @@ SparseMatrix TableEncoder::take_rows() {
   return std::exchange(rows_, std::move(next));
 }
 
-std::vector<std::string> TableEncoder::warnings() const {
+std::vector<std::string> TableEncoder::warnings_of_drift() const {
+  const auto sign = [](std::string_view unit) {
+    return unit.empty() ? "no sign" : text("the sign {}", unit);
+  };
   std::vector<std::string> sentences;
+  for (std::size_t j = 0; j < states_.size(); ++j) {
+    const TableColumn& column = layout_.columns[j];
+    const ColumnState& state = states_[j];
+    if (state.other_unit) {
+      sentences.push_back(text("column {}: it has numbers with {}, and training's had {}",
+                               in_quotes(column.name), sign(*state.other_unit), sign(column.unit)));
+    }
+    if (2 * state.outside > state.numbers) {
+      sentences.push_back(
+          text("column {}: {} of its {} values lie outside the range seen in training",
+               in_quotes(column.name), state.outside, state.numbers));
+    }
+  }
+  return sentences;
+}
+
+std::vector<std::string> TableEncoder::warnings() const {
+  std::vector<std::string> sentences = warnings_of_drift();
   for (std::size_t j = 0; j < states_.size(); ++j) {
     const TableColumn& column = layout_.columns[j];
     const ColumnState& state = states_[j];

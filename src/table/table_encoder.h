@@ -33,7 +33,10 @@ class Header {
   /// The first column of that name or, failing that, the first whose name folds alike.
   [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
 
-  /// The same, but throws an `InputError` that lists the columns. `reason` says why the column is
+  /// For a message: where the header is, and its columns.
+  [[nodiscard]] std::string description() const;
+
+  /// As `find`, but throws an `InputError` that lists the columns. `reason` says why the column is
   /// needed, as in "for the target".
   [[nodiscard]] std::size_t at(const std::string& name, std::string_view reason) const;
 
@@ -51,7 +54,7 @@ class Header {
 /// Each column's first feature, and then the number of features.
 std::vector<std::size_t> feature_starts(const TableLayout& layout);
 
-/// The name of each feature: a numeric column's own, or "column=category".
+/// The name of each feature: a numeric column's own, "column=category" or "column: term".
 std::vector<std::string> feature_names(const TableLayout& layout);
 
 /// Appends the features of one cell to the row being built. `value` is the cell's number, or the
@@ -59,7 +62,7 @@ std::vector<std::string> feature_names(const TableLayout& layout);
 inline void append_features(SparseMatrix& rows, const TableColumn& column, std::size_t start,
                             double value) {
   const bool numeric = column.categories.empty();
-  const double entry = numeric ? (value - column.centre) / column.scale : 1;
+  const double entry = numeric ? column.encode(value) : 1;
   if (entry == 0) return;
   rows.indices.push_back(
       static_cast<std::int32_t>(start + (numeric ? 0 : static_cast<std::size_t>(value))));
@@ -70,7 +73,8 @@ inline void append_features(SparseMatrix& rows, const TableColumn& column, std::
 /// its named columns as they are. It has no columns if the model has no names.
 TableLayout layout_of(const Model& model);
 
-/// The index in the header of each of the layout's columns. Throws `InputError` if one is missing.
+/// The index in the header of each of the layout's columns. Throws `InputError` that names all
+/// missing ones.
 std::vector<std::size_t> find_columns(const TableLayout& layout, const Header& header);
 
 /// Turns a table's cells into rows of features. The layout must outlive it.
@@ -90,6 +94,8 @@ class TableEncoder {
 
   /// A sentence for each column whose cells could not all be used as they are.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// Those of them that say that a column's numbers are unlike training's. They quote no cell.
+  [[nodiscard]] std::vector<std::string> warnings_of_drift() const;
 
  private:
   struct ColumnState {
@@ -99,8 +105,14 @@ class TableEncoder {
     /// How many cells were filled in or of an unseen category, and the first of the latter.
     std::size_t replaced = 0;
     std::string example{};
+    /// How many cells were numbers, and how many of those outside the range that training saw.
+    std::size_t numbers = 0;
+    std::size_t outside = 0;
+    /// The sign of a number whose unit is not training's.
+    std::optional<std::string_view> other_unit{};
   };
 
+  void add_text(std::string_view content);
   void add_number(double number);
   void add_category(Index category, std::string_view content);
   void next_cell();

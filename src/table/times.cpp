@@ -165,11 +165,22 @@ TimeReadings parse_days_before_clock(std::string_view content) {
   return in_every_order(parse_finite(content.substr(0, content.rfind(' '))).value_or(kNaN));
 }
 
+/// ISO 8601's 20240131t134500 as 2024-01-31t13:45:00. Any other text stays as it is.
+std::string with_iso_marks(std::string content) {
+  const auto are_digits = [&](std::size_t first, std::size_t count) {
+    return std::ranges::count_if(std::string_view(content).substr(first, count), is_time_digit) ==
+           static_cast<std::ptrdiff_t>(count);
+  };
+  if (content.find('t') != 8 || !are_digits(0, 8) || !are_digits(9, 4)) return content;
+  if (are_digits(13, 2)) content.insert(13, ":");
+  return content.insert(11, ":").insert(6, "-").insert(4, "-");
+}
+
 }  // namespace
 
 std::optional<TimeReadings> parse_time(std::string_view content) {
   if (content.size() > 64 || std::ranges::none_of(content, is_time_digit)) return std::nullopt;
-  const std::string lower = lower_case(content);
+  const std::string lower = with_iso_marks(lower_case(content));
   const std::string_view whole = lower;
   TimeReadings readings{};
   if (std::size_t clock = whole.find(':'); clock != std::string_view::npos) {

@@ -2,21 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <unordered_set>
 
 #include "base/text.h"
 
 namespace karush {
 namespace {
-
-/// Removes and returns one UTF-8 character. Requires a byte.
-std::string_view take_character(std::string_view& rest) {
-  std::size_t size = 1;
-  while (size < rest.size() && (rest[size] & 0xC0) == 0x80) ++size;
-  const std::string_view character = rest.substr(0, size);
-  rest.remove_prefix(size);
-  return character;
-}
 
 std::string_view without_sign(std::string_view content) {
   return content.substr(content.starts_with('-') || content.starts_with('+') ? 1 : 0);
@@ -43,6 +34,14 @@ std::optional<double> value_of_name(const std::string& name) {
 
 }  // namespace
 
+std::string_view take_character(std::string_view& rest) {
+  std::size_t size = 1;
+  while (size < rest.size() && (rest[size] & 0xC0) == 0x80) ++size;
+  const std::string_view character = rest.substr(0, size);
+  rest.remove_prefix(size);
+  return character;
+}
+
 std::string fold(std::string_view content, const CharacterMap& folding, bool match_case) {
   std::string folded;
   while (!content.empty()) {
@@ -54,7 +53,7 @@ std::string fold(std::string_view content, const CharacterMap& folding, bool mat
 }
 
 CharacterMap folding_for(const std::vector<std::string_view>& names, const CharacterMap& folding) {
-  std::set<std::string, std::less<>> used;
+  std::unordered_set<std::string> used;
   for (const std::string_view name : names) {
     const std::string folded = fold(name, folding);
     for (std::string_view rest = folded; !rest.empty();) used.emplace(take_character(rest));
@@ -64,7 +63,7 @@ CharacterMap folding_for(const std::vector<std::string_view>& names, const Chara
     const std::string lower = lower_case(replacement);
     bool all_used = true;
     for (std::string_view rest = lower; all_used && !rest.empty();) {
-      all_used = used.contains(take_character(rest));
+      all_used = used.contains(std::string(take_character(rest)));
     }
     if (all_used) needed.emplace(character, replacement);
   }
@@ -130,8 +129,7 @@ LabelCoder::LabelCoder(const Annotations& annotations, std::vector<double> class
 double LabelCoder::code(std::string_view content, CellReader& reader) const {
   content = trimmed(content);
   if (annotations_.class_names.empty()) {
-    const TableColumn& target = annotations_.table.target;
-    return (reader.number(content).value_or(kInfinity) - target.centre) / target.scale;
+    return annotations_.table.target.encode(reader.number(content).value_or(kInfinity));
   }
   const Index index = names_.find(content, reader);
   if (index == kNoIndex) return is_gap(content) ? kNaN : kInfinity;
@@ -144,8 +142,7 @@ double LabelCoder::code(std::string_view content) const {
 }
 
 double in_units(const Model& model, double value) {
-  const TableColumn& target = model.annotations().table.target;
-  return target.centre + target.scale * value;
+  return model.annotations().table.target.decode(value);
 }
 
 std::string label_text(const Model& model, double value) {

@@ -15,6 +15,9 @@ namespace karush {
 
 // The one way in which names, categories and labels are compared.
 
+/// Removes and returns one UTF-8 character. Requires a byte.
+std::string_view take_character(std::string_view& rest);
+
 /// The text with each character replaced as `folding` says and, unless `match_case`, its ASCII
 /// letters in lower case. Texts that fold alike count as one.
 std::string fold(std::string_view content, const CharacterMap& folding, bool match_case = false);

@@ -42,3 +42,19 @@ def train(karush_command):
         return karush_command("train", "t.csv", "model", "--target", target, *options, code=code)
 
     return run
+
+
+@pytest.fixture
+def learnt():
+    """The saved model, but for what it notes of how its table was written."""
+
+    def read():
+        _, line, arrays = Path("model").read_bytes().split(b"\n", 2)
+        header = json.loads(line)
+        for note in "separator", "usual_decimal", "dropped":
+            del header["table"][note]
+        for column in header["table"]["columns"]:
+            del column["unit"]
+        return header, arrays[:-8]
+
+    return read

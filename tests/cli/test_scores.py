@@ -8,9 +8,9 @@ from sklearn import metrics, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import dump_svmlight_file, make_classification, make_regression
 from sklearn.impute import SimpleImputer
-from sklearn.model_selection import LeaveOneGroupOut, cross_validate
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict, cross_validate
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 
 def classification_scores(y, labels, probabilities, weights=None):
@@ -86,7 +86,10 @@ def test_a_regressions_scores_are_in_the_users_units(karush_command):
     karush_command("train", "t.csv", "model", "--target", "y")
     shown = karush_command.json("predict", "t.csv", "model")
     assert_scores(shown, regression_scores(y, shown["predictions"]), 1e-8)
-    assert_scores(shown["baseline"], regression_scores(y, np.full(len(y), y.mean())), 1e-8)
+    of_mean, of_median = (
+        regression_scores(y, np.full(len(y), c)) for c in (y.mean(), np.median(y))
+    )
+    assert_scores(shown["baseline"], of_mean | {"mae": of_median["mae"]}, 1e-8)
 
 
 def write_table(name, X, y, **columns):
@@ -142,14 +145,18 @@ def test_filling_and_scaling_are_learnt_inside_each_fold(karush_command, command
     )["cross_validation"]
 
     settings = {"C": 3, "gamma": 0.3, "tol": 1e-9}
-    regressor = TransformedTargetRegressor(svm.SVR(**settings), transformer=StandardScaler())
-    last, scoring = {
-        "classes": (svm.SVC(**settings), {"accuracy": "accuracy", "f1": "f1", "auc": "roc_auc"}),
-        "values": (regressor, {"r2": "r2", "mae": "neg_mean_absolute_error"}),
-    }[task]
-    pipeline = make_pipeline(SimpleImputer(strategy="median"), StandardScaler(), last)
-    theirs = cross_validate(pipeline, X, y, groups=groups, cv=LeaveOneGroupOut(), scoring=scoring)
-    assert_scores(shown, {name: abs(theirs[f"test_{name}"].mean()) for name in scoring}, 1e-4)
+    steps = SimpleImputer(strategy="median"), MinMaxScaler(clip=True), StandardScaler()
+    folds = {"groups": groups, "cv": LeaveOneGroupOut()}
+    if task == "classes":
+        scoring = {"accuracy": "accuracy", "f1": "f1", "auc": "roc_auc"}
+        pipeline = make_pipeline(*steps, svm.SVC(**settings))
+        theirs = cross_validate(pipeline, X, y == shown["positive_class"], scoring=scoring, **folds)
+        expected = {name: theirs[f"test_{name}"].mean() for name in scoring}
+    else:
+        regressor = TransformedTargetRegressor(svm.SVR(**settings), transformer=StandardScaler())
+        values = cross_val_predict(make_pipeline(*steps, regressor), X, y, **folds)
+        expected = regression_scores(y, values)
+    assert_scores(shown, expected, 1e-4)
 
 
 def test_groups_keep_copies_out_of_the_test_fold(karush_command):

@@ -40,10 +40,10 @@ def values(predict):
 
 
 @pytest.fixture
-def model_of(train):
+def model_of(train, learnt):
     def run(content, *options):
         train(content, *options)
-        return Path("model").read_bytes()
+        return learnt()
 
     return run
 
@@ -126,7 +126,7 @@ def test_gaps_among_categories_match_each_other(train, values):
 
 def test_accounting_formats(model_of):
     rows = "x,y\n{},a\n{},b\n{},b\n{},a\n"
-    written = rows.format(" $ -   ", '" $ 1,200.50 "', "$ (3.00)", "- €")
+    written = rows.format(" $ -   ", '" $ 1,200.50 "', "$ (3.00)", "- $")
     assert model_of(written) == model_of(rows.format(0, 1200.5, -3, 0))
 
 

@@ -149,11 +149,11 @@ RESAVINGS = {
 
 
 @pytest.mark.parametrize("resave", RESAVINGS.values(), ids=RESAVINGS)
-def test_a_resaved_table_gives_the_same_model(train, homes, resave):
+def test_a_resaved_table_gives_the_same_model(train, learnt, homes, resave):
     train(homes.to_csv(index=False), target="price")
-    clean = Path("model").read_bytes()
+    clean = learnt()
     train(resave(homes), target="price")
-    assert Path("model").read_bytes() == clean
+    assert learnt() == clean
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_resaved_table_gives_the_same_model(train, homes, resave):
         ('x,y\n1,"5" a"\n2,b\n', "line 2: a quote is misplaced"),
         ("g,x,y\na,1,1\nb,2,2\nTotal,3,3\n", "line 4: the last row starts with 'Total'"),
         ("x,y\n1,é\n".encode("latin-1"), "line 2: this is not UTF-8"),
-        ("x,y\n1,a\n".encode("utf-16"), "not UTF-8"),
+        ("x,y\n1,a\n".encode("utf-16"), "this is UTF-16 text; save it again as UTF-8"),
         ("x,y\n", "no rows below the header"),
         ("", "no rows"),
     ],

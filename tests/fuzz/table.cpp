@@ -15,11 +15,12 @@ namespace {
 using namespace karush;
 using namespace karush::cli;
 
-TypedTable read_to_train(TableFile& file, TableOptions options, const CharacterMap& folding) {
+TypedTable read_to_train(TableFile& file, TableOptions options, const TableLayout& unicode) {
   const Header& header = file.header();
   if (header.find("w")) options.weight = "w";
   if (header.find("g")) options.group = "g";
   if (header.find("c")) options.categorical = {"c"};
+  if (header.find("t")) options.text = {"t"};
   const ColumnRoles roles(header, options);
   TextTable cells(file.name(), header.names().size());
   while (file.next()) cells.add_row(file.cells(), file.line());
@@ -27,7 +28,7 @@ TypedTable read_to_train(TableFile& file, TableOptions options, const CharacterM
                                      .roles = roles,
                                      .options = options,
                                      .target = TargetKind::either,
-                                     .folding = folding};
+                                     .unicode = unicode};
   std::vector<std::string> warnings;
   return infer_types(std::move(cells), file.reader(), description, 1, warnings);
 }
@@ -53,16 +54,20 @@ TableRows read_to_predict(TableFile& file, const Annotations& annotations) {
 }  // namespace
 
 void parse(const std::string& bytes) {
-  static const CharacterMap folding{{"Ü", "u\u0308"}, {"ü", "u\u0308"}, {"\u00A0", " "}};
+  using enum CharacterKind;
+  static const TableLayout unicode{
+      .folding = {{"Ü", "u\u0308"}, {"ü", "u\u0308"}, {"\u00A0", " "}},
+      .alphabet = {
+          {'0', letter}, {0xA0, separator}, {0xC0, letter}, {0x300, mark}, {0x370, single}}};
   const bool no_header = bytes.size() % 8 == 3;
   const TableOptions options{.format = {.no_header = no_header}, .target = no_header ? "V1" : "y"};
   std::istringstream stream(bytes);
-  TableFile file(stream, "input", options.format, {}, {options.target}, folding);
-  const TypedTable table = read_to_train(file, options, folding);
+  TableFile file(stream, "input", options.format, {}, {options.target}, unicode.folding);
+  const TypedTable table = read_to_train(file, options, unicode);
   if (table.columns.empty()) return;
   const std::vector<Index> all = all_indices(table.rows());
   const Annotations annotations{.class_names = table.class_names,
-                                .table = learn_layout(table, all)};
+                                .table = learn_layout(table, all, {})};
   const TableRows trained = encode_rows(table, annotations.table, all);
 
   const TableLayout& layout = annotations.table;

@@ -64,6 +64,8 @@ std::from_chars_result double_from_chars(const char* start, const char* end, dou
 
 void prepare_standard_streams() {}  // They pass bytes unchanged already.
 
+bool standard_output_is_terminal() { return isatty(STDOUT_FILENO) != 0; }
+
 bool standard_error_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 bool is_standard_output(const std::filesystem::path& path) {

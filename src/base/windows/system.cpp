@@ -36,6 +36,11 @@ void prepare_standard_streams() {
   std::atexit([] { SetConsoleOutputCP(old_code_page); });
 }
 
+bool standard_output_is_terminal() {
+  DWORD mode = 0;
+  return GetConsoleMode(GetStdHandle(STD_OUTPUT_HANDLE), &mode) != 0;
+}
+
 bool standard_error_is_terminal() {
   HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
   DWORD mode = 0;

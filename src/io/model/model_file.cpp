@@ -47,19 +47,46 @@ Json parse_header(std::string_view json) {
   });
 }
 
+/// An infinite end is written as null.
+Json describe(const NumberRange& range) { return {range.least, range.most}; }
+
+NumberRange read_number_range(const Json& json) {
+  if (json.is_null()) return {};
+  return {or_null(json.at(0)).value_or(-kInfinity), or_null(json.at(1)).value_or(kInfinity)};
+}
+
 Json describe(const TableColumn& column) {
-  return {{"name", column.name},     {"categories", column.categories},
-          {"centre", column.centre}, {"scale", column.scale},
-          {"fill", column.fill},     {"is_time", column.is_time}};
+  Json json{{"name", column.name},           {"categories", column.categories},
+            {"centre", column.centre},       {"scale", column.scale},
+            {"fill", column.fill},           {"is_time", column.is_time},
+            {"knee", column.knee},           {"limits", describe(column.limits)},
+            {"seen", describe(column.seen)}, {"unit", column.unit}};
+  if (column.is_text) {
+    json["text"] = {{"terms", column.terms.names},
+                    {"rows_with", column.terms.rows_with},
+                    {"rows", column.terms.rows}};
+  }
+  return json;
 }
 
 TableColumn read_column(const Json& json) {
-  return {.name = json.at("name"),
-          .categories = json.at("categories"),
-          .centre = json.at("centre"),
-          .scale = json.at("scale"),
-          .fill = json.at("fill"),
-          .is_time = json.value("is_time", false)};
+  TableColumn column{.name = json.at("name"),
+                     .categories = json.at("categories"),
+                     .centre = json.at("centre"),
+                     .scale = json.at("scale"),
+                     .fill = json.at("fill"),
+                     .is_time = json.value("is_time", false),
+                     .knee = json.value("knee", 0.0),
+                     .limits = read_number_range(json.value("limits", Json())),
+                     .seen = read_number_range(json.value("seen", Json())),
+                     .unit = json.value("unit", ""),
+                     .is_text = json.contains("text")};
+  if (column.is_text) {
+    const Json& terms = json.at("text");
+    column.terms = {
+        .names = terms.at("terms"), .rows_with = terms.at("rows_with"), .rows = terms.at("rows")};
+  }
+  return column;
 }
 
 std::string describe_mark(char mark) { return std::string(mark == 0 ? 0 : 1, mark); }
@@ -80,7 +107,12 @@ Json describe(const TableLayout& table) {
           {"version", table.version},
           {"label_spellings", table.label_spellings},
           {"id", table.id},
-          {"weight", table.weight}};
+          {"weight", table.weight},
+          {"usual_decimal", describe_mark(table.format.usual_decimal)},
+          {"dropped", table.dropped},
+          {"alphabet", table.alphabet},
+          {"sample", table.sample.hashes},
+          {"sample_chance", table.sample.chance}};
 }
 
 TableLayout read_table(const Json& json) {
@@ -89,7 +121,8 @@ TableLayout read_table(const Json& json) {
   table.format = {.separator = read_mark(json.at("separator")),
                   .decimal = read_mark(json.at("decimal")),
                   .date_order = parse_date_order(json.value("date_order", "")),
-                  .no_header = json.value("no_header", false)};
+                  .no_header = json.value("no_header", false),
+                  .usual_decimal = read_mark(json.value("usual_decimal", ""))};
   for (const Json& pair : json.value("folding", Json::array())) {
     table.folding.emplace(pair.at(0).get<std::string>(), pair.at(1).get<std::string>());
   }
@@ -97,6 +130,17 @@ TableLayout read_table(const Json& json) {
   json.value("label_spellings", Json::array()).get_to(table.label_spellings);
   table.id = json.value("id", "");
   table.weight = json.value("weight", "");
+  json.value("dropped", Json::array()).get_to(table.dropped);
+  for (const Json& pair : json.value("alphabet", Json::array())) {
+    std::uint32_t code = 0;
+    std::uint8_t kind = 0;
+    read_integer(pair.at(0), code);
+    read_integer(pair.at(1), kind);
+    table.alphabet.emplace(code, CharacterKind{kind});
+  }
+  for (const Json& hash : json.value("sample", Json::array()))
+    read_integer(hash, table.sample.hashes.emplace_back());
+  table.sample.chance = json.value("sample_chance", 0.0);
   return table;
 }
 
@@ -118,35 +162,37 @@ LibsvmExtras read_extras(const Json& json) {
 
 Json header_of(const ModelData& model, const Annotations& annotations) {
   const SvmOptions& options = model.options;
-  return {{"formulation", to_string(options.formulation)},
-          {"kernel", to_string(options.kernel.type)},
-          {"gamma", or_null(options.kernel.gamma)},
-          {"degree", options.kernel.degree},
-          {"coef0", options.kernel.coef0},
-          {"C", unbounded(options.C)},
-          {"nu", options.nu},
-          {"epsilon", options.epsilon},
-          {"squared_loss", options.squared_loss},
-          {"l1_penalty", options.l1_penalty},
-          {"fit_intercept", options.fit_intercept},
-          {"class_weight", options.class_weight},
-          {"balance_classes", options.balance_classes},
-          {"probability", options.probability},
-          {"seed", options.seed},
-          {"tol", options.tol},
-          {"max_iter", options.max_iter},
-          {"cache_size", unbounded(options.cache_size)},
-          {"shrinking", options.shrinking},
-          {"columns", model.columns},
-          {"classes", model.classes},
-          {"labels_by_votes", model.labels_by_votes},
-          {"machines", model.machines.size()},
-          {"first_index", annotations.first_index},
-          {"class_names", annotations.class_names},
-          {"column_names", annotations.column_names},
-          {"table", describe(annotations.table)},
-          {"libsvm", describe(model.libsvm)},
-          {"notes", annotations.notes}};
+  return {
+      {"formulation", to_string(options.formulation)},
+      {"kernel", to_string(options.kernel.type)},
+      {"gamma", or_null(options.kernel.gamma)},
+      {"degree", options.kernel.degree},
+      {"coef0", options.kernel.coef0},
+      {"C", unbounded(options.C)},
+      {"nu", options.nu},
+      {"epsilon", options.epsilon},
+      {"squared_loss", options.squared_loss},
+      {"l1_penalty", options.l1_penalty},
+      {"fit_intercept", options.fit_intercept},
+      {"class_weight", options.class_weight},
+      {"balance_classes", options.balance_classes},
+      {"probability", options.probability},
+      {"seed", options.seed},
+      {"tol", options.tol},
+      {"max_iter", options.max_iter},
+      {"cache_size", unbounded(options.cache_size)},
+      {"shrinking", options.shrinking},
+      {"columns", model.columns},
+      {"classes", model.classes},
+      {"labels_by_votes", model.labels_by_votes},
+      {"machines", model.machines.size()},
+      {"first_index", annotations.first_index},
+      {"class_names", annotations.class_names},
+      {"positive_class", annotations.positive_class ? Json(*annotations.positive_class) : Json()},
+      {"column_names", annotations.column_names},
+      {"table", describe(annotations.table)},
+      {"libsvm", describe(model.libsvm)},
+      {"notes", annotations.notes}};
 }
 
 /// A key that an earlier format lacks gets the value under which the model predicts as it did.
@@ -176,6 +222,8 @@ void read_header(const Json& header, int format, ModelData& model, Annotations& 
   if (format >= 2) header.at("labels_by_votes").get_to(model.labels_by_votes);
   read_integer(header.at("first_index"), annotations.first_index);
   header.at("class_names").get_to(annotations.class_names);
+  if (const Json positive = header.value("positive_class", Json()); !positive.is_null())
+    read_integer(positive, annotations.positive_class.emplace());
   header.at("column_names").get_to(annotations.column_names);
   annotations.table = read_table(header.at("table"));
   model.libsvm = read_extras(header.at("libsvm"));

@@ -145,6 +145,20 @@ void require_trained_on(const ModelData& model, const MatrixView& rows) {
   }
 }
 
+namespace {
+
+void check_table_column(const TableColumn& column) {
+  const TextTerms& terms = column.terms;
+  const auto is_count = [&](double rows) { return rows > 0 && rows <= terms.rows; };
+  require(column.limits.least <= column.limits.most, "the limits of a table's column are reversed");
+  require((column.is_text ? column.categories.empty() : terms.names.empty()) &&
+              terms.rows_with.size() == terms.names.size() && std::ranges::is_sorted(terms.names) &&
+              std::ranges::all_of(terms.rows_with, is_count),
+          "the terms of a table's column must be those of a text, in order, each with its rows");
+}
+
+}  // namespace
+
 void check_annotations(const ModelData& model, const Annotations& annotations) {
   const auto require_fit = [](std::size_t size, const char* parts, std::size_t whole) {
     require(size == 0 || size == whole, "the annotations have {} {}, and the model needs {}", size,
@@ -154,7 +168,12 @@ void check_annotations(const ModelData& model, const Annotations& annotations) {
   for (const TableColumn& column : annotations.table.columns) {
     features += column.features();
     require(column.scale > 0, "the scale of a table's column must be more than 0");
+    check_table_column(column);
   }
+  check_table_column(annotations.table.target);
+  require(
+      !annotations.positive_class || (model.classes.size() == 2 && *annotations.positive_class < 2),
+      "the positive class must be one of two classes");
   require(annotations.first_index == 0 || annotations.first_index == 1,
           "the first index must be 0 or 1, not {}", annotations.first_index);
   require_fit(annotations.class_names.size(), "class names", model.classes.size());

@@ -7,6 +7,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "data/quantiles.h"
 #include "karush/scores.h"
 #include "svm/formulations/formulation.h"
 #include "svm/scores/tallies.h"
@@ -122,7 +123,8 @@ struct RowSample {
     return observations;
   }
 
-  [[nodiscard]] double mean_distance_from(double centre) const {
+  [[nodiscard]] double mean_distance_from_median() const {
+    const double centre = Quantiles(truths, weights).at(0.5);
     double sum = 0;
     for (std::size_t i = 0; i < truths.size(); ++i)
       sum += weights[i] * std::abs(truths[i] - centre);
@@ -254,7 +256,7 @@ Score Evaluation::score(Metric metric) const {
               state.confusion.entropy()};
     case Metric::mae:
       return {metric, sums.absolute_errors / state.weight,
-              state.sample.mean_distance_from(sums.truth_mean)};
+              state.sample.mean_distance_from_median()};
     case Metric::rmse:
       return {metric, std::sqrt(sums.squared_errors / state.weight),
               std::sqrt(sums.truth_squares / state.weight)};

@@ -163,15 +163,16 @@ std::vector<std::vector<Predictions>> predict_preprocessed(const TrainingSet& se
                                                            const Split& split,
                                                            const HeldOutPlan& plan,
                                                            ThreadPool& pool) {
-  const auto [rows, centre, scale] = plan.preprocess(split);
+  const auto [rows, centre, scale, knee] = plan.preprocess(split);
+  const TableColumn target{.centre = centre, .scale = scale, .knee = knee};
   const bool regression = is_regressor(plan.path[0]);
   std::vector<double> labels(set.data.labels.begin(), set.data.labels.end());
-  for (double& label : labels) label = regression ? (label - centre) / scale : label;
+  for (double& label : labels) label = regression ? target.encode(label) : label;
   const TrainingSet prepared({.rows = rows.view(), .labels = labels, .weights = set.sample_weights},
                              plan.path[0]);
   std::vector<std::vector<Predictions>> result = predict_splits(prepared, {&split, 1}, plan, pool);
   for (Predictions& predictions : result[0]) {
-    for (double& label : predictions.labels) label = regression ? centre + scale * label : label;
+    for (double& label : predictions.labels) label = regression ? target.decode(label) : label;
   }
   return result;
 }

@@ -42,6 +42,63 @@ TEST(Searches, ScoreEachPointAsPlainFitsDo) {
   }
 }
 
+/// Stripes that are far narrower than the default γ can follow.
+Table stripes(std::size_t rows) {
+  std::vector<Row> points;
+  Row labels;
+  for (std::size_t i = 0; i < rows; ++i) {
+    points.push_back({static_cast<double>(i)});
+    labels.push_back(static_cast<double>(18 * i / rows % 2));
+  }
+  return table(points, labels);
+}
+
+TEST(AdaptiveSearches, ClimbBeyondTheDefaultGridAndNoOther) {
+  const Table data = stripes(240);
+  const SearchResult whole = search(data.dataset(), {}, {.Cs = {1}});
+  const SearchResult adaptive = search(data.dataset(), {}, {.Cs = {1}, .adaptive = true});
+  EXPECT_GT(adaptive.trials[adaptive.best].gamma, whole.trials.back().gamma);
+  EXPECT_GT(adaptive.scores[0].value, whole.scores[0].value);
+  for (const Trial& trial : adaptive.trials) EXPECT_EQ(trial.C, 1);
+}
+
+TEST(AdaptiveSearches, DropPointsEarlyAndScoreTheBestOnEverySplit) {
+  const Table data = clouds(2000, 3, 2, 1, 2);
+  Grid grid{.Cs = {0.001, 0.1, 1}, .gammas = {0.01, 0.3, 30}};
+  const SearchResult whole = search(data.dataset(), {}, grid);
+  grid.adaptive = true;
+  const SearchResult adaptive = search(data.dataset(), {}, grid);
+  EXPECT_LT(std::ranges::min(adaptive.trials, {}, &Trial::rows).rows, data.size() / 2);
+  EXPECT_EQ(adaptive.trials[adaptive.best].rows, data.size());
+  EXPECT_NEAR(adaptive.scores[0].value, whole.trials[adaptive.best].mean_score, 0.002);
+  EXPECT_NEAR(adaptive.scores[0].value, whole.scores[0].value, 0.005);
+  EXPECT_EQ(search(data.dataset(), {}, grid, {.threads = 1}).best, adaptive.best);
+}
+
+TEST(AdaptiveSearches, KeepTheirBestWhenStoppedAtAnyCallback) {
+  const Table data = clouds(100, 2, 2, 1, 2);
+  const SvmOptions rival{.formulation = Formulation::linear_svc, .kernel = linear().kernel};
+  const Grid grid{.folds = 2, .adaptive = true, .linear = ModelFamily{rival}};
+  int kept = 0;
+  for (int last = 1;; last += 1 + last / 2) {
+    int calls = 0;
+    const Control control{
+        .threads = 1,
+        .progress =
+            [&](const Progress&) { return ++calls < last ? Action::proceed : Action::stop; },
+        .progress_interval = 0};
+    const SearchResult result = search(data.dataset(), {}, grid, control);
+    EXPECT_EQ(result.status, calls < last ? Status::optimal : Status::cancelled);
+    if (calls < last) break;
+    EXPECT_TRUE(kept == 0 || !result.trials.empty());
+    if (result.trials.empty()) continue;
+    EXPECT_EQ(result.options.C, result.trials[result.best].C);
+    EXPECT_FALSE(std::isnan(result.trials[result.best].mean_score));
+    ++kept;
+  }
+  EXPECT_GT(kept, 2);
+}
+
 TEST(Folds, KeepEachGroupTogether) {
   const Table data = clouds(60, 2, 2, 1);
   std::vector<std::uint32_t> groups(data.size());
