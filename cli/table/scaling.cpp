@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "base/numbers.h"
 #include "base/text.h"
@@ -136,7 +137,7 @@ void scale_feature(TableColumn& column, std::span<const double> numbers,
   if (knee == 0 || targets.empty()) return;
   if (squared_correlation(scale_numbers(plain, 0, quantiles, numbers, weights), targets, weights) >
       squared_correlation(features, targets, weights) + kClearLead)
-    column = plain;
+    column = std::move(plain);
 }
 
 bool has_wild_numbers(const TableColumn& column, std::span<const double> numbers,
