@@ -89,7 +89,7 @@ class KernelCache : public Gram {
     const double length = beta.matrix().norm();
     const double lost = kLeastTerm * static_cast<double>(beta.size());
     const double stored = storage * beta.abs().sum() + lost;
-    const auto [values, squares] = sum_lines(known, positions_of(targets), true, pool);
+    const LineSums lines = sum_lines(known, positions_of(targets), true, pool);
     const SumBound bound(gram_.rows(), known.rows, pool);
     pool.run_ranges(
         targets.size(), simd::kPanelWidth<float>, [&](std::size_t begin, std::size_t end) {
@@ -97,9 +97,9 @@ class KernelCache : public Gram {
               gram_.rows().template select<float>(targets.subspan(begin, end - begin), pool);
           const SumBound::Factors factors = bound.at(*some.rows, some.members);
           for (std::size_t t = begin; t < end; ++t) {
-            const double size = std::sqrt(squares[t]) + storage * length + lost;
+            const double size = std::sqrt(lines.squares[t]) + storage * length + lost;
             const double norm = std::sqrt((*some.rows)[some.members[t - begin]].squared_norm);
-            sums.values[t] += unit * values[t];
+            sums.values[t] += unit * lines.values[t];
             sums.errors[t] += unit * (factors.error(norm, size, length) + stored);
           }
         });
