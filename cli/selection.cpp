@@ -43,12 +43,10 @@ double value_among(std::span<const Score> scores, Metric metric) {
 }
 
 void report_held_out_scores(Report& report, const TrainingRows& data, std::span<const Score> scores,
-                            std::size_t folds) {
+                            std::size_t folds, const Scoring& scoring) {
   const bool grouped = data.table && !data.table->groups.empty();
-  report.add_line("held-out scores",
-                  text("{} {} folds{}",
-                       scoring_for(data, splits_for(data, folds)).pools ? "over all" : "means of",
-                       folds, grouped ? " of whole groups" : ""));
+  report.add_line("held-out scores", text("{} {} folds{}", scoring.pools ? "over all" : "means of",
+                                          folds, grouped ? " of whole groups" : ""));
   Json json = describe_scores(report, data.annotations, data.classes(), scores, "  ");
   const auto is_guess = [](const Score& score) {
     return score.metric == Metric::balanced_accuracy &&
@@ -115,15 +113,14 @@ SvmOptions linear_counterpart(SvmOptions options) {
   return options;
 }
 
+/// Adds what depends on the class weights, which may change between two searches.
 Grid grid_for(const TrainingRows& data, const TrainArguments& arguments, Grid grid, Device device) {
   const SvmOptions& options = data.options;
   grid.metrics = metrics_for(options);
   grid.metrics.insert(grid.metrics.begin(), arguments.metric.empty()
                                                 ? default_metric(data)
                                                 : parse_metric(arguments.metric, options));
-  grid.splits = splits_for(data, grid.folds);
   grid.preprocess = preprocessor_for(data, options);
-  grid.scoring = scoring_for(data, grid.splits);
   if (grid.adaptive && !arguments.formulation_given && !arguments.kernel_given &&
       grid.gammas.empty() && device == Device::cpu) {
     const SvmOptions linear = linear_counterpart(options);
@@ -202,15 +199,18 @@ std::vector<Split> splits_for(const TrainingRows& data, std::size_t folds) {
 void report_cross_validation(Report& report, const TrainingRows& data, std::size_t folds,
                              const Control& control) {
   const std::vector<Split> splits = splits_for(data, folds);
+  const Scoring scoring = scoring_for(data, splits);
   const CrossValidation result =
       cross_validate(data.dataset_for_folds(), data.options, splits,
-                     preprocessor_for(data, data.options), control, scoring_for(data, splits));
-  report_held_out_scores(report, data, result.scores, folds);
+                     preprocessor_for(data, data.options), control, scoring);
+  report_held_out_scores(report, data, result.scores, folds, scoring);
 }
 
 Status choose_options(Report& report, TrainingRows& data, const TrainArguments& arguments,
                       const Control& control) {
-  const Grid given = arguments.grid.value_or(Grid{});
+  Grid given = arguments.grid.value_or(Grid{});
+  given.splits = splits_for(data, given.folds);
+  given.scoring = scoring_for(data, given.splits);
   const auto run_search = [&] {
     return search(data.dataset_for_folds(), data.options,
                   grid_for(data, arguments, given, control.device), control);
@@ -231,7 +231,8 @@ Status choose_options(Report& report, TrainingRows& data, const TrainArguments& 
   report.add("search", result.status == Status::optimal ? "finished" : to_string(result.status));
   data.options = result.options;
   if (!result.scores.empty())
-    report_held_out_scores(report, data, std::span(result.scores).subspan(1), given.folds);
+    report_held_out_scores(report, data, std::span(result.scores).subspan(1), given.folds,
+                           given.scoring);
   if (data.table) {
     data.annotations.table =
         learn_layout(*data.table, all_indices(data.table->rows()), data.options, control.threads);

@@ -71,11 +71,11 @@ double error_of_row(const Model& model, const Predictions& predictions, std::siz
 }
 
 void keep_if_among_worst(std::vector<WrongRow>& worst, const Model& model, const Batch& batch,
-                         const Predictions& predictions, std::size_t i) {
-  const double error = error_of_row(model, predictions, i, batch.labels[i]);
+                         const Predictions& predictions, std::size_t i, double truth) {
+  const double error = error_of_row(model, predictions, i, truth);
   if (error < 0 || (worst.size() == kWrongRowsShown && error <= worst.back().error)) return;
   WrongRow row{.error = error,
-               .truth = batch.labels[i],
+               .truth = truth,
                .prediction = predictions.labels[i],
                .probability = kNaN,
                .line = batch.row_numbers[i]};
@@ -132,23 +132,24 @@ class Examiner {
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] const StatusLine& status() const { return status_; }
 
-  void add(const Model& model, Batch batch, std::span<const double> values, ScoredRows& scored) {
+  void add(const Model& model, const Batch& batch, std::span<const double> values,
+           ScoredRows& scored) {
     Predictions predictions = predictions_from(model, values);
     predictions.labels = in_users_units(model, predictions.labels);
-    const std::vector<double> labels =
-        std::exchange(batch.labels, in_users_units(model, batch.labels));
-    findings_.evaluation.add(batch.labels, predictions, batch.weights);
+    const std::vector<double>& labels = batch.labels;
+    const std::vector<double> truths = in_users_units(model, labels);
+    findings_.evaluation.add(truths, predictions, batch.weights);
     RowReader reader(batch.rows.view());
     scored.rows.columns = std::max(scored.rows.columns, batch.rows.columns);
     for (std::size_t i = 0; i < labels.size(); ++i) {
       if (std::isnan(labels[i])) continue;
       append_row(scored.rows, reader.read(i));
       scored.labels.push_back(labels[i]);
-      scored.truths.push_back(batch.labels[i]);
+      scored.truths.push_back(truths[i]);
       if (!batch.weights.empty()) scored.weights.push_back(batch.weights[i]);
       if (!batch.weights.empty() && batch.weights[i] == 0) continue;
-      keep_if_among_worst(findings_.wrong_rows, model, batch, predictions, i);
-      if (model.classes().empty()) points_.push_back({batch.labels[i], predictions.labels[i]});
+      keep_if_among_worst(findings_.wrong_rows, model, batch, predictions, i, truths[i]);
+      if (model.classes().empty()) points_.push_back({truths[i], predictions.labels[i]});
     }
     rows_ += labels.size();
     findings_.weighted = !batch.weights.empty();

@@ -152,8 +152,7 @@ Section wrong_rows_section(const Model& model, const Findings& findings, bool sh
                                       line_numbers(findings.wrong_rows)));
     section.notes.emplace_back(
         "The page holds none of their cells, so that it can be passed on. karush report "
-        "--show-rows "
-        "adds them.");
+        "--show-rows adds them.");
     return section;
   }
   const std::span columns =
@@ -231,8 +230,7 @@ void describe_regression(Page& page, const Model& model, const Findings& finding
   const Score mae = findings.evaluation.score(Metric::mae);
   page.verdict = text(
       "The model's predictions of {} are off by {} on average, and always guessing the median is "
-      "off "
-      "by {}. {}",
+      "off by {}. {}",
       target_name(model), average[1].text, average[2].text,
       mae.value >= mae.baseline ? "It is no better than that guess."
       : mae.baseline - mae.value <= 2 * standard_error_of_gain(findings)

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
-#include "table/cell_reader.h"
+#include "table/text_table.h"
 #include "table/words.h"
 
 namespace karush::cli {
@@ -23,19 +22,12 @@ bool is_phrase(std::string_view cell, const TableLayout& unicode) {
 }  // namespace
 
 bool is_free_text(std::span<const std::string_view> cells, const TableLayout& unicode) {
-  constexpr std::size_t kSampleCells = 1000;
   constexpr std::size_t kMostPhraseCategories = 100;
-  std::size_t filled = 0;
-  std::size_t phrases = 0;
-  std::unordered_set<std::string_view> different;
-  for (std::size_t i = 0; i < cells.size(); i += cells.size() / kSampleCells + 1) {
-    while (i + 1 < cells.size() && is_gap(cells[i])) ++i;
-    filled += !is_gap(cells[i]);
-    if (!is_phrase(cells[i], unicode)) continue;
-    ++phrases;
-    different.insert(cells[i]);
-  }
-  return 2 * phrases > filled && different.size() > std::min(phrases / 2, kMostPhraseCategories);
+  std::vector<std::string_view> phrases = sample_filled_cells(cells);
+  const std::size_t others =
+      std::erase_if(phrases, [&](std::string_view cell) { return !is_phrase(cell, unicode); });
+  return phrases.size() > others &&
+         DistinctTexts(phrases).texts.size() > std::min(phrases.size() / 2, kMostPhraseCategories);
 }
 
 TermLists list_terms(std::span<const std::string_view> cells, const TableLayout& unicode) {

@@ -61,16 +61,13 @@ bool are_quantities(const std::vector<std::string>& names) {
   return names.size() > 20 && 2 * numeric > names.size();
 }
 
-/// Whether more than half of the filled cells are dates or times, judged by about a thousand that
-/// are evenly spaced.
+/// Whether more than half of a sample of the filled cells are dates or times.
 bool are_mostly_times(std::span<const std::string_view> cells) {
-  const std::size_t stride = cells.size() / 1000 + 1;
-  std::ptrdiff_t lead = 0;
-  for (std::size_t i = 0; i < cells.size(); i += stride) {
-    while (i + 1 < cells.size() && is_gap(cells[i])) ++i;
-    if (!is_gap(cells[i])) lead += !parse_finite(cells[i]) && parse_time(cells[i]) ? 1 : -1;
-  }
-  return lead > 0;
+  const std::vector<std::string_view> sample = sample_filled_cells(cells);
+  const auto is_time = [](std::string_view cell) {
+    return !parse_finite(cell) && parse_time(cell);
+  };
+  return 2 * std::ranges::count_if(sample, is_time) > std::ssize(sample);
 }
 
 }  // namespace
@@ -87,6 +84,16 @@ DistinctTexts::DistinctTexts(std::span<const std::string_view> cells) {
     ++counts[entry->second];
     indices.push_back(entry->second);
   }
+}
+
+std::vector<std::string_view> sample_filled_cells(std::span<const std::string_view> cells) {
+  constexpr std::size_t kSampleCells = 1000;
+  std::vector<std::string_view> sample;
+  for (std::size_t i = 0; i < cells.size(); i += cells.size() / kSampleCells + 1) {
+    while (i + 1 < cells.size() && is_gap(cells[i])) ++i;
+    if (!is_gap(cells[i])) sample.push_back(cells[i]);
+  }
+  return sample;
 }
 
 bool is_among(std::string_view content, const std::vector<std::string>& words) {
@@ -248,9 +255,10 @@ void TextColumn::refuse_unclear_times(const ColumnValues& read) const {
     try {
       require_century(cell, read.values[i]);
       // Beside 1:02:03, the 59:30 of a race is in minutes.
-      require(!has_seconds || cell.size() != 5 || cell[2] != ':' || !(read.values[i] > 1),
-              "{} could be in hours or in minutes; write it with hours, minutes and seconds",
-              in_quotes(cell));
+      if (has_seconds && cell.size() == 5 && cell[2] == ':' && read.values[i] > 1) {
+        refuse("{} could be in hours or in minutes; write it with hours, minutes and seconds",
+               in_quotes(cell));
+      }
     } catch (const InputError& error) {
       refuse("{}, column {}: {}", location(i), quoted_name(), error.what());
     }

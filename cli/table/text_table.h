@@ -36,6 +36,9 @@ struct Categories {
   std::vector<std::string> merged;
 };
 
+/// Up to about a thousand cells that are no gaps, evenly spaced.
+std::vector<std::string_view> sample_filled_cells(std::span<const std::string_view> cells);
+
 /// Whether the cell is one of the words, in any letter case.
 bool is_among(std::string_view content, const std::vector<std::string>& words);
 

@@ -37,16 +37,19 @@ TypedColumn drop_column(TextColumn& column, std::string_view reason) {
   return {};
 }
 
-/// `are_numbers` says that the cells are codes, which could be taken as numbers too.
-TypedColumn read_categorical(TextColumn& column, bool inferred, bool are_numbers = false) {
+/// The option to suggest for a column that is dropped as categories.
+const char* option_to_keep(const TextColumn& column, bool are_numbers) {
+  if (are_numbers) return "--numeric";
   const auto has_space = [](std::string_view cell) {
     return cell.find(' ') != std::string_view::npos;
   };
-  const char* keeper =
-      are_numbers ? "--numeric"
-      : 2 * std::ranges::count_if(column.cells(), has_space) > std::ssize(column.cells())
-          ? "--text"
-          : "--categorical";
+  const std::span cells = column.cells();
+  return 2 * std::ranges::count_if(cells, has_space) > std::ssize(cells) ? "--text"
+                                                                         : "--categorical";
+}
+
+/// `are_numbers` says that the cells are codes, which could be taken as numbers too.
+TypedColumn read_categorical(TextColumn& column, bool inferred, bool are_numbers = false) {
   const DistinctTexts distinct(column.cells());
   std::size_t filled = 0;
   std::size_t different = 0;
@@ -58,14 +61,15 @@ TypedColumn read_categorical(TextColumn& column, bool inferred, bool are_numbers
   if (filled == 0) return drop_column(column, "it is empty");
   if (inferred &&
       (are_mostly_different(different, filled) || (filled > 2 && different == filled))) {
-    return drop_column(column, text("it holds {}identifiers; {} keeps it",
-                                    different == filled ? "unique " : "", keeper));
+    return drop_column(
+        column, text("it holds {}identifiers; {} keeps it", different == filled ? "unique " : "",
+                     option_to_keep(column, are_numbers)));
   }
   Categories found = column.read_categories(distinct);
   if (inferred && !are_numbers) column.warn_of_quantities(found.names);
   if (inferred && found.names.size() > kMostCategories) {
-    return drop_column(column,
-                       text("it has {} different values; {} keeps it", found.names.size(), keeper));
+    return drop_column(column, text("it has {} different values; {} keeps it", found.names.size(),
+                                    option_to_keep(column, are_numbers)));
   }
   return {{.name = column.name(), .categories = std::move(found.names)}, std::move(found.indices)};
 }

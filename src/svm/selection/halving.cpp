@@ -72,7 +72,7 @@ struct Contender {
   /// The points that the next round starts with, and the best so far.
   std::vector<GridPoint> alive{};
   GridPoint best{};
-  /// The fits of the current round, with their time and their work.
+  /// The fits of the current round, and the time and the work of all rounds.
   double fits = 0;
   double seconds = 0;
   double work = 0;
