@@ -2,7 +2,7 @@
 
     python benchmarks/repeated_jobs.py DATA_FOLDER [JOB ...]
 
-Every setting is at its default. It needs `pip install skl2onnx onnxruntime liblinear-multicore`.
+Every setting is at its default. It needs skl2onnx, onnxruntime, liblinear-multicore and shap.
 """
 
 import argparse
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn import svm
-from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.metrics.pairwise import laplacian_kernel, rbf_kernel
 from sklearn.model_selection import permutation_test_score
 from sklearn.preprocessing import normalize
 
@@ -68,6 +68,53 @@ def classes(_folder: Path) -> Iterator[Pair]:
     X = random.standard_normal((300, 128))[y] + random.standard_normal((len(y), 128))
     yield beside_libsvm(
         "300 classes of six rows", lambda module: module.SVC().fit(X, y).predict(X[:100])
+    )
+
+
+def targets(_folder: Path) -> Iterator[Pair]:
+    X, _, X_test, _ = features(3000, 384, "two classes")
+    Y = np.sin(X @ np.random.default_rng(0).normal(size=(384, 8)) / 10)
+
+    def by_hand() -> Any:
+        gamma = 1 / (384 * float(X.var()))
+        K, K_test = (rbf_kernel(rows.astype(float), X, gamma) for rows in (X, X_test))
+        return np.transpose([svm.SVR(kernel="precomputed").fit(K, y).predict(K_test) for y in Y.T])
+
+    title = "eight targets on 3,000 × 384, against one kernel matrix and LIBSVM"
+    yield Pair(title, lambda: karush.SVR().fit(X, Y).predict(X_test), by_hand)
+
+
+def kernels(_folder: Path) -> Iterator[Pair]:
+    random = np.random.default_rng(0)
+    bits = 1.0 * (random.random((6000, 2048)) < 0.5 * random.random(2048) ** 16)
+    scores = bits @ random.normal(size=2048)
+    active = scores > np.median(scores)
+    yield Pair(
+        "the Tanimoto kernel on 6,000 × 2,048 bits, against karush's RBF",
+        partial(karush.SVC(kernel="tanimoto").fit, bits, active),
+        partial(karush.SVC().fit, bits, active),
+        lambda model: model.score(bits, active) > 0.9,
+    )
+    for columns in 20, 200:
+        X, y, _, _ = features(6000, columns, "two classes")
+        yield Pair(
+            f"the Laplacian kernel on 6,000 × {columns}, against its matrix and LIBSVM",
+            partial(karush.SVC(kernel="laplacian", gamma="auto").fit, X, y),
+            partial(lambda X, y: svm.SVC(kernel="precomputed").fit(laplacian_kernel(X), y), X, y),
+            lambda model: model.intercept_,
+        )
+
+
+def shapley(_folder: Path) -> Iterator[Pair]:
+    from shap import KernelExplainer
+
+    X = np.random.default_rng(0).normal(size=(2000, 20))
+    model = karush.SVR(epsilon=0).fit(X, np.sin(X[:, :5]).sum(axis=1))
+    explainer = KernelExplainer(model.predict, X[:100])
+    yield Pair(
+        "Shapley values of a row, against shap's `KernelExplainer` on the same model",
+        partial(model.shapley_values, X[-1:], X[:100]),
+        partial(explainer.shap_values, X[-1:], silent=True, l1_reg=False),
     )
 
 
@@ -133,7 +180,18 @@ def linear(folder: Path) -> Iterator[Pair]:
 
 
 def main() -> None:
-    every = genes, permutations, precomputed, classes, one_row, text_labels, linear
+    every = (
+        genes,
+        permutations,
+        precomputed,
+        classes,
+        targets,
+        kernels,
+        shapley,
+        one_row,
+        text_labels,
+        linear,
+    )
     jobs = {job.__name__: job for job in every}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter

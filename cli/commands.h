@@ -73,6 +73,9 @@ struct PredictArguments : DataArguments {
   bool probabilities = false;
   /// Empty, P or LABEL=P.
   std::string threshold;
+  /// How many columns to name for each row, and a file of the rows to compare it with, or "".
+  std::size_t reasons = 0;
+  std::string background;
 };
 
 struct VerifyArguments : DataArguments {};

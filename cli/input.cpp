@@ -204,7 +204,12 @@ std::string read_model_bytes(const std::string& path) {
   }
 }
 
-Model read_model(const std::string& path) { return parse_model(read_model_bytes(path), path); }
+Model read_model(const std::string& path) {
+  Model model = parse_model(read_model_bytes(path), path);
+  require(model.targets() == 1, "{} has {} targets, and only karush predict takes more than one",
+          path, model.targets());
+  return model;
+}
 
 void prepare_output(const std::string& path) {
   if (path.empty() || path == "-") return;

@@ -175,7 +175,7 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
         options.kernel.type = parse_kernel_type(name);
         arguments.kernel_given = true;
       },
-      "rbf, linear, poly, sigmoid or precomputed [rbf]");
+      "rbf, linear, poly, sigmoid, laplacian, tanimoto or precomputed [rbf]");
   command.add_option("--degree", options.kernel.degree, "The polynomial's degree [3]");
   command.add_option("--coef0", options.kernel.coef0, "The constant in poly and sigmoid [0]");
   command.add_option("--epsilon", options.epsilon,
@@ -187,6 +187,9 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
       ->allow_extra_args(false);
   add_positive_class(command, arguments);
   command.add_flag("--probability", options.probability, "Also fit class probabilities");
+  command.add_option_function<std::string>(
+      "--predict-by", [&](const std::string& name) { options.predict_by = parse_predict_by(name); },
+      "With --probability, label by votes or by probability [votes if classes have weights]");
   command.add_option("--seed", options.seed, "The seed of the random split into folds [0]");
   command.add_option(
       "--tol", options.tol,
@@ -295,6 +298,13 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
     command.add_option("--threshold", arguments.threshold,
                        "P or LABEL=P: predict the positive class, or LABEL, if its "
                        "probability is at least P");
+    CLI::Option* reasons = command.add_option(
+        "--reasons", arguments.reasons,
+        "Add so many of each row's weightiest columns, with their Shapley values");
+    command
+        .add_option("--background", arguments.background,
+                    "The rows that --reasons compares with [the model's own]")
+        ->needs(reasons);
     add_positive_class(command, arguments);
     add_table_format(command, arguments.table);
     add_id(command, arguments.table,

@@ -13,6 +13,8 @@
 #include "base/files.h"
 #include "base/system.h"
 #include "input.h"
+#include "io/model/model_file.h"
+#include "reasons.h"
 #include "report.h"
 #include "rows.h"
 #include "scoreboard.h"
@@ -39,12 +41,18 @@ class SpooledArray {
 class PredictionOutput {
  public:
   PredictionOutput(const Model& model, const PredictArguments& arguments, const RowSource& source,
-                   bool json);
+                   std::vector<std::string> reason_headings, bool json);
 
-  /// `ids` is empty, or has one for each prediction. `numbers` has each row's decision values or
-  /// probabilities in turn, if the arguments ask for either.
-  void add(std::span<const std::string> ids, std::span<const double> predictions,
-           std::span<const double> numbers);
+  /// What is written for some rows. Each part is empty, or is given for one row after another.
+  struct Rows {
+    std::span<const std::string> ids;
+    std::span<const double> predictions;
+    /// The decision values or the probabilities, if the arguments ask for either.
+    std::span<const double> numbers;
+    std::vector<std::vector<Reason>> reasons;
+  };
+
+  void add(const Rows& rows);
 
   /// Prints the summary too. Standard output holds one thing: the predictions, or else that.
   void finish(Report& report, const CommonArguments& common);
@@ -53,13 +61,13 @@ class PredictionOutput {
   [[nodiscard]] std::string cell(std::string_view content) const {
     return to_cell(on_terminal_ ? printable(content) : content);
   }
-  void add_to_summary(std::span<const std::string> ids, std::span<const double> predictions,
-                      std::span<const double> numbers);
+  void add_to_summary(const Rows& rows);
 
   const Model& model_;
   const PredictArguments& arguments_;
   /// The headings of the numbers that follow each prediction.
   std::vector<std::string> headings_;
+  std::vector<std::string> reason_headings_;
   bool as_table_;
   bool has_ids_;
   bool in_summary_ = false;
@@ -70,6 +78,7 @@ class PredictionOutput {
   SpooledArray ids_;
   SpooledArray predictions_;
   SpooledArray numbers_;
+  SpooledArray reasons_;
 };
 
 std::vector<std::string> headings_of_numbers(const Model& model,
@@ -90,7 +99,13 @@ std::vector<std::string> headings_of_numbers(const Model& model,
                                  name(machine.negative_class)));
     }
   }
-  return names;
+  if (model.targets() == 1) return names;
+  names.resize(arguments.probabilities ? 2 : arguments.decision_values ? 1 : 0);
+  std::vector<std::string> all;
+  for (std::size_t t = 1; t <= model.targets(); ++t) {
+    for (const std::string& heading : names) all.push_back(text("target {}: {}", t, heading));
+  }
+  return all;
 }
 
 void SpooledArray::extend(const Json& elements) {
@@ -122,10 +137,12 @@ void SpooledArray::print(std::ostream& stream) {
 }
 
 PredictionOutput::PredictionOutput(const Model& model, const PredictArguments& arguments,
-                                   const RowSource& source, bool json)
+                                   const RowSource& source,
+                                   std::vector<std::string> reason_headings, bool json)
     : model_(model),
       arguments_(arguments),
       headings_(headings_of_numbers(model, arguments)),
+      reason_headings_(std::move(reason_headings)),
       as_table_(source.is_table()),
       has_ids_(!source.id_column().empty()) {
   if (!arguments.output.empty() && arguments.output != "-")
@@ -137,22 +154,32 @@ PredictionOutput::PredictionOutput(const Model& model, const PredictArguments& a
   separator_ = lower_case(arguments.output).ends_with(".tsv") ? '\t' : ',';
   if (has_ids_) lines_ = cell(source.id_column()) + separator_;
   const std::string& target = model.annotations().table.target.name;
-  lines_ += cell(target.empty() ? "prediction" : target);
+  lines_ += cell(model.targets() > 1 ? "target 1" : target.empty() ? "prediction" : target);
+  for (std::size_t t = 2; t <= model.targets(); ++t) lines_ += text("{}target {}", separator_, t);
   for (const std::string& heading : headings_) lines_ += separator_ + cell(heading);
+  for (const std::string& heading : reason_headings_) lines_ += separator_ + cell(heading);
   lines_ += '\n';
 }
 
-void PredictionOutput::add(std::span<const std::string> ids, std::span<const double> predictions,
-                           std::span<const double> numbers) {
-  if (in_summary_) return add_to_summary(ids, predictions, numbers);
+void PredictionOutput::add(const Rows& rows) {
+  if (in_summary_) return add_to_summary(rows);
   const std::size_t width = headings_.size();
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    if (has_ids_) lines_ += cell(ids[i]) + separator_;
-    const std::string label = label_text(model_, predictions[i]);
-    lines_ += as_table_ ? cell(label) : printable(label);
-    for (const double value : numbers.subspan(i * width, width))
-      lines_ += text("{}{}", separator_, value);
-    lines_ += '\n';
+  const std::size_t targets = model_.targets();
+  for (std::size_t i = 0; i < rows.predictions.size() / targets; ++i) {
+    if (has_ids_) lines_ += cell(rows.ids[i]) + separator_;
+    for (const double prediction : rows.predictions.subspan(i * targets, targets)) {
+      const std::string label = label_text(model_, prediction);
+      lines_ += (as_table_ ? cell(label) : printable(label)) + separator_;
+    }
+    for (const double value : rows.numbers.subspan(i * width, width))
+      lines_ += text("{}{}", value, separator_);
+    for (std::size_t k = 0; 2 * k < reason_headings_.size(); ++k) {
+      const bool has_one = k < rows.reasons[i].size();
+      lines_ += has_one ? text("{}{}{:.6g}{}", cell(rows.reasons[i][k].column), separator_,
+                               rows.reasons[i][k].share, separator_)
+                        : std::string(as_table_ ? 2 : 0, separator_);
+    }
+    lines_.back() = '\n';
   }
   if (file_) {
     file_->write(lines_);
@@ -163,19 +190,26 @@ void PredictionOutput::add(std::span<const std::string> ids, std::span<const dou
   lines_.clear();
 }
 
-void PredictionOutput::add_to_summary(std::span<const std::string> ids,
-                                      std::span<const double> predictions,
-                                      std::span<const double> numbers) {
+void PredictionOutput::add_to_summary(const Rows& rows) {
   const std::size_t width = headings_.size();
+  const std::size_t targets = model_.targets();
   Json labels = Json::array();
-  Json rows = Json::array();
-  for (std::size_t i = 0; i < predictions.size(); ++i) {
-    labels.push_back(label_json(model_, predictions[i]));
-    if (width > 0) rows.push_back(numbers.subspan(i * width, width));
+  Json numbers = Json::array();
+  for (std::size_t i = 0; i < rows.predictions.size() / targets; ++i) {
+    labels.push_back(targets == 1 ? label_json(model_, rows.predictions[i])
+                                  : Json(rows.predictions.subspan(i * targets, targets)));
+    if (width > 0) numbers.push_back(rows.numbers.subspan(i * width, width));
   }
-  if (has_ids_) ids_.extend(ids);
+  Json reasons = Json::array();
+  for (const std::vector<Reason>& of_row : rows.reasons) {
+    Json& list = reasons.emplace_back(Json::array());
+    for (const auto& [column, share] : of_row)
+      list.push_back({{"column", column}, {"share", share}});
+  }
+  if (has_ids_) ids_.extend(rows.ids);
   predictions_.extend(labels);
-  if (width > 0) numbers_.extend(rows);
+  if (width > 0) numbers_.extend(numbers);
+  if (!reasons.empty()) reasons_.extend(reasons);
 }
 
 void PredictionOutput::finish(Report& report, const CommonArguments& common) {
@@ -195,6 +229,7 @@ void PredictionOutput::finish(Report& report, const CommonArguments& common) {
   print("predictions", predictions_);
   if (!headings_.empty())
     print(arguments_.probabilities ? "probabilities" : "decision_values", numbers_);
+  if (!reason_headings_.empty()) print("reasons", reasons_);
   std::cout << "\n}\n";
 }
 
@@ -251,7 +286,8 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.data, arguments.output);
   require_different_files(arguments.model, arguments.output);
   require_no_model_at(arguments.output);
-  Model model = read_model(arguments.model);
+  Model model = parse_model(read_model_bytes(arguments.model), arguments.model);
+  require_different_files(arguments.background, arguments.output);
   name_positive_class(model.annotations(), model.classes(), arguments.positive);
   require(!arguments.probabilities || model.options().probability,
           "{} has no probabilities; train it with --probability", arguments.model);
@@ -270,17 +306,26 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   TableOptions options = arguments.table;
   options.id = options.id.value_or(model.annotations().table.id);
   const auto source = RowSource::open(arguments.data, model, options);
-  PredictionOutput output(model, arguments, *source, common.json);
+  std::optional<Reasons> reasons;
+  if (arguments.reasons > 0) reasons.emplace(model, arguments);
+  PredictionOutput output(model, arguments, *source,
+                          reasons ? reasons->headings() : std::vector<std::string>{}, common.json);
   Scoreboard scores(model);
   std::size_t rows = 0;
   source->for_each_batch(
       model, common.control(), [&](const Batch& batch, std::span<const double> values) {
         Predictions predictions = predictions_from(model, values);
         if (threshold) threshold->apply(predictions);
-        output.add(batch.ids, predictions.labels,
-                   arguments.decision_values ? values
-                                             : std::span<const double>(predictions.probabilities));
-        scores.add(batch.labels, predictions, batch.weights);
+        PredictionOutput::Rows written{
+            batch.ids,
+            predictions.labels,
+            arguments.decision_values ? values : std::span<const double>(predictions.probabilities),
+            {}};
+        if (reasons)
+          written.reasons =
+              reasons->of(batch.rows.view(), predictions.labels, ProgressBar(common).control());
+        output.add(written);
+        if (model.targets() == 1) scores.add(batch.labels, predictions, batch.weights);
         rows += batch.labels.size();
       });
 

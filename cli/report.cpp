@@ -204,10 +204,11 @@ ProgressBar::~ProgressBar() {
 void ProgressBar::draw(const Progress& progress) {
   constexpr std::size_t kWidth = 30;
   const double left = std::ceil(progress.seconds_left);
-  if (std::isnan(left) && !std::isfinite(progress.kkt_violation)) return;
-  const std::string state = std::isnan(left) ? text("violation {:.1e}", progress.kkt_violation)
-                            : left < 120     ? text("about {:.0f} s left", left)
-                                             : text("about {:.0f} min left", left / 60);
+  const std::string state = left < 120    ? text("about {:.0f} s left", left)
+                            : left >= 120 ? text("about {:.0f} min left", left / 60)
+                            : std::isfinite(progress.kkt_violation)
+                                ? text("violation {:.1e}", progress.kkt_violation)
+                                : text("{:.0f}%", 100 * progress.share_done);
   const auto filled = static_cast<std::size_t>(progress.share_done * kWidth);
   std::cerr << text("\r[{}{}] {:.1f} s, {}{}\033[K", std::string(filled, '#'),
                     std::string(kWidth - filled, '-'), progress.seconds, state,

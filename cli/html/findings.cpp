@@ -107,7 +107,7 @@ TrainingOverlap training_overlap(const Model& model, const Dataset& data, const 
   const ModelData& stored = data_of(model);
   const auto has_support_vectors = [&] {
     try {
-      require_trained_on(stored, data.rows);
+      require_trained_on(stored, data);
       return !stored.support_rows.empty();
     } catch (const InputError&) {
       return false;

@@ -7,16 +7,19 @@
 namespace karush {
 
 enum class KernelType : std::uint8_t {
-  linear,      ///< x·z
-  rbf,         ///< exp(−γ‖x − z‖²)
-  poly,        ///< (γ x·z + coef0)^degree
-  sigmoid,     ///< tanh(γ x·z + coef0)
-  precomputed  ///< column j of a row holds its kernel value with training row j
+  linear,       ///< x·z
+  rbf,          ///< exp(−γ‖x − z‖²)
+  poly,         ///< (γ x·z + coef0)^degree
+  sigmoid,      ///< tanh(γ x·z + coef0)
+  precomputed,  ///< column j of a row holds its kernel value with training row j
+  tanimoto,     ///< x·z / (‖x‖² + ‖z‖² − x·z), and 1 for two rows of zeros
+  laplacian,    ///< exp(−γ‖x − z‖₁)
 };
 
 struct Kernel {
   KernelType type = KernelType::rbf;
-  /// If unset, training takes 1 / (columns × the variance of all the values).
+  /// If unset, training takes 1 / (columns × the variance of all the values). For `laplacian`,
+  /// their standard deviation takes the variance's place.
   std::optional<double> gamma{};
   int degree = 3;
   double coef0 = 0;

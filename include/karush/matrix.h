@@ -59,6 +59,9 @@ struct Dataset {
   std::span<const double> labels;
   /// Empty, or one weight for each row. Weight k counts a row k times, and 0 leaves it out.
   std::span<const double> weights{};
+  /// The number of labels that each row has, one row after another. With several, a model has a
+  /// machine for each target, and a classifier's labels must be 0 and 1.
+  std::size_t targets = 1;
 };
 
 }  // namespace karush

@@ -72,9 +72,12 @@ class Model {
   /// As given to `train`, with γ filled in.
   [[nodiscard]] const SvmOptions& options() const;
   [[nodiscard]] std::size_t columns() const;
+  /// As in the `Dataset`. With several, each has one machine, and each result below that is given
+  /// for a row is given for each of its targets in turn.
+  [[nodiscard]] std::size_t targets() const;
   /// The distinct labels in rising order. Empty unless this is a classifier.
   [[nodiscard]] const std::vector<double>& classes() const;
-  /// The factor that each class's rows were weighted by.
+  /// The factor that each class's rows were weighted by, for each target in turn.
   [[nodiscard]] const std::vector<double>& class_weights() const;
 
   /// With two classes, one machine, positive for the second. With more, one for each pair
@@ -89,7 +92,7 @@ class Model {
   [[nodiscard]] const SparseMatrix& support_vectors() const;
   /// Each support vector's number among the training rows, from 0.
   [[nodiscard]] const std::vector<std::uint32_t>& support_rows() const;
-  /// The number of support vectors of each class.
+  /// The number of support vectors of each class or, with many targets, of all.
   [[nodiscard]] const std::vector<std::uint32_t>& support_counts() const;
   /// One row for each machine: w = Σ yα·x over its support vectors. Requires a linear kernel.
   [[nodiscard]] SparseMatrix w() const;
@@ -105,10 +108,18 @@ class Model {
   [[nodiscard]] std::vector<double> probabilities(const MatrixView& rows,
                                                   const Control& control = {}) const;
   /// The label with the most votes (the lowest among equals), or for `linear_svc` the highest
-  /// value; but the most probable one if the model has probabilities and no class weights. For a
+  /// value; but see `SvmOptions::predict_by`. For a
   /// regression, its value. For `one_class`, +1 inside the region and −1 outside.
   [[nodiscard]] std::vector<double> predict(const MatrixView& rows,
                                             const Control& control = {}) const;
+
+  /// For each row in turn, and each of its columns, the column's Shapley value in each machine.
+  /// They sum to the row's decision value less the mean of the background rows'. A table's column
+  /// counts once with all its features. Requires a linear, RBF or Laplacian kernel, and runs on the
+  /// processor.
+  [[nodiscard]] std::vector<double> shapley_values(const MatrixView& rows,
+                                                   const MatrixView& background,
+                                                   const Control& control = {}) const;
 
   [[nodiscard]] Annotations& annotations() { return annotations_; }
   [[nodiscard]] const Annotations& annotations() const { return annotations_; }

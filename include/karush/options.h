@@ -27,6 +27,19 @@ std::string_view to_string(Formulation formulation);
 /// The reverse of `to_string`. Throws `InputError` for any other name.
 Formulation parse_formulation(std::string_view name);
 
+/// Where the labels of a classifier with probabilities come from.
+enum class PredictBy : std::uint8_t {
+  /// As `probability`, unless there are class weights. Those move the decision boundary and not the
+  /// probabilities, so the most probable class would ignore them.
+  automatic,
+  votes,        ///< the decision values, as if there were no probabilities
+  probability,  ///< the most probable class
+};
+
+/// From "auto", "votes" or "probability". Throws `InputError` for any other name.
+PredictBy parse_predict_by(std::string_view name);
+std::string_view to_string(PredictBy rule);
+
 /// The value of `C` that allows no slack.
 inline constexpr double kHardMargin = std::numeric_limits<double>::infinity();
 
@@ -62,6 +75,7 @@ struct SvmOptions {
   /// For `linear_svc` with `squared_loss`: penalises ‖w‖₁ in place of ½‖w‖², so that the weights of
   /// columns that help too little are exactly 0.
   bool l1_penalty = false;
+  PredictBy predict_by = PredictBy::automatic;
 };
 
 }  // namespace karush

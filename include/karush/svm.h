@@ -26,4 +26,8 @@ Model retrain(const Model& start, const Dataset& data, const SvmOptions& options
 /// Throws `InputError` if the model's classes or support vectors are not the data's.
 Certificate verify(const Model& model, const Dataset& data, const Control& control = {});
 
+/// The largest C at which `linear_svc` with the L1 penalty has w = 0. It reads the options' class
+/// weights and `fit_intercept`. Throws `InputError` if w is 0 at any C.
+double l1_min_c(const Dataset& data, SvmOptions options = {});
+
 }  // namespace karush

@@ -47,9 +47,10 @@ struct Scoring {
 };
 
 struct CrossValidation {
-  /// Each row's prediction, from the last split that tests it. NaN if none does.
+  /// Each row's predictions, from the last split that tests it. NaN if none does.
   std::vector<double> predictions;
-  /// For each of `metrics_for(options)`, the mean over the splits on which it is defined.
+  /// For each of `metrics_for(options)`, the mean over the splits and targets on which it is
+  /// defined.
   std::vector<Score> scores;
 };
 

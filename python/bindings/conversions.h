@@ -49,15 +49,21 @@ class Rows {
 
 /// The arguments that every call on training data begins with.
 struct Data {
-  Data(nb::handle matrix, Vector<double> y, Vector<double> sample_weight)
+  /// A label for each row, or a row of them.
+  using Labels = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+
+  Data(nb::handle matrix, Labels y, Vector<double> sample_weight)
       : rows(matrix), labels(std::move(y)), weights(std::move(sample_weight)) {}
 
   [[nodiscard]] Dataset view() const {
-    return {.rows = rows.view(), .labels = span_of(labels), .weights = span_of(weights)};
+    return {rows.view(),
+            {labels.data(), labels.size()},
+            span_of(weights),
+            labels.ndim() == 2 ? labels.shape(1) : 1};
   }
 
   Rows rows;
-  Vector<double> labels;
+  Labels labels;
   Vector<double> weights;
 };
 

@@ -21,8 +21,7 @@ using MachineParts = std::tuple<Vector<Index>, Vector<double>, double, double, d
 Model assemble_model(const SvmOptions& options, const Vector<double>& classes,
                      const Vector<double>& class_weights, const std::vector<MachineParts>& machines,
                      nb::handle support_vectors, const Vector<Index>& support_rows,
-                     const Vector<Index>& support_counts, const Vector<double>& w,
-                     bool labels_by_votes) {
+                     const Vector<Index>& support_counts, const Vector<double>& w) {
   const FormulationTraits& traits = traits_of(options.formulation);
   const Rows rows(support_vectors);
   ModelData model;
@@ -34,7 +33,6 @@ Model assemble_model(const SvmOptions& options, const Vector<double>& classes,
   model.support_rows = vector_of(support_rows);
   model.support_counts = vector_of(support_counts);
   model.w = vector_of(w);
-  model.labels_by_votes = labels_by_votes;
   // A decision value of exactly 0 goes to the later class in this order, as in scikit-learn.
   if (traits.is_linear && model.classes.size() == 2) model.libsvm.class_order = {1, 0};
   model.machines = blank_machines(model.classes.size(), options);

@@ -7,7 +7,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "conversions.h"
-#include "svm/model/voting.h"
+#include "svm/formulations/formulation.h"
+#include "svm/model/model_data.h"
 
 namespace karush::python {
 namespace {
@@ -30,6 +31,10 @@ void bind_options(nb::module_& module) {
       .def_prop_rw(
           "kernel", [](const SvmOptions& o) { return to_string(o.kernel.type); },
           [](SvmOptions& o, std::string_view name) { o.kernel.type = parse_kernel_type(name); })
+      .def_prop_rw(
+          "predict_by", [](const SvmOptions& o) { return to_string(o.predict_by); },
+          [](SvmOptions& o, std::string_view name) { o.predict_by = parse_predict_by(name); })
+      .def_prop_ro("labels_by_probability", labels_by_probability)
       .def_rw("C", &SvmOptions::C)
       .def_rw("nu", &SvmOptions::nu)
       .def_rw("epsilon", &SvmOptions::epsilon)
@@ -75,6 +80,15 @@ nb::object map_rows(const Model& model, nb::handle matrix, const Control& resour
   return to_array(without_gil([&] { return (model.*kMethod)(rows.view(), control); }));
 }
 
+nb::object shapley_values(const Model& model, nb::handle matrix, nb::handle others,
+                          const Control& resources, nb::handle report) {
+  const Rows rows(matrix);
+  const Rows background(others);
+  const Control control = make_control(resources, std::nullopt, report);
+  return to_array(
+      without_gil([&] { return model.shapley_values(rows.view(), background.view(), control); }));
+}
+
 Model from_bytes(const nb::bytes& bytes) {
   return Model::from_bytes({bytes.c_str(), bytes.size()});
 }
@@ -83,9 +97,8 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def_prop_ro("options", &Model::options)
       .def_prop_ro("columns", &Model::columns)
+      .def_prop_ro("targets", &Model::targets)
       .def_prop_ro("imported", [](const Model& m) { return data_of(m).libsvm.imported; })
-      .def_prop_ro("labels_by_probability",
-                   [](const Model& m) { return labels_by_probability(data_of(m)); })
       .def_prop_ro("annotations", [](Model& m) -> Annotations& { return m.annotations(); })
       .def("machines", &Model::machines, nb::rv_policy::reference_internal)
       .def("classes", [](const Model& m) { return to_array(m.classes()); })
@@ -100,6 +113,8 @@ void bind_model(nb::module_& module) {
       .def("class_scores", map_rows<&Model::class_scores>)
       .def("probabilities", map_rows<&Model::probabilities>)
       .def("predict", map_rows<&Model::predict>)
+      .def("shapley_values", shapley_values, "rows"_a, "background"_a, "resources"_a,
+           "report"_a.none())
       .def("save", &Model::save)
       .def_static("load", &Model::load)
       .def_static("from_bytes", from_bytes)
@@ -160,10 +175,13 @@ void bind_svm(nb::module_& module) {
       .def("__init__", [](Control* control, int threads, std::string_view device) {
         new (control) Control{.threads = threads, .device = parse_device(device)};
       });
-  nb::class_<Data>(module, "Data").def(nb::init<nb::handle, Vector<double>, Vector<double>>());
+  nb::class_<Data>(module, "Data").def(nb::init<nb::handle, Data::Labels, Vector<double>>());
   module.def("train", train_model, "data"_a, "options"_a, "start"_a.none(), "resources"_a,
              "time_limit"_a.none(), "report"_a.none());
   module.def("verify", verify_model);
+  module.def("l1_min_c", [](const Data& data, const SvmOptions& options) {
+    return l1_min_c(data.view(), options);
+  });
   module.def("tune", tune_model, "data"_a, "options"_a, "costs"_a, "epsilons"_a, "gammas"_a,
              "splits"_a, "scorer"_a.none(), "resources"_a, "report"_a.none());
 }

@@ -7,7 +7,7 @@ from karush import _core
 from karush._certificate import Certificate
 from karush._classifiers import SVC, NuSVC
 from karush._errors import NotSeparableError
-from karush._linear import LinearSVC, LinearSVR
+from karush._linear import LinearSVC, LinearSVR, l1_min_c
 from karush._loading import load
 from karush._mps import MpsProblem, read_mps
 from karush._one_class import OneClassSVM
@@ -38,6 +38,7 @@ __all__ = [
     "QpSolution",
     "QpSolver",
     "check_kkt",
+    "l1_min_c",
     "load",
     "minimize",
     "read_mps",

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import check_array, column_or_1d
 
 Floats = NDArray[np.float64]
 
@@ -51,6 +52,18 @@ def as_matrix(name: str, values: Any) -> Any:
     if array.ndim > 2:
         raise ValueError(f"{name} must be a matrix, and has shape {array.shape}")
     return np.atleast_2d(array) if array.size else None
+
+
+def check_targets(y: Any, warn: bool = True) -> Any:
+    """A vector, or a matrix of many targets. One column is a vector."""
+    y = y.toarray() if sp.issparse(y) else y
+    checked = check_array(y, ensure_2d=False, dtype=None, input_name="y", allow_nd=True)
+    if checked.ndim != 2 or checked.shape[1] == 1:
+        return column_or_1d(checked, warn=warn)
+    try:
+        return check_array(checked.astype(float), input_name="y")
+    except ValueError as error:
+        raise ValueError(f"a y of many targets must hold numbers: {error}") from None
 
 
 def is_plain(X: Any) -> bool:

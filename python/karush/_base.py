@@ -15,11 +15,11 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
-from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import validate_data
 
 from karush import _core, _sklearn, _tables
-from karush._arrays import Floats, blocks_to_convert, is_plain
+from karush._arrays import Floats, blocks_to_convert, check_targets, is_plain
 from karush._certificate import SOLVED, Certificate
 from karush._errors import naming_classes
 from karush._fitted import Fitted, RowMargins
@@ -47,6 +47,11 @@ def _parameter_names(cls: type) -> list[str]:
 
 
 _resources = cache(_core.Resources)
+
+
+def one_or_many(values: Floats) -> Floats:
+    """Drop a last axis that has one machine or target."""
+    return values[..., 0] if values.shape[-1] == 1 else values
 
 
 def _check_weights(sample_weight: ArrayLike | None, n_samples: int) -> Floats:
@@ -91,7 +96,8 @@ class BaseSVM(BaseEstimator):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows, or their square kernel matrix if ``kernel="precomputed"``.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Many targets get a machine each. A classifier's must be 0 and 1.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight k counts a row k times, and weight 0 leaves it out.
 
@@ -148,6 +154,36 @@ class BaseSVM(BaseEstimator):
         shape = (rows.shape[0], -1) if len(alpha) > rows.shape[0] else (-1,)
         unit = model.annotations.table.target.scale
         return RowMargins(*(part.reshape(shape) for part in (alpha, unit * margin, unit * slack)))
+
+    def shapley_values(self, X: Any, background: Any, *, progress: bool = True) -> Floats:
+        """Split each row's decision value, or a regression's prediction, among its columns.
+
+        These are the exact interventional Shapley values, for a linear, RBF or Laplacian kernel.
+
+        Parameters
+        ----------
+        X : {array-like, sparse matrix} of shape (n_samples, n_features)
+        background : {array-like, sparse matrix} of shape (n_background, n_features)
+            The rows to compare with, such as 100 training rows. The time grows with their number.
+        progress : bool, default=True
+            Whether work that takes more than two seconds shows a bar on standard error.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_problems)
+            A row's values sum to its decision value less the background's mean. The last axis is
+            for many targets, or for pairs of classes in the order of ``'ovo'``; in `LinearSVC`,
+            for each class.
+        """
+        model, rows = self._fitted.model, self._check_rows(X, reset=False)
+        try:
+            others = self._check_rows(background, reset=False)
+        except ValueError as error:
+            raise ValueError(f"background does not fit the model: {error}") from None
+        with progress_bar(progress, after=2) as report:
+            values = model.shapley_values(rows, others, self._resources(), report)
+        machines = len(self._fitted.intercept)
+        return one_or_many(values.reshape(rows.shape[0], -1, machines))
 
     def as_sklearn(self) -> Any:
         """Give the fitted scikit-learn estimator that has the same decision values.
@@ -270,7 +306,7 @@ class BaseSVM(BaseEstimator):
         is_vector = type(y) is np.ndarray and y.shape == rows.shape[:1]
         if is_vector and y.dtype.kind in "biuf" and np.isfinite(y).all():
             return rows, y
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        y = check_targets(y)
         check_consistent_length(rows, y)
         return rows, y
 
@@ -295,6 +331,16 @@ class BaseSVM(BaseEstimator):
     def _labels(self, y: Any) -> Floats:
         return np.empty(0) if y is None else np.ascontiguousarray(y, dtype=np.float64)
 
+    def _problem(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None
+    ) -> tuple[_core.Data, _core.Options, Any, Any]:
+        """Check the parameters and the training data. The checked X and y come last."""
+        options = make_options(self._formulation, self._parameters())
+        rows, y = self._check_training_data(X, y, reset=True)
+        self._complete_options(options, y, rows.shape[1])
+        weights = _check_weights(sample_weight, rows.shape[0])
+        return _core.Data(rows, self._labels(y), weights), options, rows, y
+
     def _fit(
         self,
         X: Any,
@@ -302,12 +348,9 @@ class BaseSVM(BaseEstimator):
         sample_weight: ArrayLike | None,
         train: Callable[[_core.Data, _core.Options, _core.Model | None, Report], _core.Model],
     ) -> None:
-        """Check the data and the parameters, and keep the model that `train` makes of them."""
-        options = make_options(self._formulation, self._parameters())
+        """Keep the model that `train` makes of the checked data and parameters."""
         with self._refitting() as previous:
-            rows, y = self._check_training_data(X, y, reset=True)
-            self._complete_options(options, y, rows.shape[1])
-            data = _core.Data(rows, self._labels(y), _check_weights(sample_weight, rows.shape[0]))
+            data, options, rows, y = self._problem(X, y, sample_weight)
             start = previous.model if previous and getattr(self, "warm_start", False) else None
             with naming_classes(y), progress_bar(bool(self.verbose)) as report:
                 model = train(data, options, start, report)
@@ -344,7 +387,7 @@ class BaseSVM(BaseEstimator):
         )
 
     def _run(self, method: Method, X: Any) -> Floats:
-        """One of the model's methods, with a row of results for each row of X."""
+        """One of the model's methods, with a result or a row of results for each row of X."""
         if blocks := blocks_to_convert(X):
             with suppress(ValueError):  # The whole array gives the error its row's number.
                 return np.concatenate([self._run_at_once(method, block) for block in blocks])
@@ -353,7 +396,7 @@ class BaseSVM(BaseEstimator):
     def _run_at_once(self, method: Method, X: Any) -> Floats:
         model = self._fitted.model
         rows = self._check_rows(X, reset=False)
-        return method(model, rows, self._resources()).reshape(rows.shape[0], -1)
+        return one_or_many(method(model, rows, self._resources()).reshape(rows.shape[0], -1))
 
     def _notes(self) -> dict[str, Any]:
         """What `karush.load` needs beyond the model's own options."""

@@ -46,8 +46,8 @@ class Certificate:
         False if the check itself was cancelled. The figures are then NaN.
     iterations : int
     parts : tuple of Certificate
-        With many classes, one for each binary problem. The whole has their worst status and
-        residuals, and the sums of their objectives.
+        With many classes or targets, one for each binary problem. The whole has their worst
+        status and residuals, and the sums of their objectives.
     """
 
     status: str

@@ -34,16 +34,15 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         -------
         ndarray of shape (n_samples,), (n_samples, n_classes) or (n_samples, n_pairs)
             With two classes, positive for the second. With more, see `decision_function_shape`.
+            Many labels have a column each.
         """
-        if len(self._fitted.intercept) == 1:
-            return self._run(_core.Model.decision_values, X)[:, 0]
-        by_class = self.decision_function_shape == "ovr"
+        by_class = self.decision_function_shape == "ovr" and len(self._fitted.classes) > 2
         return self._run(_core.Model.class_scores if by_class else _core.Model.decision_values, X)
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each row the class with the most votes.
 
-        With probabilities and no class weights, it is the most probable class instead.
+        With probabilities, `predict_by` says whether it is the most probable class instead.
 
         Parameters
         ----------
@@ -53,10 +52,10 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         -------
         ndarray of shape (n_samples,)
         """
-        by_votes = not self._fitted.model.labels_by_probability
+        by_votes = not self._fitted.model.options.labels_by_probability
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and by_votes:
+        if self.break_ties and by_votes and self._fitted.model.targets == 1:
             labels: NDArray[Any] = self.classes_[self._run(_core.Model.class_scores, X).argmax(1)]
             return labels
         return self._predict_labels(X)

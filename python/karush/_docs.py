@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 _PARTS = {
     "kernel": """\
-kernel : {'rbf', 'linear', 'poly', 'sigmoid', 'precomputed'} or callable, default='rbf'
-    A callable takes two sets of rows, and returns their kernel matrix.
+kernel : {'rbf', 'linear', 'poly', 'sigmoid', 'laplacian', 'tanimoto', 'precomputed'} or callable
+    The default is 'rbf'. A callable takes two sets of rows, and returns their kernel matrix.
 degree : int, default=3
     The degree of 'poly'.
 coef0 : float, default=0.0
@@ -15,7 +15,7 @@ coef0 : float, default=0.0
     "gamma": """\
 gamma : {'scale', 'auto'} or float, default='scale'
     'scale' is 1 / (n_features * X.var()), with rows counted by their weights, and 'auto' is
-    1 / n_features.""",
+    1 / n_features. For 'laplacian', 'scale' has X.std() in place of X.var().""",
     "solver": """\
 tol : float, default=1e-3
     The largest KKT violation that counts as optimal.
@@ -56,8 +56,11 @@ class_weight : dict or 'balanced', default=None
     Multiplies the weight of each class's rows. 'balanced' makes all classes weigh the same.""",
     "probability": """\
 probability : bool, default=False
-    Whether to fit probabilities too. `predict` then gives the most probable class, unless there
-    are class weights: they move the boundary, and leave the probabilities calibrated.
+    Whether to fit probabilities too.
+predict_by : {'auto', 'votes', 'probability'}, default='auto'
+    Whether a model that is fitted with probabilities predicts as it would without them, or gives
+    the most probable class. 'auto' is 'probability', unless there are class weights: they move
+    the boundary, and leave the probabilities calibrated.
 random_state : int, RandomState or None, default=None
     Draws the folds that probabilities are fitted on.""",
     "classifier": """\
@@ -81,7 +84,7 @@ best_score_, best_index_, n_splits_, cv_results_
 certificate_ : Certificate
     How the fit ended, and its optimality recomputed in float64.
 intercept_ : ndarray of shape (n_problems,)
-    The bias b of each binary problem.
+    The bias b of each binary problem, or of each target.
 margin_ : float or ndarray of shape (n_problems,)
     1/‖w‖, the distance from the separating hyperplane to either supporting one.
 coef_ : ndarray of shape (n_problems, n_features)
@@ -93,7 +96,7 @@ support_ : ndarray of shape (n_SV,)
     The numbers of the rows with α > 0.
 support_vectors_ : {ndarray, sparse matrix} of shape (n_SV, n_features)
 n_support_ : ndarray of shape (n_classes,) or (1,)
-dual_coef_ : {ndarray, sparse matrix} of shape (n_classes - 1, n_SV) or (1, n_SV)
+dual_coef_ : {ndarray, sparse matrix} of shape (n_classes - 1, n_SV) or (n_targets, n_SV)
     yα, in scikit-learn's layout.
 gamma_ : float or None
     The γ that was used.""",

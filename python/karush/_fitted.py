@@ -72,7 +72,7 @@ class Fitted:
         if from_zero == from_one:
             warnings.warn(f"the LIBSVM model is taken to be one-based; {advice}", stacklevel=6)
 
-    def _per_machine(self, name: str) -> Floats:
+    def per_machine(self, name: str) -> Floats:
         values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))
         return values
 
@@ -97,11 +97,11 @@ class Fitted:
 
     @_Part
     def intercept(self) -> Floats:
-        return self._per_machine("bias")
+        return self.per_machine("bias")
 
     @_Part
     def margin(self) -> Floats:
-        return self._per_machine("margin")
+        return self.per_machine("margin")
 
     @_Part
     def support(self) -> Any:
@@ -129,13 +129,13 @@ class Fitted:
 
     @_Part
     def dual_coef(self) -> Any:
-        """A support vector's column has one row for each other class, in their order."""
+        """A support vector's column has one row for each other class, or for each target."""
         counts = self.model.support_counts()
         own_class = np.repeat(np.arange(len(counts)), counts)
-        table = np.zeros((max(len(counts) - 1, 1), len(own_class)))
-        for machine in self.model.machines():
+        table = np.zeros((max(len(counts) - 1, self.model.targets), len(own_class)))
+        for m, machine in enumerate(self.model.machines()):
             columns = machine.support()
             first, second = sorted((machine.positive_class, machine.negative_class))
             rows = np.where(own_class[columns] == first, second - 1, max(first, 0))
-            table[rows, columns] = machine.coefficients()
+            table[m if len(counts) == 1 else rows, columns] = machine.coefficients()
         return _read_only(sp.csr_matrix(table) if self.sparse else table)

@@ -14,7 +14,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
-from karush._parameters import is_sklearn_placeholder, parameters, refuse
+from karush._parameters import is_sklearn_placeholder, parameters, refuse, require_choice
 
 #: For the kinds of label that JSON lacks, a type from which NumPy restores them.
 _JSON_TYPES = {"S": str, "M": str, "m": np.int64}
@@ -29,15 +29,31 @@ def _codes(classes: NDArray[Any]) -> Floats:
     return (classes if _exact_in_float64(classes) else np.arange(len(classes))).astype(float)
 
 
+def _classes_of(y: NDArray[Any]) -> NDArray[Any]:
+    """scikit-learn's check is slow, and cannot object to a few whole numbers."""
+    classes = np.unique(y) if y.dtype.kind in "biuf" else y
+    if y.dtype.kind not in "biuf" or 2 * len(classes) > len(y) or (classes % 1).any():
+        check_classification_targets(y)
+        return np.unique(y)
+    return classes
+
+
 @parameters
 class BaseClassifier(ClassifierMixin, BaseSVM):
     class_weight: Mapping[Any, float] | str | None = None
     probability: bool = False
+    predict_by: str = "auto"
     random_state: int | np.random.RandomState | None = None
 
     @property
     def class_weight_(self) -> Floats:
-        return self._fitted.model.class_weights()
+        weights = self._fitted.model.class_weights()
+        return weights if self._fitted.model.targets == 1 else weights.reshape(-1, 2)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
 
     def _has_probabilities(self) -> bool:
         if not self.probability or is_sklearn_placeholder(self.probability):
@@ -55,12 +71,14 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         Returns
         -------
         ndarray of shape (n_samples, n_classes)
+            With many labels, the probability that each is 1.
         """
         if not self._fitted.model.options.probability:
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
             )
-        return self._run(_core.Model.probabilities, X)
+        both = self._run(_core.Model.probabilities, X)
+        return both if self._fitted.model.targets == 1 else both[:, 1::2].copy()
 
     @available_if(_has_probabilities)
     def predict_log_proba(self, X: Any) -> Floats:
@@ -70,16 +88,16 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
-        classes = np.unique(y) if y.dtype.kind in "biuf" else y
-        if y.dtype.kind not in "biuf" or 2 * len(classes) > len(y) or (classes % 1).any():
-            check_classification_targets(y)
-            classes = np.unique(y)
-        self.classes_ = classes
+        classes = _classes_of(y) if y.ndim == 1 else np.arange(2)
+        # As in scikit-learn, the classes of many labels are the numbers of their columns.
+        self.classes_ = classes if y.ndim == 1 else np.arange(y.shape[1])
+        require_choice("predict_by", self.predict_by, ("auto", "votes", "probability"))
+        options.predict_by = self.predict_by
         if options.probability:
             options.seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         weights = self.class_weight
         if isinstance(weights, Mapping):
-            code_of = dict(zip(self.classes_.tolist(), _codes(self.classes_), strict=True))
+            code_of = dict(zip(classes.tolist(), _codes(classes), strict=True))
             # An unknown key may be a class that a fold lacks. It is taken as a mistake only if
             # some class has no key.
             if weights.keys() - code_of.keys() and code_of.keys() - weights.keys():
@@ -91,6 +109,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
             options.balance_classes = True
 
     def _labels(self, y: Any) -> Floats:
+        if y.ndim == 2:
+            return super()._labels(y)
         indices = np.minimum(np.searchsorted(self.classes_, y), len(self.classes_) - 1)
         if np.any(self.classes_[indices] != y):
             raise ValueError("y has a label that is not among the model's classes")
@@ -98,7 +118,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         return labels
 
     def _predict_labels(self, X: Any) -> NDArray[Any]:
-        codes = self._run(_core.Model.predict, X)[:, 0]
+        codes = self._run(_core.Model.predict, X)
         labels: NDArray[Any] = self.classes_[self._fitted.classes.searchsorted(codes)]
         return labels
 
@@ -117,6 +137,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         if "classes" not in notes and [str(c).lower() for c in labels] == ["false", "true"]:
             labels = [False, True]  # As pandas reads them.
         self.classes_ = np.array(labels, dtype=notes.get("dtype"))
-        label_of = dict(zip(model.classes(), self.classes_.tolist(), strict=True))
+        if model.targets > 1:
+            self.classes_ = np.arange(model.targets)
+        label_of = dict(zip(model.classes(), self.classes_.tolist(), strict=False))
         weights = {label_of[code]: weight for code, weight in model.options.class_weight.items()}
         self.class_weight = weights or ("balanced" if model.options.balance_classes else None)

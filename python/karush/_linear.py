@@ -1,5 +1,6 @@
 """Linear SVMs with an unpenalised intercept, certified by the duality gap."""
 
+from collections.abc import Mapping
 from dataclasses import field
 from typing import Any, ClassVar
 
@@ -65,12 +66,11 @@ class BaseLinearSVC(BaseClassifier, BaseLinearSVM):
         return max(part.iterations for part in whole.parts or (whole,))
 
     def decision_function(self, X: Any) -> Floats:
-        """Evaluate w·x + b: one value a row for two classes, and otherwise one for each class."""
-        values = self._run(_core.Model.decision_values, X)
-        return values[:, 0] if values.shape[1] == 1 else values
+        """Evaluate w·x + b: one value a row for two classes, or one for each class or label."""
+        return self._run(_core.Model.decision_values, X)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give each row the class with the highest decision value, but see `probability`."""
+        """Give each row the class with the highest decision value, but see `predict_by`."""
         return self._predict_labels(X)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
@@ -159,5 +159,30 @@ class LinearSVR(BaseRegressor, BaseLinearSVM):
 
     @property
     def coef_(self) -> Floats:
-        coef: Floats = self._fitted.dense_coef[0]
-        return coef
+        coef: Floats = self._fitted.dense_coef
+        return coef[0] if len(coef) == 1 else coef
+
+
+def l1_min_c(
+    X: Any,
+    y: ArrayLike,
+    *,
+    loss: str = "squared_hinge",
+    fit_intercept: bool = True,
+    intercept_scaling: float = 1.0,
+    class_weight: Mapping[Any, float] | str | None = None,
+    sample_weight: ArrayLike | None = None,
+) -> float:
+    """Give the largest C at which ``LinearSVC(penalty="l1")`` selects no column.
+
+    The arguments are those of `LinearSVC` and its `fit`. The intercept is not penalised, so with
+    one the result differs from that of scikit-learn's function.
+    """
+    svc = LinearSVC(
+        "l1",
+        loss,
+        fit_intercept=fit_intercept,
+        intercept_scaling=intercept_scaling,
+        class_weight=class_weight,
+    )
+    return _core.l1_min_c(*svc._problem(X, y, sample_weight)[:2])

@@ -48,7 +48,7 @@ class OneClassSVM(OutlierMixin, SingleKernelSVM):
 
     def decision_function(self, X: Any) -> Floats:
         """Give each row a value that is positive inside the region, and negative outside."""
-        return self._run(_core.Model.decision_values, X)[:, 0]
+        return self._run(_core.Model.decision_values, X)
 
     def score_samples(self, X: Any) -> Floats:
         """Give the decision function without its intercept."""
@@ -56,4 +56,4 @@ class OneClassSVM(OutlierMixin, SingleKernelSVM):
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """Give +1 for each row inside the region, and -1 for each outside."""
-        return self._run(_core.Model.predict, X)[:, 0].astype(np.intp)
+        return self._run(_core.Model.predict, X).astype(np.intp)

@@ -23,16 +23,21 @@ class BaseRegressor(RegressorMixin, BaseSVM):
 
         Returns
         -------
-        ndarray of shape (n_samples,)
+        ndarray of shape (n_samples,) or (n_samples, n_targets)
         """
-        values = self._run(_core.Model.predict, X)[:, 0]
+        values = self._run(_core.Model.predict, X)
         if not self._fitted.table_columns:
             return values
         return self._fitted.model.annotations.table.target.decode(np.ascontiguousarray(values))
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
     def _labels(self, y: Any) -> Floats:
         labels = super()._labels(y)
-        if not self.__sklearn_is_fitted__():
+        if not (self.__sklearn_is_fitted__() and self._fitted.table_columns):
             return labels
         return self._fitted.model.annotations.table.target.encode(np.ascontiguousarray(labels))
 
@@ -77,7 +82,7 @@ class NuSVR(BaseRegressor, SingleKernelSVM):
 
     Attributes
     ----------
-    epsilon_ : float
+    epsilon_ : float or ndarray of shape (n_targets,)
         The half-width of the tube.
     %attributes%
     %support%
@@ -89,5 +94,6 @@ class NuSVR(BaseRegressor, SingleKernelSVM):
     C: float = 1.0
 
     @property
-    def epsilon_(self) -> float:
-        return self._fitted.model.machines()[0].epsilon
+    def epsilon_(self) -> float | Floats:
+        widths = self._fitted.per_machine("epsilon")
+        return float(widths[0]) if len(widths) == 1 else widths

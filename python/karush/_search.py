@@ -13,11 +13,11 @@ from scipy.stats import rankdata
 from sklearn.base import is_classifier
 from sklearn.exceptions import UndefinedMetricWarning
 from sklearn.model_selection import check_cv
-from sklearn.utils import _safe_indexing, column_or_1d, indexable
+from sklearn.utils import _safe_indexing, indexable
 from sklearn.utils.validation import _check_method_params
 
 from karush import _core
-from karush._arrays import Floats
+from karush._arrays import Floats, check_targets
 from karush._base import BaseSVM, Report
 from karush._classifiers import SVC, BaseSVC
 from karush._docs import with_shared_docs
@@ -77,7 +77,8 @@ class BaseSearch(BaseSVM):
         ----------
         X : {array-like, sparse matrix} of shape (n_samples, n_features)
             The rows, or their square kernel matrix if ``kernel="precomputed"``.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Many targets share one point of the grid, by the score of all of them.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight k counts a row k times, in training and in the score.
         groups : array-like of shape (n_samples,), default=None
@@ -150,7 +151,7 @@ class BaseSearch(BaseSVM):
         start: _core.Model | None,
         report: Report,
     ) -> _core.Model:
-        X, y = indexable(X, column_or_1d(y))
+        X, y = indexable(X, check_targets(y, warn=False))
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
         numbers = np.arange(len(y), dtype=np.uint32)
         parts = splitter.split(X, y, **routed.splitter)
@@ -186,7 +187,9 @@ class BaseSearch(BaseSVM):
     ) -> Callable[..., float] | None:
         """The library's callback, or None if its own accuracy or R² will do."""
         same_weights = metadata.get("sample_weight") is sample_weight
-        if self.scoring is None and same_weights and not getattr(self, "break_ties", False):
+        # scikit-learn counts a row of many labels as right only if all of them are.
+        differs = getattr(self, "break_ties", False) or (y.ndim == 2 and is_classifier(self))
+        if self.scoring is None and same_weights and not differs:
             return None
         scorer = make_scorer(self, self.scoring)
         weights = np.ones(len(y)) * np.asarray(1 if sample_weight is None else sample_weight)
@@ -199,23 +202,36 @@ class BaseSearch(BaseSVM):
                 self._estimator_at(self._point(options.C, options.epsilon, options.gamma)),
                 lambda: (X, y, weights * np.bincount(train, minlength=len(y))),
                 rows,
-                self._held_out_results(*made),
+                self._held_out_results(options, y[test].shape, *made),
             )
             return run_scorer(scorer, model, rows, y[test], _check_method_params(X, metadata, test))
 
         return score
 
     def _held_out_results(
-        self, labels: Floats, class_scores: Floats, probabilities: Floats
+        self,
+        options: _core.Options,
+        shape: tuple[int, ...],
+        labels: Floats,
+        class_scores: Floats,
+        probabilities: Floats,
     ) -> dict[str, NDArray[Any]]:
         """What the searched estimator's methods give, from the library's predictions."""
         if not is_classifier(self):
-            return {"predict": labels}
+            return {"predict": labels.reshape(shape)}
         classes = vars(self)["classes_"]
+        if len(shape) == 2:
+            parts = {
+                "predict": labels.astype(int),
+                "decision_function": class_scores[1::2],
+                "predict_proba": probabilities[1::2],
+            }
+            return {"classes_": classes} | {
+                name: part.reshape(shape) for name, part in parts.items() if part.size
+            }
         scores = class_scores.reshape(len(labels), -1)
         indices = np.searchsorted(self._labels(classes), labels)
-        by_votes = probabilities.size == 0 or vars(self)["class_weight"]
-        if getattr(self, "break_ties", False) and by_votes:
+        if getattr(self, "break_ties", False) and not options.labels_by_probability:
             indices = scores.argmax(axis=1)
         results = {"classes_": classes, "predict": classes[indices]}
         if len(classes) == 2:
@@ -311,7 +327,7 @@ class LinearSVCCV(BaseSearch, BaseLinearSVC):
     Cs : sequence of float, default=None
         The values of C. None is 0.001, 0.01, 0.1, 1, 10 and 100.
     %search%
-    penalty, loss, tol, fit_intercept, max_iter, probability, random_state
+    penalty, loss, tol, fit_intercept, max_iter, probability, predict_by, random_state
         As in `LinearSVC`.
     %class_weight%
     %threads%

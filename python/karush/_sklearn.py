@@ -90,7 +90,7 @@ def _export_kernel_model(ours: Any, theirs: Any) -> None:
     sigmoids = np.reshape([m.sigmoid() for m in model.machines() if probability], (-1, 2))
     theirs._probA, theirs._probB = -sigmoids[:, 0], -sign * sigmoids[:, 1]
     theirs.probability = theirs._effective_probability = probability
-    if probability and model.labels_by_probability:
+    if options.labels_by_probability:
         setattr(theirs, _BY_PROBABILITY, theirs._probA)
     _copy_attributes(ours, theirs, ("class_weight_", "offset_"))
 
@@ -112,6 +112,10 @@ def _export_linear_model(ours: Any, theirs: Any) -> None:
 def to_sklearn(ours: Any) -> Any:
     options = ours._fitted.model.options
     ours._fitted.require_plain_rows("scikit-learn's estimator")
+    if options.kernel in ("tanimoto", "laplacian"):
+        raise ValueError(f"scikit-learn's estimators have no {options.kernel} kernel")
+    if ours._fitted.model.targets > 1:
+        raise ValueError("scikit-learn's estimators cannot hold many targets")
     theirs = _TYPES[options.formulation]()
     is_linear = isinstance(theirs, _LINEAR_TYPES)
     if is_linear and options.probability:
@@ -170,6 +174,9 @@ def _import_kernel_model(ours: Any, theirs: Any, options: _core.Options, codes: 
     weights = theirs.class_weight_ if options.formulation == "svc" else np.ones(codes.size)
     options.balance_classes = False
     options.class_weight = {c: w for c, w in zip(codes, weights, strict=True) if w != 1}
+    if options.probability:
+        is_ours = getattr(theirs, _BY_PROBABILITY, None) is theirs._probA
+        ours.predict_by = options.predict_by = "probability" if is_ours else "votes"
     keeps_w = options.kernel == "linear" and len(theirs.support_) and not sp.issparse(vectors)
     return _core.assemble_model(
         options,
@@ -180,7 +187,6 @@ def _import_kernel_model(ours: Any, theirs: Any, options: _core.Options, codes: 
         theirs.support_.astype(np.uint32),
         _support_counts(theirs),
         _dense(theirs.coef_).ravel() if keeps_w else np.empty(0),
-        getattr(theirs, _BY_PROBABILITY, None) is not theirs._probA,
     )
 
 
@@ -198,7 +204,6 @@ def _import_linear_model(theirs: Any, options: _core.Options, codes: Any) -> _co
         no_rows,
         np.zeros(max(codes.size, 1), np.uint32),
         w.ravel(),
-        False,
     )
 
 

@@ -107,6 +107,13 @@ class _OnCluster(BaseSVM):
         self.shape_fit_ = rows.shape
         self._traffic = (transport.exchanges, transport.bytes_moved)
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = False
+        if tags.classifier_tags:
+            tags.classifier_tags.multi_label = False
+        return tags
+
     def _check_columns(self, X: Any, reset: bool) -> Any:
         rows = _as_array("X", X, 2)
         described = X._meta if hasattr(X, "to_dask_array") else X if hasattr(X, "columns") else rows

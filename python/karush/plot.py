@@ -9,16 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array
+from sklearn.utils import _safe_indexing, check_array
 from sklearn.utils.validation import check_is_fitted
 
 import karush
 from karush._arrays import Floats
 from karush._fitted import RowMargins
 
-__all__ = ["boundary", "complementarity", "tube", "tuning"]
+__all__ = ["boundary", "complementarity", "shapley", "tube", "tuning"]
 
 
 def _axes(ax: Axes | None) -> Axes:
@@ -50,6 +51,8 @@ def _last_step(model: Any, X: Any) -> tuple[Any, Any]:
 def _explain(model: Any, X: Any, y: ArrayLike | None) -> RowMargins:
     svm, rows = _last_step(model, X)
     check_is_fitted(svm)
+    if svm._fitted.model.targets > 1:
+        raise ValueError("the picture is of one target; fit a model to one column of y")
     if y is None and (is_classifier(svm) or is_regressor(svm)):
         raise ValueError("the picture needs the training labels, y")
     try:
@@ -224,6 +227,55 @@ def complementarity(
         ax.scatter(margins[rows], alpha[rows], s=14, color=color, alpha=0.6, label=label)
     ax.set(xlabel=name, ylabel="multiplier, α")
     ax.legend(fontsize="small", frameon=False)
+    return ax
+
+
+def shapley(values: ArrayLike, X: Any = None, *, top: int = 10, ax: Axes | None = None) -> Axes:
+    """Draw Shapley values by column, the weightiest on top: a bar for one row, or a dot for each.
+
+    Parameters
+    ----------
+    values : array of shape (n_samples, n_features) or (n_features,)
+        From `shapley_values`. Of several machines take one, as in ``values[..., 0]``.
+    X : array-like, sparse matrix or data frame, default=None
+        The rows that were explained. It names the columns, and its numbers colour the dots.
+    top : int, default=10
+        The most columns to draw.
+    ax : matplotlib Axes, default=None
+
+    Returns
+    -------
+    matplotlib Axes
+    """
+    shares = np.atleast_2d(np.asarray(values, dtype=float))
+    if shares.ndim > 2 or (X is not None and np.shape(X)[-1] != shares.shape[1]):
+        raise ValueError(
+            f"values must be one machine's, with X's columns, not of shape {shares.shape}"
+        )
+    columns = np.argsort(-np.abs(shares).mean(axis=0), kind="stable")[:top]
+    names = X.axes[-1] if hasattr(X, "axes") else getattr(X, "columns", range(shares.shape[1]))
+    ax = _axes(ax)
+    ax.axvline(0, color="black", lw=0.8)
+    if len(shares) == 1:
+        own = shares[0, columns]
+        ax.barh(range(len(columns)), own, color=np.where(own > 0, "C3", "C0"))
+    else:
+        offsets = np.random.default_rng(0).uniform(-0.3, 0.3, len(shares))
+        for line, j in enumerate(columns):
+            cells: Any = np.zeros(len(shares)) if X is None else _safe_indexing(X, int(j), axis=1)
+            cells = np.ravel(cells.toarray() if sp.issparse(cells) else cells)
+            ranks = (
+                rankdata(cells, nan_policy="omit") / len(cells)
+                if cells.dtype.kind in "biuf"
+                else np.full(len(cells), np.nan)
+            )
+            colours = plt.get_cmap("coolwarm").with_extremes(bad="grey")(ranks)
+            ax.scatter(shares[:, j], line + offsets, s=12, c="C0" if X is None else colours)
+    ax.set_yticks(range(len(columns)), [_literal(names[j]) for j in columns])
+    legend = (
+        " (red: the column is high; blue: it is low)" if len(shares) > 1 and X is not None else ""
+    )
+    ax.set(xlabel=f"Shapley value{legend}", ylim=(len(columns) - 0.5, -0.5))
     return ax
 
 

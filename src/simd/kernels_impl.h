@@ -155,11 +155,10 @@ template <class Real>
                                    const Real* row_terms, const Real* column_terms) {
   visit_kernel(kernel.type, [=]<class Definition>(Definition /*definition*/) {
     transform(block, [=](Vector<Real> product, std::size_t r, std::size_t c) {
-      const Vector<Real> t =
-          Definition::kTraits.argument == KernelArgument::product
-              ? kernel.factor * product
-              : -2 * kernel.factor * product + (row_terms[r] + at(column_terms + c));
-      return Definition::template value<VectorMath<Real>>(t, kernel);
+      const Vector<Real> norms = Definition::kTraits.argument == KernelArgument::product
+                                     ? Vector<Real>{}
+                                     : row_terms[r] + at(column_terms + c);
+      return value_from<Definition, VectorMath<Real>>(product, norms, kernel);
     });
   });
 }

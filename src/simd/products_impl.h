@@ -10,7 +10,7 @@ namespace karush::simd::KARUSH_NAMESPACE {
 inline constexpr std::size_t kDenseRows = 6;
 inline constexpr std::size_t kDenseVectors = kRegisters / 8;
 
-/// A way to compare two dense rows: `add` takes in one feature, and `finish` gives the result.
+/// A way to compare two rows: `add` takes in one feature, and `finish` gives the result.
 template <class Real>
 struct Product {
   using Sum = Vector<Real>;
@@ -25,6 +25,23 @@ struct Distance {
     return sum + (x - z) * (x - z);
   }
   KARUSH_INLINE static Vector<Real> finish(Sum sum) { return Real{-0.5} * sum; }
+};
+
+template <class Real>
+struct L1Distance : Distance<Real> {
+  KARUSH_INLINE static Vector<Real> add(Vector<Real> sum, Vector<Real> x, Vector<Real> z) {
+    return sum + abs<Real>(x - z);
+  }
+};
+
+template <class Real>
+struct Overlap {
+  KARUSH_INLINE static Vector<Real> add(Vector<Real> sum, Vector<Real> x, Vector<Real> z) {
+    // z times the sign of x, held between 0 and |x|.
+    const auto sign = bit_cast<Bits<Real>>(x) ^ bit_cast<Bits<Real>>(abs<Real>(x));
+    const auto along = bit_cast<Vector<Real>>(bit_cast<Bits<Real>>(z) ^ sign);
+    return sum + min(max(along, Vector<Real>{}), abs<Real>(x));
+  }
 };
 
 /// Some of the features. Between two such runs, the unfinished sums wait in the output.
@@ -114,8 +131,8 @@ void dense(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
   }
 }
 
-template <class Real>
-void sparse_products(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
+template <class Real, template <class> class Comparison>
+void sparse(const Entries<Real>* rows, const Real* panel, Block<Real> out) {
   constexpr std::size_t kVectors = kPanelVectors<Real> < 8 ? kPanelVectors<Real> : 8;
   for (std::size_t c = 0; c < kPanelWidth<Real>; c += kVectors * kLanes<Real>) {
     for (std::size_t r = 0; r < out.rows; ++r) {
@@ -125,7 +142,8 @@ void sparse_products(const Entries<Real>* rows, const Real* panel, Block<Real> o
         const Real* z = panel + row.slots[k] * kPanelWidth<Real> + c;
         const Vector<Real> x = splat(row.values[k]);
         KARUSH_UNROLL
-        for (std::size_t v = 0; v < kVectors; ++v) sums[v] += x * at(z + v * kLanes<Real>);
+        for (std::size_t v = 0; v < kVectors; ++v)
+          sums[v] = Comparison<Real>::add(sums[v], x, at(z + v * kLanes<Real>));
       }
       KARUSH_UNROLL
       for (std::size_t v = 0; v < kVectors; ++v) {
@@ -176,11 +194,9 @@ void sum_sizes(const Real* panel, std::size_t rows, const Real* weights, bool sq
     for (std::size_t r = 0; r < rows; ++r) {
       KARUSH_UNROLL
       for (std::size_t v = 0; v < kVectors; ++v) {
-        const Bits<Real> bits =
-            bit_cast<Bits<Real>>(at(panel + r * kPanelWidth<Real> + c + v * kLanes<Real>));
-        const auto positive =
-            bit_cast<Vector<Real>>(bits & ~bit_cast<typename Format<Real>::Word>(Real{-0.0}));
-        const Vector<Real> size = max(splat(static_cast<Real>(1e-15)), positive);
+        const Vector<Real> size =
+            max(splat(static_cast<Real>(1e-15)),
+                abs<Real>(at(panel + r * kPanelWidth<Real> + c + v * kLanes<Real>)));
         sum[v] += weights[r] * (squared ? size * size : size);
       }
     }

@@ -6,6 +6,7 @@
 #include "simd/ldlt_impl.h"
 #include "simd/products_impl.h"
 #include "simd/rows_impl.h"
+#include "simd/shapley_impl.h"
 #include "simd/smo_impl.h"
 
 #define KARUSH_QUOTE(name) #name
@@ -22,7 +23,9 @@ constexpr Routines<Real> kRoutines{
     .transpose = transpose<Real>,
     .dense_products = dense<Real, Product>,
     .dense_distances = dense<Real, Distance>,
-    .sparse_products = sparse_products<Real>,
+    .dense_l1_distances = dense<Real, L1Distance>,
+    .sparse_products = sparse<Real, Product>,
+    .sparse_overlaps = sparse<Real, Overlap>,
 #if defined(__AVX2__) || defined(__aarch64__)
     .short_products = dense<Real, ShortProduct>,
     .quantised_products = dense<Real, QuantisedProduct>,
@@ -54,6 +57,7 @@ constinit const InstructionSet KARUSH_SET{
     .float64 = KARUSH_NAMESPACE::kRoutines<double>,
     .rows = {KARUSH_NAMESPACE::squared_norm, KARUSH_NAMESPACE::least_step,
              KARUSH_NAMESPACE::quantise},
-    .ldlt = &KARUSH_NAMESPACE::ldlt::kRoutines};
+    .ldlt = &KARUSH_NAMESPACE::ldlt::kRoutines,
+    .add_shapley_terms = KARUSH_NAMESPACE::add_shapley_terms};
 
 }  // namespace karush::simd

@@ -118,9 +118,11 @@ struct Routines {
   void (*transpose)(const Real* const* rows, std::size_t depth, Real* panel);
 
   // Each compares `out.rows` rows x with one panel's rows z.
-  Products dense_products;   ///< x·z
-  Products dense_distances;  ///< −‖x − z‖²/2
-  Products sparse_products;  ///< x·z
+  Products dense_products;      ///< x·z
+  Products dense_distances;     ///< −‖x − z‖²/2
+  Products dense_l1_distances;  ///< −‖x − z‖₁/2
+  Products sparse_products;     ///< x·z
+  Products sparse_overlaps;     ///< Σ overlap(xⱼ, zⱼ)
   /// x·z exactly, where each `Real` is a word of signed 16-bit integers. Requires ‖x‖², ‖z‖² < 2³¹.
   /// Null where the instruction set would not make it faster.
   Products short_products;
@@ -131,8 +133,7 @@ struct Routines {
   /// x·z exactly, for sparse rows x of ones and a panel of flags.
   Products flag_products;
 
-  /// v ← k(factor·v), or for a kernel of distances k(row_terms[r] + column_terms[c] − 2·factor·v),
-  /// where a row's term is factor·‖x‖².
+  /// Turns each x·z into K(x, z). The term of a row or a column is factor·‖x‖².
   void (*apply_kernel)(Block<Real> block, KernelParameters<Real> kernel, const Real* row_terms,
                        const Real* column_terms);
 
@@ -190,12 +191,38 @@ struct LdltRoutines {
   void (*solve)(const Supernode* nodes, std::size_t count, double* x, double* work);
 };
 
+/// Gauss-Legendre quadrature on [0, 1]. It is accurate enough while Σ |uⱼ − vⱼ| ≤ `limit`.
+struct Quadrature {
+  const double* nodes;
+  const double* weights;
+  std::size_t size;
+  double limit;
+};
+
+/// A row and a background row, against a float64 panel of support vectors
+/// (`svm/scores/shapley.cpp`).
+struct ShapleyPair {
+  KernelParameters<double> kernel;
+  const double* row;
+  const double* background;
+  const double* panel;
+  /// Player j has the features from `starts[j]` up to `starts[j + 1]`.
+  const std::uint32_t* starts;
+  std::size_t players;
+  /// By rising limit. The last one's is infinite.
+  const Quadrature* rules;
+  /// Aligned, with room for 4 panel lines and one number for each player.
+  double* work;
+};
+
 struct InstructionSet {
   const char* name;
   Routines<float> float32;
   Routines<double> float64;
   RowRoutines rows;
   const LdltRoutines* ldlt;
+  /// Adds each player's Shapley value in K(·, z) to a panel, with a line for each player.
+  void (*add_shapley_terms)(const ShapleyPair& pair, double* shares);
 };
 
 extern const InstructionSet portable;

@@ -93,6 +93,11 @@ KARUSH_INLINE Vector<Real> splat(Real value) {
   return bit_cast<Vector<Real>>(bit_cast<typename Format<Real>::Word>(value) | Bits<Real>{});
 }
 
+template <class Real>
+KARUSH_INLINE Vector<Real> abs(Vector<Real> x) {
+  return bit_cast<Vector<Real>>(bit_cast<Bits<Real>>(x) & ~bit_cast<Bits<Real>>(splat(Real{-0.0})));
+}
+
 /// Each gives `b` where `a` is NaN.
 template <class V>
 KARUSH_INLINE V max(V a, V b) {

@@ -18,6 +18,7 @@ namespace {
 /// Whether an earlier model's machines are this one's, with multipliers to start from.
 bool can_start_from(const ModelData& earlier, const ModelData& model) {
   return !earlier.libsvm.imported && earlier.classes == model.classes &&
+         earlier.targets == model.targets &&
          earlier.options.formulation == model.options.formulation;
 }
 
@@ -49,11 +50,9 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
                        ThreadPool& pool) {
   const SvmOptions& options = model.options;
   const KernelSpace space(set, options, pool);
-  const std::vector<Index> folds = options.probability
-                                       ? assign_folds(set, kCalibrationFolds, options.seed)
-                                       : std::vector<Index>{};
+  const CalibrationFolds folds(set, options);
   const std::size_t points = space.points.first.size();
-  const Sharing sharing = sharing_for(*space.gram, points, set, options);
+  const Sharing sharing = sharing_for(space, set, options);
   const std::unique_ptr<Gram> table =
       make_cache(sharing.table, *space.gram, all_indices(points), pool);
   SvmOptions each = options;
@@ -61,17 +60,17 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
   const Gram& gram = table ? *table : *space.gram;
   const auto train_machine = [&](std::size_t m) {
     Machine& machine = model.machines[m];
-    const Task task = make_task(machine, set, space.points.point_of, options);
+    const Task task = make_task(machine, set.of(m), space.points.point_of, options);
     TaskShape shape = shape_of(task, gram, guess_from(earlier, m));
     shape.stores_w = !model.w.empty();
     const Solution solution = solve_task(task, gram, options, plan_for(shape, each),
                                          start_from(earlier, model, m, task), pool);
-    if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
+    if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set.of(m));
     record_machine(model, m, task, solution, gram);
     confirm_status(model, m, task, solution, gram, pool);
     if (options.probability) {
-      const FoldSolver solver(task, gram, each, pool);
-      machine.sigmoid = calibrate(task, solution, folds, set, solver, options);
+      const FoldSolver solver(task, gram, each, pool, 0, sharing.table);
+      machine.sigmoid = calibrate(task, solution, folds.of(m), set.of(m), solver, options);
     }
     if (options.probability || solution.is_unfinished) record_stop(machine, pool.monitor());
     if (space.is_indefinite) withdraw_optimality(machine.certificate);

@@ -53,16 +53,22 @@ Table wide_and_sparse(std::size_t rows, unsigned seed) {
 double plain_kernel(const Kernel& kernel, std::span<const double> x, std::span<const double> z) {
   long double product = 0;
   long double distance = 0;
+  long double l1_distance = 0;
   const double* a = x.data();
   const double* b = z.data();
   for (const double* end = a + x.size(); a != end; ++a, ++b) {
     product += static_cast<long double>(*a) * *b;
     distance += static_cast<long double>(*a - *b) * (*a - *b);
+    l1_distance += std::abs(*a - *b);
   }
   const long double gamma = kernel.gamma.value_or(1);
   switch (kernel.type) {
     case KernelType::rbf:
       return static_cast<double>(std::exp(-gamma * distance));
+    case KernelType::laplacian:
+      return static_cast<double>(std::exp(-gamma * l1_distance));
+    case KernelType::tanimoto:
+      return distance == 0 ? 1 : static_cast<double>(product / (distance + product));
     case KernelType::poly:
       return static_cast<double>(std::pow(gamma * product + kernel.coef0, kernel.degree));
     case KernelType::sigmoid:

@@ -30,7 +30,8 @@ TEST(Device, SolvesEveryFormulationWithEveryKernel) {
   for (const Formulation formulation : {Formulation::svc, Formulation::nu_svc, Formulation::svr,
                                         Formulation::nu_svr, Formulation::one_class}) {
     for (const KernelType type :
-         {KernelType::rbf, KernelType::linear, KernelType::poly, KernelType::sigmoid}) {
+         {KernelType::rbf, KernelType::linear, KernelType::poly, KernelType::sigmoid,
+          KernelType::tanimoto, KernelType::laplacian}) {
       SCOPED_TRACE(std::string(to_string(formulation)) + " " + std::string(to_string(type)));
       const Kernel kernel{.type = type, .gamma = type == KernelType::sigmoid ? 0.01 : 0.2};
       expect_like_the_processor(data, {.formulation = formulation, .kernel = kernel, .nu = 0.7},

@@ -74,7 +74,8 @@ class DeviceGram : public ::testing::Test {
 TEST_F(DeviceGram, HasEachKernelsValuesAtAnyWidth) {
   for (const std::size_t columns : {1, 17, 130}) {
     for (const KernelType type :
-         {KernelType::rbf, KernelType::linear, KernelType::poly, KernelType::sigmoid}) {
+         {KernelType::rbf, KernelType::linear, KernelType::poly, KernelType::sigmoid,
+          KernelType::tanimoto, KernelType::laplacian}) {
       SCOPED_TRACE(std::string(to_string(type)) + " " + std::to_string(columns));
       make(clouds(300, columns, 2, 1), {.type = type, .gamma = 0.2 / columns, .coef0 = 0.5});
       expect_plain_values();
@@ -105,12 +106,15 @@ TEST_F(DeviceGram, KeepsFloat32sPrecisionInAnyUnits) {
 }
 
 TEST_F(DeviceGram, AddsRareColumnsToCommonOnes) {
-  Table data = wide_and_sparse(300, 4);
-  make(data, {.gamma = 0.5});
-  expect_plain_values();
-  for (std::size_t i = 0; i < data.size(); i += 2) data.values[i * data.columns + 7] = 0.9;
-  make(data, {.gamma = 0.5});
-  expect_plain_values();
+  for (const KernelType type : {KernelType::rbf, KernelType::tanimoto, KernelType::laplacian}) {
+    Table data = wide_and_sparse(300, 4);
+    make(data, {.type = type, .gamma = 0.5});
+    expect_plain_values();
+    for (std::size_t i = 0; i < data.size(); i += 9)
+      data.values[i * data.columns + 7] = std::sin(i);
+    make(data, {.type = type, .gamma = 0.5});
+    expect_plain_values();
+  }
 }
 
 TEST_F(DeviceGram, StepsUntilEachGroupMeetsTheGoal) {

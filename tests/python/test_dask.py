@@ -78,7 +78,7 @@ def kill(client, worker):
         client.run(os._exit, 1, workers=[worker])
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "tanimoto", "laplacian"])
 def test_classification_reaches_the_local_optimum(client, kernel):
     X, y = noisy()
     settings = {"kernel": kernel, "tol": 1e-5, "C": 0.5}

@@ -75,3 +75,14 @@ def test_select_from_model_keeps_the_informative_columns():
 def test_the_plain_hinge_is_refused():
     with pytest.raises(ValueError, match="squared_hinge"):
         l1_svc(loss="hinge").fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("options", [{}, {"fit_intercept": False}, {"class_weight": "balanced"}])
+def test_l1_min_c_is_where_the_first_column_enters(classes, options):
+    rows = np.random.default_rng(1).normal(3, 1, size=(200, 8))
+    labels = np.digitize(rows[:, 2], np.linspace(3.5, 4.5, classes - 1))
+    least = karush.l1_min_c(rows, labels, **options)
+    for factor in 0.999, 1.001:
+        model = karush.LinearSVC("l1", C=factor * least, tol=1e-12, **options).fit(rows, labels)
+        assert model.coef_.any() == (factor > 1)

@@ -96,3 +96,18 @@ def test_a_linear_classifier_with_a_lone_row_and_a_class_of_no_weight():
     p = model.fit(X, y, [1, 1, 1, 1, 0, 0]).predict_proba(X)
     assert_array_equal(p[:4].argmax(1), y[:4])
     assert p[:, 2].max() < 1e-6
+
+
+@pytest.mark.parametrize("estimator", [karush.SVC, karush.LinearSVC])
+def test_predict_by_chooses_the_votes_or_the_most_probable_class(estimator, tmp_path):
+    rows = np.random.default_rng(2).normal(size=(400, 2))
+    labels = np.digitize(rows[:, 0] + np.random.default_rng(3).normal(size=400), [0, 1.5])
+    for weights in None, "balanced":
+        votes = estimator(class_weight=weights).fit(rows, labels).predict(rows)
+        for rule in "votes", "probability":
+            options = {"class_weight": weights, "probability": True, "random_state": 0}
+            estimator(predict_by=rule, **options).fit(rows, labels).save(tmp_path / "model")
+            model = karush.load(tmp_path / "model")
+            likeliest = model.predict_proba(rows).argmax(axis=1)
+            assert (votes != likeliest).any()
+            assert (model.predict(rows) == (votes if rule == "votes" else likeliest)).all()

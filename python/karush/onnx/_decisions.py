@@ -110,7 +110,7 @@ class Decisions:
     def class_indices(self) -> str:
         """Where in `classes_` the label of `predict` stands."""
         graph = self._graph
-        if self._core.labels_by_probability:
+        if self._core.options.labels_by_probability:
             scores = self.probabilities
         elif getattr(self._model, "break_ties", False):
             return graph("ArgMax", self._class_scores, axis=1, keepdims=0)

@@ -109,7 +109,7 @@ def _set_shapes(operator: Any) -> None:
     elif not isinstance(model, RegressorMixin):
         operator.outputs[0].type = Int64TensorType([rows, 1])
     operator.outputs[-1].type = guess_tensor_type(operator.inputs[0].type)
-    operator.outputs[-1].type.shape = [rows, None if classifies else 1]
+    operator.outputs[-1].type.shape = [rows, None if classifies else model._fitted.model.targets]
 
 
 def _parse(scope: Any, model: Any, inputs: Any, custom_parsers: Any = None) -> Any:

@@ -83,9 +83,7 @@ def _kernel_values(graph: Graph, options: Any, argument: str) -> str:
     shifted = graph("Add", graph("Mul", argument, options.gamma), options.coef0)
     if options.kernel == "poly":
         return graph("Pow", shifted, float(options.degree))
-    if options.kernel == "sigmoid":
-        return graph("Tanh", shifted)
-    raise ValueError(f"the export to ONNX has no {options.kernel} kernel")
+    return graph("Tanh", shifted)
 
 
 def _kernel_sums(graph: Graph, fitted: Fitted, x: str, width: int) -> str:
@@ -121,6 +119,10 @@ def machine_values(graph: Graph, fitted: Fitted, rows: Any) -> str:
     model = fitted.model
     if model.options.kernel == "precomputed":
         raise ValueError("ONNX has no precomputed or callable kernel")
+    if model.options.kernel not in ("linear", "rbf", "poly", "sigmoid"):
+        raise ValueError(f"the export to ONNX has no {model.options.kernel} kernel")
+    if model.targets > 1 and len(model.classes()):
+        raise ValueError("the export to ONNX cannot hold many labels")
     fitted.require_plain_rows("an ONNX model")
     x = graph.float64(rows.full_name)
     if model.options.kernel == "linear" or not len(fitted.support):

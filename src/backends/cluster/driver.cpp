@@ -318,7 +318,8 @@ class Driver {
     const Survey whole = survey(is_classifier(options), needs_gamma);
     const SparseMatrix stand_ins = empty_rows(whole.labels.size(), whole.columns);
     const TrainingSet summary({stand_ins.view(), whole.labels, whole.weights}, options);
-    if (needs_gamma) options.kernel.gamma = default_gamma(whole.moments, whole.columns);
+    if (needs_gamma)
+      options.kernel.gamma = default_gamma(options.kernel, whole.moments, whole.columns);
     model_ = blank_model(summary, options);
     std::optional<LinearDriver> linear;
     if (is_linear_formulation(options)) {

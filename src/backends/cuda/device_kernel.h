@@ -115,17 +115,18 @@ class DeviceKernel {
   void multiply(const Members& members, Selection targets, Dense<Real> block,
                 Stream& stream) const {
     const bool differences = source_.encoding()->layout == Layout::differences;
-    if (differences || targets.depth == 0)
+    const bool overlaps = takes_overlaps(source_.encoding()->kernel);
+    if (differences || overlaps || targets.depth == 0)
       stream.set_to_zero(block.values, block.rows * block.stride * sizeof(Real));
     for (std::size_t first = 0; first < targets.depth; first += kBlockLimits.columns) {
       const Slice slice{first, std::min(kBlockLimits.columns, targets.depth - first)};
-      if (differences) {
-        add_distances(members.selection, targets, slice, block, stream);
+      if (differences || overlaps) {
+        add_comparisons(members.selection, targets, slice, differences, overlaps, block, stream);
       } else {
         add_products(members.selection, targets, slice, half_scale_, block, stream);
       }
     }
-    members.rare.add_products(targets, block, stream);
+    members.rare.add_products(targets, overlaps, block, stream);
   }
 
   template <class Real>

@@ -99,10 +99,11 @@ void add_products(Selection members, Selection targets, Slice slice, double half
   }
 }
 
-/// Adds the slice's −‖x − z‖²/2, which stands in for x·z in the `differences` layout.
+/// The same where x·z is no product of matrices: if the kernel takes `overlaps`, or if minus half
+/// of the distance stands in for it, as in the `differences` layout.
 template <class Real>
-void add_distances(Selection members, Selection targets, Slice slice, Dense<Real> block,
-                   Stream& stream) {
+void add_comparisons(Selection members, Selection targets, Slice slice, bool differences,
+                     bool overlaps, Dense<Real> block, Stream& stream) {
   // By columns, so that neighbouring threads read neighbouring numbers.
   const Array<double> columns = stream.allocate<double>(slice.count * targets.size);
   double* x = columns.get();
@@ -113,10 +114,12 @@ void add_distances(Selection members, Selection targets, Slice slice, Dense<Real
     const double* z = members.common(m) + slice.first;
     double sum = 0;
     for (std::size_t k = 0; k < slice.count; ++k) {
-      const double difference = x[k * targets.size + t] - z[k];
-      sum += difference * difference;
+      const double value = x[k * targets.size + t];
+      const double distance = std::abs(value - z[k]);
+      sum +=
+          differences ? -0.5 * (overlaps ? distance : distance * distance) : overlap(value, z[k]);
     }
-    block.values[m * block.stride + t] += static_cast<Real>(-sum / 2);
+    block.values[m * block.stride + t] += static_cast<Real>(sum);
   });
 }
 
@@ -133,7 +136,7 @@ class DeviceIndex {
   /// Adds x·z over the rare columns. One thread adds all of a target's terms, so every run gives
   /// the same bits, which none of cuSPARSE's CSR algorithms does in every supported version.
   template <class Real>
-  void add_products(Selection targets, Dense<Real> block, Stream& stream) const {
+  void add_products(Selection targets, bool overlaps, Dense<Real> block, Stream& stream) const {
     if (!postings_ || targets.rare == nullptr) return;
     const HostIndex::Hash hash = hash_;
     const Index* starts = starts_.get();
@@ -147,7 +150,8 @@ class DeviceIndex {
           const HostIndex::Posting posting = postings[p];
           if (posting.column != entry.column) continue;
           add_in_passing(block.values + posting.member * block.stride + t,
-                         static_cast<Real>(entry.value * posting.value));
+                         static_cast<Real>(overlaps ? overlap(entry.value, posting.value)
+                                                    : entry.value * posting.value));
         }
       }
     });
@@ -159,25 +163,13 @@ class DeviceIndex {
   Array<HostIndex::Posting> postings_;
 };
 
-/// K(x, z), given x·z and the two squared norms.
-template <class Definition, class Real>
-KARUSH_ON_DEVICE Real value_from(Real product, Real first_norm, Real second_norm,
-                                 const KernelParameters<Real>& kernel) {
-  Real argument = product;
-  if constexpr (Definition::kTraits.argument == KernelArgument::squared_distance) {
-    argument = first_norm + second_norm - 2 * product;
-    if (argument < 0) argument = 0;  // Unlike `fmax`, this lets an overflow show as NaN.
-  }
-  return Definition::template value<ScalarMath<Real>>(kernel.factor * argument, kernel);
-}
-
 template <class Definition, class Real>
 void apply_kernel(KernelParameters<Real> kernel, Selection members, Selection targets,
                   Dense<Real> block, Stream& stream) {
   for_each_cell(stream, members.size, targets.size, [=] KARUSH_ON_DEVICE(unsigned m, unsigned t) {
     Real& value = block.values[m * block.stride + t];
-    value = value_from<Definition, Real>(value, members.squared_norm(m), targets.squared_norm(t),
-                                         kernel);
+    const auto norms = static_cast<Real>(members.squared_norm(m) + targets.squared_norm(t));
+    value = value_from<Definition, ScalarMath<Real>>(value, kernel.factor * norms, kernel);
   });
 }
 
@@ -218,7 +210,8 @@ void add_kernel_sums(KernelParameters<Real> kernel, const Term<Real>* terms, dou
     for (unsigned m = run * kRun; m < end; ++m) {
       const Term<Real> term = terms[m];
       const Real product = block.values[m * block.stride + t];
-      sum += term.coefficient * value_from<Definition>(product, term.squared_norm, norm, kernel);
+      sum += term.coefficient * value_from<Definition, ScalarMath<Real>>(
+                                    product, kernel.factor * (term.squared_norm + norm), kernel);
     }
     parts[run * targets.size + t] = sum;
   });

@@ -14,6 +14,7 @@ void require_expressible(const Model& model) {
   const Annotations& annotations = model.annotations();
   require(annotations.table.columns.empty(),
           "a LIBSVM model cannot hold a table's column names, categories and scaling");
+  require(model.targets() == 1, "a LIBSVM model cannot hold many targets");
   require(annotations.class_names.empty(), "a LIBSVM model cannot hold classes that have names");
   require(model.machines()[0].negative_class >= 0 || model.classes().empty(),
           "a LIBSVM model cannot hold machines of one class against the rest");
@@ -31,14 +32,15 @@ std::string line_of(std::string_view key, std::span<const double> numbers) {
 
 std::string describe_kernel(const SvmOptions& options) {
   const Kernel& kernel = options.kernel;
-  const auto index_in = [](const auto& all, auto one) {
+  const auto index_in = [](const auto& all, auto one, const char* kind) {
     const std::size_t index = std::ranges::find(all, one) - all.begin();
-    require(index < all.size(), "LIBSVM has no {}", to_string(one));
+    require(index < all.size(), "LIBSVM has no {} {}", to_string(one), kind);
     return index;
   };
-  std::string lines = text("svm_type {}\nkernel_type {}\n",
-                           kLibsvmTypeNames.at(index_in(kLibsvmTypes, options.formulation)),
-                           kLibsvmKernelNames.at(index_in(kLibsvmKernels, kernel.type)));
+  std::string lines =
+      text("svm_type {}\nkernel_type {}\n",
+           kLibsvmTypeNames.at(index_in(kLibsvmTypes, options.formulation, "formulation")),
+           kLibsvmKernelNames.at(index_in(kLibsvmKernels, kernel.type, "kernel")));
   if (traits_of(kernel.type).has_degree) lines += text("degree {}\n", kernel.degree);
   if (has_gamma(kernel)) lines += text("gamma {}\n", kernel.gamma.value_or(1));
   if (traits_of(kernel.type).has_coef0) lines += text("coef0 {}\n", kernel.coef0);

@@ -138,7 +138,7 @@ std::string format_libsvm_probabilities(const ModelData& model, std::span<const 
     return text(" {:g} {:g}", inside, 1 - inside);
   }
   std::vector<double> probabilities(model.classes.size());
-  couple_probabilities(model, values, probabilities);
+  couple_probabilities(model, 0, values, probabilities);
   std::string line;
   for (const Index c : model.class_order()) line += text(" {:g}", probabilities[c]);
   return line;
@@ -254,7 +254,8 @@ std::string LibsvmPredictions::add(std::span<const double> truth,
   Predictions predictions;
   for (std::size_t i = 0; i < truth.size(); ++i) {
     const std::span values = decision_values.subspan(i * machines, machines);
-    predictions.labels.push_back((probability_ ? label_of : label_by_votes)(model_, values));
+    predictions.labels.push_back(probability_ ? label_of(model_, 0, values)
+                                              : label_by_votes(model_, values));
     lines += text("{:.17g}{}\n", predictions.labels.back(),
                   probability_ ? format_libsvm_probabilities(model_, values) : "");
   }

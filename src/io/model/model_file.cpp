@@ -11,6 +11,7 @@
 #include "io/model/envelope.h"
 #include "karush/libsvm_text.h"
 #include "kernel/functions/kernel.h"
+#include "svm/formulations/formulation.h"
 #include "svm/model/model_data.h"
 #include "table/times.h"
 
@@ -177,6 +178,7 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
       {"class_weight", options.class_weight},
       {"balance_classes", options.balance_classes},
       {"probability", options.probability},
+      {"predict_by", to_string(options.predict_by)},
       {"seed", options.seed},
       {"tol", options.tol},
       {"max_iter", options.max_iter},
@@ -184,7 +186,7 @@ Json header_of(const ModelData& model, const Annotations& annotations) {
       {"shrinking", options.shrinking},
       {"columns", model.columns},
       {"classes", model.classes},
-      {"labels_by_votes", model.labels_by_votes},
+      {"targets", model.targets},
       {"machines", model.machines.size()},
       {"first_index", annotations.first_index},
       {"class_names", annotations.class_names},
@@ -219,7 +221,13 @@ void read_header(const Json& header, int format, ModelData& model, Annotations& 
   header.at("shrinking").get_to(options.shrinking);
   read_integer(header.at("columns"), model.columns);
   header.at("classes").get_to(model.classes);
-  if (format >= 2) header.at("labels_by_votes").get_to(model.labels_by_votes);
+  read_integer(header.value("targets", Json(1)), model.targets);
+  const bool by_votes = header.value("labels_by_votes", false);
+  if (header.contains("predict_by")) {
+    options.predict_by = parse_predict_by(header.at("predict_by").get<std::string>());
+  } else if (options.probability && labels_by_probability(options) == by_votes) {
+    options.predict_by = by_votes ? PredictBy::votes : PredictBy::probability;
+  }
   read_integer(header.at("first_index"), annotations.first_index);
   header.at("class_names").get_to(annotations.class_names);
   if (const Json positive = header.value("positive_class", Json()); !positive.is_null())

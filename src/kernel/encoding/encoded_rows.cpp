@@ -77,10 +77,23 @@ double squared_norm_of(std::span<const double> values) {
   return simd::chosen_set().rows.squared_norm(values.data(), values.size());
 }
 
-double largest_squared_norm(const EncodedRows<double>& rows) {
-  double largest = 0;
-  for (std::size_t i = 0; i < rows.size(); ++i) largest = std::max(largest, rows[i].squared_norm);
-  return largest;
+double l1_norm_of(std::span<const double> values) {
+  return std::transform_reduce(values.begin(), values.end(), 0.0, std::plus{},
+                               [](double value) { return std::abs(value); });
+}
+
+/// A value that is much nearer to 0 than to its column's centre would lose its last digits.
+void drop_inexact_centres(Encoding& encoding, const MatrixView& matrix,
+                          std::span<const Index> rows) {
+  RowReader reader(matrix);
+  for (const Index i : rows) {
+    const SparseRow row = reader.read(i);
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      const Index slot = encoding.slots.find(row.columns[k]);
+      if (slot != kNoIndex && 4 * std::abs(row.values[k]) < std::abs(encoding.centres[slot]))
+        encoding.centres[slot] = 0;
+    }
+  }
 }
 
 /// Writes the row's integers to `words`.
@@ -116,6 +129,7 @@ void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const I
 
   std::vector<double> origin = encoding.centres;
   for (double& value : origin) value *= -encoding.scale;
+  const auto norm_of = takes_overlaps(encoding.kernel) ? l1_norm_of : squared_norm_of;
   RowReader reader(matrix);
   std::vector<double> common;
   std::vector<Index> non_zero;
@@ -148,12 +162,14 @@ void EncodedRows<Real>::encode_piece(const MatrixView& matrix, std::span<const I
     EncodedRow<Real>& encoded = rows_[begin + i];
     encoded.common.size = piece.values.size() - start;
     encoded.rare.size = rare.size();
-    encoded.squared_norm = encoding.layout == Layout::differences ? 0 : squared_norm_of(common);
     for (const std::size_t k : rare) {
       piece.values.push_back(row.values[k] * encoding.scale);
       piece.slots.push_back(row.columns[k]);
-      encoded.squared_norm += piece.values.back() * piece.values.back();
     }
+    const double of_rare = norm_of(std::span(piece.values).last(rare.size()));
+    const double whole = norm_of(common) + of_rare;
+    encoded.squared_norm = encoding.layout == Layout::differences ? of_rare : whole;
+    piece.note_norm(whole);
   }
 }
 
@@ -175,6 +191,7 @@ void EncodedRows<Real>::encode_plain_piece(std::span<const Value> values, const 
     row.rare = {};
     row.squared_norm = squared_norm_of({&encoded[i * depth], depth});
     if (!std::isfinite(row.squared_norm)) RowReader(matrix).read(rows[i]);  // Names a bad value.
+    pieces_[begin / piece_rows_].note_norm(row.squared_norm);
   }
 }
 
@@ -287,12 +304,13 @@ EncodedRows<double> encode_rows(const MatrixView& matrix, std::span<const Index>
                                 Encoding encoding, EncodingOptions options, ThreadPool& pool) {
   {
     EncodedRows<double> encoded(std::make_shared<Encoding>(encoding), matrix, rows, pool);
-    if (!products_cancel(encoding, largest_squared_norm(encoded)) && encoded.fit()) return encoded;
+    if (!products_cancel(encoding, encoded.largest_squared_norm()) && encoded.fit()) return encoded;
   }
   if (encoding.has_integers()) {
     options.integers = false;
     return encode_rows(matrix, rows, encoding.kernel, options, pool);
   }
+  drop_inexact_centres(encoding, matrix, rows);
   encoding.layout = Layout::differences;
   encoding.quantises = false;
   encoding.work = std::max(encoding.work, static_cast<double>(encoding.columns.size()));

@@ -18,7 +18,8 @@ struct EncodedRow {
   simd::Entries<Real> common;
   /// Its `slots` are the matrix's own column numbers.
   simd::Entries<Real> rare;
-  /// ‖x‖², for ‖x‖² + ‖z‖² − 2x·z. In the `differences` layout, over the rare columns only.
+  /// ‖x‖², for ‖x‖² + ‖z‖² − 2x·z, or ‖x‖₁ if the kernel takes overlaps. In the `differences`
+  /// layout, over the rare columns only.
   double squared_norm;
   /// Only in a quantised row x̃ = step · integers, whose `squared_norm` is ‖x̃‖²: the step, ‖x − x̃‖
   /// and ‖x̃‖² − ‖x‖². All are infinite for a row that has no such form.
@@ -45,6 +46,12 @@ class EncodedRows {
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   /// False if an integer encoding cannot represent some row. The rows must not be used then.
   [[nodiscard]] bool fit() const { return std::ranges::all_of(pieces_, &Piece::fits); }
+  /// Of float64 rows, over all their columns in any layout.
+  [[nodiscard]] double largest_squared_norm() const {
+    return pieces_.empty()
+               ? 0
+               : std::ranges::max_element(pieces_, {}, &Piece::largest_norm)->largest_norm;
+  }
   const EncodedRow<Real>& operator[](std::size_t row) const { return rows_[row]; }
 
  private:
@@ -56,6 +63,11 @@ class EncodedRows {
     Buffer<Real> values;
     Buffer<Index> slots;
     bool fits = true;
+    double largest_norm = 0;
+
+    void note_norm(double norm) {
+      largest_norm = std::isnan(norm) ? kInfinity : std::max(largest_norm, norm);
+    }
   };
 
   void encode_piece(const MatrixView& matrix, std::span<const Index> rows, std::size_t begin);

@@ -21,6 +21,8 @@ constexpr double kCommonShare = 1.0 / 32;
 constexpr std::size_t kNarrowColumns = 384;
 /// What a sparse row's entry costs, in multiply-adds of a dense one.
 constexpr double kSparseCost = 2.5;
+/// What a term of ‖x − z‖₁ costs, in multiply-adds.
+constexpr double kOverlapCost = 2;
 
 std::vector<Index> common_columns(const SparseMatrix& sample) {
   if (sample.columns <= kNarrowColumns) return all_indices(sample.columns);
@@ -54,14 +56,16 @@ void prefer_integers(Encoding& encoding, std::span<const double> values, double 
     largest = std::max(largest, std::abs(value));
     alike = alike && value > 0 && step == largest;
   }
-  const double factor = argument_factor(encoding.kernel) * step * step;
+  const double unit = encoding.scale * step;
+  const bool overlaps = takes_overlaps(encoding.kernel);
+  const double factor = encoding.factor * (overlaps ? unit : unit * unit);
   if (!std::isnormal(static_cast<float>(factor)) || !std::isnormal(1 / step)) return;
   if (!std::ranges::all_of(values, [&](double value) { return is_short(value / step); })) return;
 
   const simd::Routines<float>& routines = simd::routines<float>();
   const double flags_work =
       alike ? 4 + kSparseCost * entries / rows / simd::kFlagsInWord : kInfinity;
-  const double shorts_work = routines.short_products != nullptr
+  const double shorts_work = routines.short_products != nullptr && !overlaps
                                  ? 4 + routines.short_cost * encoding.columns.size()
                                  : kInfinity;
   const double work = std::min(flags_work, shorts_work);
@@ -81,6 +85,24 @@ bool suits_quantising(const Encoding& encoding) {
          slope_bound(encoding.kernel, 0, 1) && simd::routines<float>().short_products != nullptr;
 }
 
+/// Brings the kernel's argument near 1.
+void choose_scale(Encoding& encoding, std::span<const double> values) {
+  const double factor = argument_factor(encoding.kernel);
+  if (!std::isfinite(factor)) refuse_overflow();
+  if (traits_of(encoding.kernel.type).argument == KernelArgument::similarity) {
+    double largest = 0;
+    for (const double value : values) largest = std::max(largest, std::abs(value));
+    encoding.scale = std::isnormal(largest) ? std::ldexp(1.0, -std::ilogb(largest)) : 1;
+  } else if (factor == 0) {
+    encoding.scale = encoding.factor = 0;
+  } else {
+    const int power = takes_overlaps(encoding.kernel) ? 1 : 2;
+    const int exponent = std::ilogb(factor) / power;
+    encoding.scale = std::ldexp(1.0, exponent);
+    encoding.factor = std::ldexp(factor, -power * exponent);
+  }
+}
+
 }  // namespace
 
 Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
@@ -94,10 +116,7 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   encoding.columns = common_columns(sample);
   encoding.slots = ColumnTable(encoding.columns);
 
-  const double factor = argument_factor(kernel);
-  if (!std::isfinite(factor)) refuse_overflow();
-  encoding.scale = factor != 0 ? std::ldexp(1.0, std::ilogb(factor) / 2) : 0;
-  encoding.factor = factor != 0 ? factor / encoding.scale / encoding.scale : 0;
+  choose_scale(encoding, sample.values);
 
   // The sample's common columns, one after another.
   const std::size_t size = sample.rows();
@@ -126,8 +145,11 @@ Encoding choose_encoding(const MatrixView& matrix, std::span<const Index> rows,
   const double count = std::max(1.0, static_cast<double>(sample.rows()));
   const auto dense_work = static_cast<double>(encoding.columns.size());
   const double sparse_work = kSparseCost * stored / count;
-  encoding.layout = sparse_work < dense_work ? Layout::sparse : Layout::dense;
-  encoding.work = std::min(sparse_work, dense_work);
+  const bool overlaps = takes_overlaps(kernel);
+  encoding.layout = sparse_work < dense_work ? Layout::sparse
+                    : overlaps               ? Layout::differences
+                                             : Layout::dense;
+  encoding.work = (overlaps ? kOverlapCost : 1) * std::min(sparse_work, dense_work);
   if (options.integers) prefer_integers(encoding, by_slot, count);
   encoding.quantises = options.integers && suits_quantising(encoding);
   encoding.work += kSparseCost * rare / count;

@@ -20,7 +20,8 @@ namespace karush {
 enum class Layout : std::uint8_t {
   sparse,
   dense,
-  /// Dense, and distances come from differences, because ‖x‖² + ‖z‖² − 2x·z would cancel.
+  /// Dense, and distances come from differences, because ‖x‖² + ‖z‖² − 2x·z would cancel, or
+  /// because they are ‖x − z‖₁, for which that is no faster.
   differences,
   /// Dense 16-bit integers, for values that are all small multiples of one step, such as pixels.
   shorts,
@@ -43,10 +44,10 @@ struct Encoding {
   ColumnTable slots;
   /// By slot. A median keeps a mostly constant column sparse, and 0 is the rare columns' centre.
   std::vector<double> centres;
-  /// A power of two near √|factor|, so that scaling is exact and products stay in float32's range.
-  /// With integers, one over the step.
+  /// A power of two, so that scaling is exact, which keeps the products in float32's range. With
+  /// integers, one over the step.
   double scale = 1;
-  /// The factor in the kernel's argument, over scale².
+  /// The factor in the kernel's argument, for the scaled values.
   double factor = 1;
   /// The cost of one product, in dense multiply-adds.
   double work = 1;

@@ -18,9 +18,10 @@ auto products_for(const Encoding& encoding) {
   if (encoding.is_quantised<Real>()) return routines.quantised_products;
   switch (encoding.layout) {
     case Layout::sparse:
-      return routines.sparse_products;
+      return takes_overlaps(encoding.kernel) ? routines.sparse_overlaps : routines.sparse_products;
     case Layout::differences:
-      return routines.dense_distances;
+      return takes_overlaps(encoding.kernel) ? routines.dense_l1_distances
+                                             : routines.dense_distances;
     case Layout::shorts:
       return routines.short_products;
     case Layout::flags:
@@ -60,6 +61,7 @@ InvertedIndex<Real>::InvertedIndex(const EncodedRows<Real>& rows, std::span<cons
 }
 
 template <class Real>
+template <bool kOverlaps>
 void InvertedIndex<Real>::add_products(const simd::Entries<Real>& row, Real* out) const {
   // Zeroes a bucket's other columns. Without a table, compilers emit a branch.
   static constexpr std::array<Real, 2> kTruth{0, 1};
@@ -78,7 +80,8 @@ void InvertedIndex<Real>::add_products(const simd::Entries<Real>& row, Real* out
       const Real value = row.values[first + k];
       for (Index p = bounds[k][0]; p < bounds[k][1]; ++p) {
         const Posting& posting = postings_[p];
-        out[posting.member] += kTruth[posting.column == column] * value * posting.value;
+        const Real x = kTruth[posting.column == column] * value;
+        out[posting.member] += kOverlaps ? overlap(x, posting.value) : x * posting.value;
       }
     }
   }
@@ -89,7 +92,10 @@ template class InvertedIndex<double>;
 
 template <class Real>
 Pack<Real>::Pack(const EncodedRows<Real>& rows, std::span<const Index> members)
-    : encoding_(rows.encoding().get()), size_(members.size()), rare_(rows, members) {
+    : encoding_(rows.encoding().get()),
+      products_(products_for<Real>(*encoding_)),
+      size_(members.size()),
+      rare_(rows, members) {
   assign_zeros(terms_, round_up(members.size(), kPanelWidth));
   for (std::size_t m = 0; m < members.size(); ++m) {
     terms_[m] = static_cast<Real>(encoding_->factor * rows[members[m]].squared_norm);
@@ -152,18 +158,19 @@ Pack<Real>::Batch::Batch(const EncodedRows<Real>& rows, std::span<const Index> m
 template <class Real>
 void Pack<Real>::evaluate(const Batch& batch, std::size_t first, Real* out,
                           std::size_t stride) const {
-  const auto products = products_for<Real>(*encoding_);
   for (std::size_t c = 0; c < strip_width(); c += kPanelWidth) {
-    products(batch.common.data(), panels_.data() + (first + c) * encoding_->depth<Real>(),
-             {.values = out + c, .rows = batch.size, .width = kPanelWidth, .stride = stride});
+    products_(batch.common.data(), panels_.data() + (first + c) * encoding_->depth<Real>(),
+              {.values = out + c, .rows = batch.size, .width = kPanelWidth, .stride = stride});
   }
   for (std::size_t r = 0; r < batch.size && !steps_.empty(); ++r) {
     using Line = Eigen::Array<Real, kPanelWidth, 1>;
     Line::MapAligned(out + r * stride) *= batch.steps[r] * Line::MapAligned(&steps_[first]);
   }
   if (!rare_.empty()) {
-    for (std::size_t r = 0; r < batch.size; ++r)
-      rare_.add_products(batch.rare[r], out + r * stride);
+    const auto add = takes_overlaps(encoding_->kernel)
+                         ? &InvertedIndex<Real>::template add_products<true>
+                         : &InvertedIndex<Real>::template add_products<false>;
+    for (std::size_t r = 0; r < batch.size; ++r) (rare_.*add)(batch.rare[r], out + r * stride);
   }
 
   simd::routines<Real>().apply_kernel(

@@ -36,7 +36,8 @@ class InvertedIndex {
 
   [[nodiscard]] bool empty() const { return postings_.empty(); }
 
-  /// out[m] += the row's product with the rare entries of member m.
+  /// out[m] += the row's product, or overlap, with the rare entries of member m.
+  template <bool kOverlaps>
   void add_products(const simd::Entries<Real>& row, Real* out) const;
 
   /// For a copy on a GPU. Bucket b has the postings from `starts()[b]` up to `starts()[b + 1]`.
@@ -94,9 +95,10 @@ class Pack {
   void fill_panel(const EncodedRows<Real>& rows, std::span<const Index> members, Real* panel) const;
 
   const Encoding* encoding_ = nullptr;
+  typename simd::Routines<Real>::Products products_ = nullptr;
   std::size_t size_ = 0;
   Buffer<Real> panels_;
-  /// factor · ‖z‖², for a kernel of distances.
+  /// factor · ‖z‖².
   Buffer<Real> terms_;
   /// Empty unless the rows are quantised.
   Buffer<Real> steps_;

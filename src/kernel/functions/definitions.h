@@ -1,9 +1,9 @@
 #pragma once
 
-// Every kernel, defined once. Each is a function k(t) of one number, t = factor · x·z or
-// t = factor · ‖x − z‖², and has these members:
+// Every kernel, defined once. Each is a function k(t) of one number, its `KernelArgument`, and has
+// these members:
 //
-//   kTraits                    its name, which of the two arguments it takes, and its parameters
+//   kTraits                    its name, which argument it takes, and its parameters
 //   factor                     the factor in t
 //   value                      k(t), written with `Math`'s exp2, tanh, power and sqrt, so that the
 //                              vectorised loops and the GPU compile the same formula
@@ -21,7 +21,20 @@
 
 namespace karush {
 
-enum class KernelArgument : std::uint8_t { product, squared_distance };
+enum class KernelArgument : std::uint8_t {
+  product,           ///< factor · x·z
+  squared_distance,  ///< factor · (‖x‖² + ‖z‖² − 2x·z)
+  /// factor · ‖x − z‖₁. That has the same form, if `overlap` takes the place of multiplication: x·z
+  /// then stands for Σ overlap(xⱼ, zⱼ), and ‖x‖² for ‖x‖₁.
+  l1_distance,
+  similarity,  ///< x·z / (‖x‖² + ‖z‖² − x·z), which is the same in any unit
+};
+
+/// The lesser of |x| and |z| if their signs agree, and otherwise 0: (|x| + |z| − |x − z|) / 2.
+template <class Real>
+constexpr Real overlap(Real x, Real z) {
+  return std::max(std::min(x, z), Real{0}) - std::min(std::max(x, z), Real{0});
+}
 
 struct KernelTraits {
   std::string_view name;
@@ -31,7 +44,7 @@ struct KernelTraits {
   bool has_coef0 = false;
   /// Whether its matrix is positive definite on any distinct rows, for γ > 0.
   bool is_strictly_definite = false;
-  /// For a squared distance: the |factor| · ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z would lose too many
+  /// For a distance: the |factor| · ‖x‖² above which ‖x‖² + ‖z‖² − 2x·z would lose too many
   /// digits, so that differences are taken instead.
   double cancellation_limit = 0;
 };
@@ -62,13 +75,8 @@ struct LinearKernel {
   static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
 };
 
-/// exp(−γ‖x − z‖²), as a power of 2.
-struct RbfKernel {
-  static constexpr KernelTraits kTraits{.name = "rbf",
-                                        .argument = KernelArgument::squared_distance,
-                                        .has_gamma = true,
-                                        .is_strictly_definite = true,
-                                        .cancellation_limit = 4096 * std::numbers::log2e};
+/// exp(−γ · distance), as a power of 2. It is a product over the columns.
+struct ExponentialKernel {
   static double factor(double gamma) { return -gamma * std::numbers::log2e; }
   template <class Math>
   static constexpr auto value(typename Math::Number t, const auto& /*parameters*/) {
@@ -77,10 +85,35 @@ struct RbfKernel {
   static double magnitude(double t, const Kernel& /*kernel*/) {
     return std::sqrt(1 + t * std::numbers::ln2 / 64);
   }
+  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
+};
+
+/// exp(−γ‖x − z‖²).
+struct RbfKernel : ExponentialKernel {
+  static constexpr KernelTraits kTraits{.name = "rbf",
+                                        .argument = KernelArgument::squared_distance,
+                                        .has_gamma = true,
+                                        .is_strictly_definite = true,
+                                        .cancellation_limit = 4096 * std::numbers::log2e};
   static SlopeBound slope_bound(double distance, double /*typical*/, const Kernel& /*kernel*/) {
     return {.relative = std::numbers::ln2 * std::exp2(distance)};
   }
-  static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
+};
+
+/// exp(−γ‖x − z‖₁).
+struct LaplacianKernel : ExponentialKernel {
+  static constexpr KernelTraits kTraits{
+      .name = "laplacian",
+      .argument = KernelArgument::l1_distance,
+      .has_gamma = true,
+      .is_strictly_definite = true,
+      .cancellation_limit = RbfKernel::kTraits.cancellation_limit};
+};
+
+/// It is positive semi-definite on all real rows (Tripp and others, 2023).
+struct TanimotoKernel : LinearKernel {
+  static constexpr KernelTraits kTraits{.name = "tanimoto", .argument = KernelArgument::similarity};
+  static double magnitude(double /*t*/, const Kernel& /*kernel*/) { return 1; }
 };
 
 /// (γ x·z + coef0)^degree.
@@ -142,6 +175,10 @@ constexpr auto visit_kernel(KernelType type, const Visit& visit) {
       return visit(SigmoidKernel{});
     case KernelType::precomputed:
       return visit(PrecomputedKernel{});
+    case KernelType::tanimoto:
+      return visit(TanimotoKernel{});
+    case KernelType::laplacian:
+      return visit(LaplacianKernel{});
   }
   return decltype(visit(LinearKernel{}))();
 }
@@ -150,11 +187,24 @@ constexpr auto visit_kernel(KernelType type, const Visit& visit) {
 template <class Real>
 struct ScalarMath {
   using Number = Real;
-  static constexpr Real exp2(Real x) { return std::exp2(x); }
+  // An x on the wrong side of 0 is a rounding error.
+  static constexpr Real exp2(Real x) { return std::exp2(x > 0 ? 0 : x); }
   static constexpr Real tanh(Real x) { return std::tanh(x); }
   static constexpr Real power(Real x, int degree) { return std::pow(x, static_cast<Real>(degree)); }
-  static constexpr Real sqrt(Real x) { return std::sqrt(x); }
+  static constexpr Real sqrt(Real x) { return std::sqrt(x < 0 ? 0 : x); }
 };
+
+/// K(x, z), given x·z and `norms` = factor · (‖x‖² + ‖z‖²).
+template <class Definition, class Math, class Number = typename Math::Number>
+constexpr Number value_from(Number product, Number norms, const auto& kernel) {
+  Number t = kernel.factor * product;
+  if constexpr (Definition::kTraits.argument == KernelArgument::similarity) {
+    t = norms - t <= 0 ? Number{} + 1 : t / (norms - t);
+  } else if constexpr (Definition::kTraits.argument != KernelArgument::product) {
+    t = -2 * kernel.factor * product + norms;
+  }
+  return Definition::template value<Math>(t, kernel);
+}
 
 /// k(t).
 template <class Real>

@@ -14,8 +14,13 @@ void check_kernel(const Kernel& kernel);
 
 inline bool has_gamma(const Kernel& kernel) { return traits_of(kernel.type).has_gamma; }
 
+inline bool takes_overlaps(const Kernel& kernel) {
+  return traits_of(kernel.type).argument == KernelArgument::l1_distance;
+}
+
 inline bool takes_distances(const Kernel& kernel) {
-  return traits_of(kernel.type).argument == KernelArgument::squared_distance;
+  return traits_of(kernel.type).argument == KernelArgument::squared_distance ||
+         takes_overlaps(kernel);
 }
 
 double argument_factor(const Kernel& kernel);

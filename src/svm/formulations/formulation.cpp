@@ -61,6 +61,23 @@ void check_options(const SvmOptions& options) {
   }
 }
 
+bool labels_by_probability(const SvmOptions& options) {
+  const bool has_costs = options.balance_classes || !options.class_weight.empty();
+  return options.probability && (options.predict_by == PredictBy::automatic
+                                     ? !has_costs
+                                     : options.predict_by == PredictBy::probability);
+}
+
+constexpr std::array<std::string_view, 3> kPredictByNames{"auto", "votes", "probability"};
+
+PredictBy parse_predict_by(std::string_view name) {
+  return parse_enum<PredictBy>("predict_by", kPredictByNames, name);
+}
+
+std::string_view to_string(PredictBy rule) {
+  return kPredictByNames.at(static_cast<std::size_t>(rule));
+}
+
 Device parse_device(std::string_view name) {
   constexpr std::array<std::string_view, 2> kNames{"cpu", "cuda"};
   return parse_enum<Device>("device", kNames, name);

@@ -85,6 +85,9 @@ bool is_classifier(const SvmOptions& options);
 bool is_regressor(const SvmOptions& options);
 bool is_hard_margin(const SvmOptions& options);
 bool is_linear_formulation(const SvmOptions& options);
+/// Whether a label is the most probable class, and not the one with the most votes.
+bool labels_by_probability(const SvmOptions& options);
+
 /// Whether a model holds its support vectors' values, and not just their row indices.
 bool keeps_rows(const SvmOptions& options);
 

@@ -16,13 +16,22 @@ void check_dataset(const Dataset& data, const SvmOptions& options) {
   const std::size_t rows = data.rows.rows();
   require(rows > 0, "there are no rows to train on");
   require(data.rows.columns() > 0, "the rows have no features");
-  require(data.labels.size() == rows ||
-              (data.labels.empty() && traits_of(options.formulation).purpose == Purpose::novelty),
+  const bool needs_labels = traits_of(options.formulation).purpose != Purpose::novelty;
+  const std::size_t most = needs_labels ? kMaxRows / rows : 1;
+  require(data.targets > 0 && data.targets <= most,
+          "{} on {} rows takes from 1 to {} targets, not {}", to_string(options.formulation), rows,
+          most, data.targets);
+  require(data.labels.size() == rows * data.targets || (data.labels.empty() && !needs_labels),
           "there are {} rows and {} labels", rows, data.labels.size());
   require(data.weights.empty() || data.weights.size() == rows, "there are {} rows and {} weights",
           rows, data.weights.size());
   for (std::size_t i = 0; i < data.labels.size(); ++i) {
-    require(std::isfinite(data.labels[i]), "the label of row {} is {}", i, data.labels[i]);
+    require(std::isfinite(data.labels[i]), "the label of row {} is {}", i / data.targets,
+            data.labels[i]);
+    require(
+        data.targets == 1 || !is_classifier(options) || data.labels[i] == 0 || data.labels[i] == 1,
+        "with many targets each label must be 0 or 1, and that of row {}, target {} is {}",
+        i / data.targets, i % data.targets, data.labels[i]);
   }
   for (std::size_t i = 0; i < data.weights.size(); ++i) {
     require(data.weights[i] >= 0 && std::isfinite(data.weights[i]),
@@ -85,7 +94,9 @@ TrainingSet::TrainingSet(const Dataset& dataset, const SvmOptions& options)
   check_options(options);
   check_dataset(data, options);
   sample_weights.resize(data.rows.rows(), 1.0);
-  if (is_classifier(options)) {
+  if (data.targets > 1) {
+    split_targets(options);
+  } else if (is_classifier(options)) {
     classes = distinct_labels(data.labels);
     require(classes.size() > 1, "classification needs two classes or more, and there is 1 class");
     index_labels();
@@ -94,7 +105,9 @@ TrainingSet::TrainingSet(const Dataset& dataset, const SvmOptions& options)
   list_members();
 
   double total = 0;
-  for (Index row = 0; row < data.rows.rows(); ++row) total += weight(row);
+  for (std::size_t t = 0; t < data.targets; ++t) {
+    for (Index row = 0; row < data.rows.rows(); ++row) total += of(t).weight(row);
+  }
   require(std::isfinite(total * (is_hard_margin(options) ? 1 : options.C)),
           "C times the weights is too large for float64");
   require(total > 0, "no class has rows of positive weight");
@@ -111,6 +124,32 @@ TrainingSet::TrainingSet(const Dataset& part, std::vector<double> all_classes,
   list_members();
 }
 
+void TrainingSet::split_targets(const SvmOptions& options) {
+  const std::vector<double> both =
+      is_classifier(options) ? std::vector{0.0, 1.0} : std::vector<double>{};
+  for (std::size_t t = 0; t < data.targets; ++t) {
+    const auto labels = std::make_shared<std::vector<double>>(data.rows.rows());
+    for (std::size_t i = 0; i < labels->size(); ++i)
+      (*labels)[i] = data.labels[i * data.targets + t];
+    TrainingSet& target = targets.emplace_back(Dataset{data.rows, *labels, data.weights}, both,
+                                               std::vector(both.size(), 1.0));
+    target.own_labels_ = labels;
+    target.class_weights = weigh_classes(target, options);
+    target.list_members();
+  }
+}
+
+TrainingSet TrainingSet::reweighted(std::span<const double> weights,
+                                    const SvmOptions& options) const {
+  TrainingSet part = *this;
+  part.data.weights = weights;
+  part.sample_weights.assign(weights.begin(), weights.end());
+  for (TrainingSet& target : part.targets) target = target.reweighted(weights, options);
+  if (!classes.empty()) part.class_weights = weigh_classes(part, options);
+  part.list_members();
+  return part;
+}
+
 void TrainingSet::index_labels() {
   class_of.reserve(data.labels.size());
   for (const double label : data.labels) {
@@ -119,7 +158,7 @@ void TrainingSet::index_labels() {
 }
 
 void TrainingSet::list_members() {
-  members.resize(std::max<std::size_t>(classes.size(), 1));
+  members.assign(std::max<std::size_t>(classes.size(), 1), {});
   for (Index row = 0; row < data.rows.rows(); ++row) {
     if (weight(row) > 0) members[classes.empty() ? 0 : class_of[row]].push_back(row);
   }
@@ -168,10 +207,11 @@ double sign_of(Index row, const Machine& machine, const TrainingSet& set) {
   return std::cmp_equal(set.class_of[row], machine.positive_class) ? 1 : -1;
 }
 
-std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& options) {
+std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& options,
+                                    std::size_t targets) {
   const auto classes = static_cast<std::int32_t>(class_count);
-  if (classes == 0) return {Machine{}};
-  if (classes == 2) return {Machine{.positive_class = 1, .negative_class = 0}};
+  if (classes == 0) return std::vector<Machine>(targets);
+  if (classes == 2) return std::vector(targets, Machine{.positive_class = 1, .negative_class = 0});
   std::vector<Machine> machines;
   machines.reserve(traits_of(options.formulation).is_linear ? class_count
                                                             : class_count * (class_count - 1) / 2);
@@ -202,13 +242,21 @@ Task make_task(const Machine& machine, const TrainingSet& set, std::span<const I
   return task;
 }
 
+Task task_of_all_rows(const TrainingSet& set, std::span<const Index> point_of,
+                      const SvmOptions& options) {
+  Task task;
+  for (const Index row : set.members[0])
+    task.add(row, {.row = point_of[row]}, options.C * set.weight(row));
+  return task;
+}
+
 void for_each_machine(std::span<const Machine> machines, const TrainingSet& set, ThreadPool& pool,
                       const std::function<void(std::size_t)>& work, std::size_t most_at_once) {
   std::vector<Index> order = all_indices(machines.size());
-  std::erase_if(order, [&](Index m) { return is_one_sided(machines[m], set); });
+  std::erase_if(order, [&](Index m) { return is_one_sided(machines[m], set.of(m)); });
   std::vector<double> costs(machines.size());
   for (const Index m : order) {
-    const auto rows = static_cast<double>(row_count(machines[m], set));
+    const auto rows = static_cast<double>(row_count(machines[m], set.of(m)));
     costs[m] = rows * (rows + 1000);
   }
   std::ranges::stable_sort(order, std::greater{}, [&](Index m) { return costs[m]; });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -13,7 +14,8 @@
 
 namespace karush {
 
-/// A dataset's labels and weights, checked and sorted into classes.
+/// A dataset's labels and weights, checked and sorted into classes. With many targets it has no
+/// classes itself, and holds a set for each target.
 struct TrainingSet {
   /// Throws `InputError`.
   TrainingSet(const Dataset& data, const SvmOptions& options);
@@ -31,6 +33,19 @@ struct TrainingSet {
   /// The rows of positive weight: one list for each class, or one in all.
   std::vector<std::vector<Index>> members;
 
+  /// Empty, or the set of each of many targets.
+  std::vector<TrainingSet> targets;
+
+  /// The set that machine m is trained on.
+  [[nodiscard]] const TrainingSet& of(std::size_t m) const {
+    return targets.empty() ? *this : targets[m];
+  }
+
+  /// The same rows and labels with other weights, which must outlive the result. It keeps the
+  /// classes, and balances them anew if the options ask for it.
+  [[nodiscard]] TrainingSet reweighted(std::span<const double> weights,
+                                       const SvmOptions& options) const;
+
   /// The sample weight times the class weight.
   [[nodiscard]] double weight(Index row) const {
     return sample_weights[row] * (classes.empty() ? 1 : class_weights[class_of[row]]);
@@ -39,6 +54,10 @@ struct TrainingSet {
  private:
   void index_labels();
   void list_members();
+  void split_targets(const SvmOptions& options);
+
+  /// What `data.labels` views, in the set of one of many targets.
+  std::shared_ptr<const std::vector<double>> own_labels_;
 };
 
 /// The dual behind one machine.
@@ -73,7 +92,8 @@ std::vector<Index> rows_of(const Machine& machine, const TrainingSet& set);
 double sign_of(Index row, const Machine& machine, const TrainingSet& set);
 
 /// A model's machines, with nothing but their classes filled in.
-std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& options);
+std::vector<Machine> blank_machines(std::size_t class_count, const SvmOptions& options,
+                                    std::size_t targets = 1);
 
 /// Whether one of the machine's classes has no rows of positive weight.
 bool is_one_sided(const Machine& machine, const TrainingSet& set);
@@ -82,6 +102,10 @@ bool is_one_sided(const Machine& machine, const TrainingSet& set);
 /// Throws `InputError` if ν is infeasible.
 Task make_task(const Machine& machine, const TrainingSet& set, std::span<const Index> point_of,
                const SvmOptions& options);
+
+/// Stands for the tasks of many targets where a cache is planned: a variable up to C for each row.
+Task task_of_all_rows(const TrainingSet& set, std::span<const Index> point_of,
+                      const SvmOptions& options);
 
 /// Runs `work(m)` for each machine that is not one-sided: side by side if there are enough to keep
 /// the pool busy, and otherwise in turn, each with the whole pool.

@@ -54,7 +54,8 @@ std::vector<double> norms_of(const ModelData& model, const RowSource& support, T
 
 std::vector<FunctionGroup> groups_of(const ModelData& model) {
   const std::vector<Index> starts = model.support_starts();
-  if (model.machines.size() == 1) return {group_of(model, 0, starts.back(), {0})};
+  if (model.machines.size() == 1 || model.targets > 1)
+    return {group_of(model, 0, starts.back(), all_indices(model.machines.size()))};
   std::vector<std::vector<Index>> machines_of(model.classes.size());
   for (Index m = 0; m < model.machines.size(); ++m) {
     machines_of[model.machines[m].positive_class].push_back(m);

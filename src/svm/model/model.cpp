@@ -19,15 +19,21 @@ namespace karush {
 struct Model::Shared {
   explicit Shared(ModelData model) : data(std::move(model)) {}
 
-  /// `width` results for each row, which `fill(values, results)` makes from its decision values.
+  /// `width` results for each target of each row, which `fill(target, values, results)` makes from
+  /// its decision values.
   template <class Fill>
   std::vector<double> map_rows(const MatrixView& rows, const Control& control, std::size_t width,
-                               const Fill& fill) {
+                               const Fill& fill,
+                               decltype(&Predictor::decide) decide = &Predictor::decide) {
     ThreadPool pool(control);
-    std::vector<double> results(rows.rows() * width);
-    predictor_for(control).decide(rows, pool, [&](std::size_t row, std::span<const double> values) {
-      fill(values, std::span(results).subspan(row * width, width));
-    });
+    std::vector<double> results(rows.rows() * data.targets * width);
+    const std::size_t machines = data.machines.size() / data.targets;
+    (predictor_for(control).*decide)(
+        rows, pool, [&](std::size_t row, std::span<const double> values) {
+          for (std::size_t t = 0; t < data.targets; ++t)
+            fill(t, values.subspan(t, machines),
+                 std::span(results).subspan((row * data.targets + t) * width, width));
+        });
     return results;
   }
 
@@ -56,6 +62,7 @@ const ModelData& data_of(const Model& model) { return model.shared_->data; }
 
 const SvmOptions& Model::options() const { return shared_->data.options; }
 std::size_t Model::columns() const { return shared_->data.columns; }
+std::size_t Model::targets() const { return shared_->data.targets; }
 const std::vector<double>& Model::classes() const { return shared_->data.classes; }
 const std::vector<double>& Model::class_weights() const { return shared_->data.class_weights; }
 const std::vector<Machine>& Model::machines() const { return shared_->data.machines; }
@@ -99,33 +106,34 @@ SparseMatrix Model::w() const {
 }
 
 std::vector<double> Model::decision_values(const MatrixView& rows, const Control& control) const {
-  return shared_->map_rows(rows, control, machines().size(), [](auto values, auto results) {
-    std::ranges::copy(values, results.begin());
-  });
+  return shared_->map_rows(
+      rows, control, machines().size() / targets(),
+      [](std::size_t, auto values, auto results) { std::ranges::copy(values, results.begin()); });
 }
 
 std::vector<double> Model::class_scores(const MatrixView& rows, const Control& control) const {
   require(is_classifier(options()), "only a classifier has class scores");
-  return shared_->map_rows(rows, control, classes().size(), [&](auto values, auto results) {
-    score_classes(shared_->data, values, results);
-  });
+  return shared_->map_rows(rows, control, classes().size(),
+                           [&](std::size_t, auto values, auto results) {
+                             score_classes(shared_->data, values, results);
+                           });
 }
 
 std::vector<double> Model::probabilities(const MatrixView& rows, const Control& control) const {
   require(options().probability, "the model was trained without probabilities");
-  return shared_->map_rows(rows, control, classes().size(), [&](auto values, auto results) {
-    couple_probabilities(shared_->data, values, results);
-  });
+  return shared_->map_rows(rows, control, classes().size(),
+                           [&](std::size_t t, auto values, auto results) {
+                             couple_probabilities(shared_->data, t, values, results);
+                           });
 }
 
 std::vector<double> Model::predict(const MatrixView& rows, const Control& control) const {
-  const ModelData& data = shared_->data;
-  ThreadPool pool(control);
-  std::vector<double> labels(rows.rows());
-  const auto decide = labels_by_probability(data) ? &Predictor::decide : &Predictor::decide_votes;
-  (shared_->predictor_for(control).*decide)(
-      rows, pool, [&](std::size_t row, auto values) { labels[row] = label_of(data, values); });
-  return labels;
+  return shared_->map_rows(
+      rows, control, 1,
+      [&](std::size_t t, auto values, auto label) {
+        label[0] = label_of(shared_->data, t, values);
+      },
+      labels_by_probability(options()) ? &Predictor::decide : &Predictor::decide_votes);
 }
 
 }  // namespace karush

@@ -25,7 +25,8 @@ bool all_below(std::span<const Index> indices, std::size_t limit) {
 
 void check_machines(const ModelData& model) {
   const std::vector<Index> starts = model.support_starts();
-  const std::vector<Machine> expected = blank_machines(model.classes.size(), model.options);
+  const std::vector<Machine> expected =
+      blank_machines(model.classes.size(), model.options, model.targets);
   expect(model.machines.size() == expected.size(), "machines");
   for (std::size_t m = 0; m < expected.size(); ++m) {
     const Machine& machine = model.machines[m];
@@ -39,7 +40,7 @@ void check_machines(const ModelData& model) {
     const auto belongs = [&](Index vector, std::int32_t c) {
       return starts[c] <= vector && vector < starts[c + 1];
     };
-    if (machine.negative_class < 0) continue;
+    if (machine.negative_class < 0 || model.targets > 1) continue;
     for (const Index vector : machine.support) {
       expect(belongs(vector, machine.positive_class) || belongs(vector, machine.negative_class),
              "machines");
@@ -133,7 +134,23 @@ const SparseMatrix& SupportVectors::csr() const {
   });
 }
 
-void require_trained_on(const ModelData& model, const MatrixView& rows) {
+void check_columns(const ModelData& model, const MatrixView& rows) {
+  // A LIBSVM file shows only the columns that its support vectors use.
+  const bool fits =
+      rows.columns() == model.columns || (model.libsvm.imported && rows.columns() > model.columns);
+  if (model.options.kernel.type == KernelType::precomputed) {
+    require(fits,
+            "each row must hold a kernel value for each of the {} training rows, not {} values",
+            model.columns, rows.columns());
+  }
+  require(!rows.is_dense() || fits, "the rows have {} columns, and the model was trained on {}",
+          rows.columns(), model.columns);
+}
+
+void require_trained_on(const ModelData& model, const Dataset& training) {
+  require(training.targets == model.targets, "the data has {}, and the model {}",
+          counted(training.targets, "target"), model.targets);
+  const MatrixView& rows = training.rows;
   RowReader data(rows);
   RowReader support(model.support_vectors.view());
   for (std::size_t i = 0; i < model.support_rows.size(); ++i) {
@@ -171,6 +188,7 @@ void check_annotations(const ModelData& model, const Annotations& annotations) {
     check_table_column(column);
   }
   check_table_column(annotations.table.target);
+  require(features == 0 || model.targets == 1, "a table's model must have one target");
   require(
       !annotations.positive_class || (model.classes.size() == 2 && *annotations.positive_class < 2),
       "the positive class must be one of two classes");
@@ -186,8 +204,11 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
   const std::size_t classes = model.classes.size();
   expect(is_classifier(model.options) ? classes > 1 && classes <= kMaxClasses : classes == 0,
          "classes");
-  expect(model.class_weights.size() == classes &&
-             model.support_counts.size() == std::max<std::size_t>(classes, 1) &&
+  expect(model.targets == 1 || (model.targets == model.machines.size() && model.targets > 0 &&
+                                (is_regressor(model.options) || classes == 2)),
+         "targets");
+  expect(model.class_weights.size() == classes * model.targets &&
+             model.support_counts.size() == (classes == 0 || model.targets > 1 ? 1 : classes) &&
              model.machines.size() >= classes / 2,
          "classes");
   const std::size_t support = model.support_rows.size();

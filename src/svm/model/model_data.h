@@ -47,6 +47,7 @@ struct LibsvmExtras {
 struct ModelData {
   SvmOptions options;
   std::size_t columns = 0;
+  std::size_t targets = 1;
   std::vector<double> classes;
   std::vector<double> class_weights;
   std::vector<Machine> machines;
@@ -59,9 +60,6 @@ struct ModelData {
   /// Empty, or for a linear formulation the only columns that `w` has, in rising order.
   std::vector<Index> w_columns;
   LibsvmExtras libsvm;
-  /// Whether the votes give the label even if there are probabilities. Class weights move the
-  /// decision boundary and not the probabilities, so the most probable class would ignore them.
-  bool labels_by_votes = false;
 
   /// The training row of an entry of a machine's `support`. During training that is the entry
   /// itself.
@@ -88,8 +86,12 @@ struct ModelData {
 
 const ModelData& data_of(const Model& model);
 
-/// Throws `InputError` unless each support vector equals the row at its index in `support_rows`.
-void require_trained_on(const ModelData& model, const MatrixView& rows);
+/// Throws `InputError` unless the model can predict rows of this width.
+void check_columns(const ModelData& model, const MatrixView& rows);
+
+/// Throws `InputError` unless the targets are as many, and each support vector equals the row at
+/// its index in `support_rows`.
+void require_trained_on(const ModelData& model, const Dataset& training);
 
 /// Throws `InputError` if they cannot belong to the model.
 void check_annotations(const ModelData& model, const Annotations& annotations);

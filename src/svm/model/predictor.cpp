@@ -146,19 +146,6 @@ std::unique_ptr<Predictor> Predictor::make(const ModelData& model, ThreadPool& p
   return std::make_unique<KernelPredictor>(model, pool.device() == Device::cpu, pool);
 }
 
-void Predictor::check_columns(const MatrixView& rows) const {
-  // A LIBSVM file shows only the columns that its support vectors use.
-  const bool fits = rows.columns() == model_.columns ||
-                    (model_.libsvm.imported && rows.columns() > model_.columns);
-  if (model_.options.kernel.type == KernelType::precomputed) {
-    require(fits,
-            "each row must hold a kernel value for each of the {} training rows, not {} values",
-            model_.columns, rows.columns());
-  }
-  require(!rows.is_dense() || fits, "the rows have {} columns, and the model was trained on {}",
-          rows.columns(), model_.columns);
-}
-
 std::size_t Predictor::piece_rows(std::size_t rows, std::size_t unit,
                                   const ThreadPool& pool) const {
   constexpr std::size_t kGpuRows = 4096;
@@ -175,7 +162,7 @@ std::size_t Predictor::piece_rows(std::size_t rows, std::size_t unit,
 }
 
 void Predictor::decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
-  check_columns(rows);
+  check_columns(model_, rows);
   decide_exactly(rows, all_indices(rows.rows()), pool, use);
 }
 
@@ -184,7 +171,7 @@ void Predictor::decide_votes(const MatrixView& rows, ThreadPool& pool, const Use
   constexpr std::size_t kFewestRows = 256;
   const RoughMachines* rough = rows.rows() < kFewestRows ? nullptr : rough_machines(pool);
   if (rough == nullptr) return decide(rows, pool, use);
-  check_columns(rows);
+  check_columns(model_, rows);
   const std::size_t machines = model_.machines.size();
   std::vector<Index> undecided = all_indices(rows.rows());
   // A rough row costs up to half an exact one, so it pays only while it decides most labels.

@@ -40,7 +40,6 @@ class Predictor {
     return nullptr;
   }
 
-  void check_columns(const MatrixView& rows) const;
   void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,
                       const Use& use) const;
   /// One thread's share of so many rows, of which `unit` are computed together.

@@ -54,7 +54,9 @@ double label_by_votes(const ModelData& model, std::span<const double> values) {
 
 bool has_sure_winner(const ModelData& model, std::span<const double> values,
                      std::span<const double> errors) {
-  if (values.size() == 1) return std::abs(values[0]) > errors[0];
+  if (model.classes.size() == 2)
+    return std::ranges::equal(values, errors,
+                              [](double value, double error) { return std::abs(value) > error; });
   // The votes that each class surely has, and those that it may have.
   std::vector<int> least(model.classes.size());
   std::vector<int> most(least.size());
@@ -72,10 +74,10 @@ bool has_sure_winner(const ModelData& model, std::span<const double> values,
          std::ranges::count_if(most, [&](int votes) { return votes >= best; }) == 1;
 }
 
-double label_of(const ModelData& model, std::span<const double> values) {
-  if (!labels_by_probability(model)) return label_by_votes(model, values);
+double label_of(const ModelData& model, std::size_t target, std::span<const double> values) {
+  if (!labels_by_probability(model.options)) return label_by_votes(model, values);
   std::vector<double> probabilities(model.classes.size());
-  couple_probabilities(model, values, probabilities);
+  couple_probabilities(model, target, values, probabilities);
   return best_class(model, probabilities);
 }
 
@@ -94,8 +96,8 @@ void score_classes(const ModelData& model, std::span<const double> values,
   count_votes(model, values, scores);
 }
 
-void couple_probabilities(const ModelData& model, std::span<const double> values,
-                          std::span<double> probabilities) {
+void couple_probabilities(const ModelData& model, std::size_t target,
+                          std::span<const double> values, std::span<double> probabilities) {
   if (model.machines[0].negative_class < 0) {
     for (std::size_t m = 0; m < values.size(); ++m) {
       probabilities[m] = probability_at(model.machines[m].sigmoid, values[m]);
@@ -109,7 +111,7 @@ void couple_probabilities(const ModelData& model, std::span<const double> values
   const auto classes = std::ssize(probabilities);
   Eigen::MatrixXd system = Eigen::MatrixXd::Ones(classes, classes);
   for (std::size_t m = 0; m < values.size(); ++m) {
-    const Machine& machine = model.machines[m];
+    const Machine& machine = model.machines[target + m];
     const double r = probability_at(machine.sigmoid, values[m]);
     const std::int32_t i = machine.positive_class;
     const std::int32_t j = machine.negative_class;
@@ -124,11 +126,13 @@ void couple_probabilities(const ModelData& model, std::span<const double> values
 }
 
 Predictions predictions_from(const ModelData& model, std::span<const double> decision_values) {
-  const std::size_t machines = model.machines.size();
+  require(decision_values.size() % model.machines.size() == 0,
+          "{} decision values do not fit {} machines", decision_values.size(),
+          model.machines.size());
+  // Each of a row's targets counts as a row here.
+  const std::size_t machines = model.machines.size() / model.targets;
   const std::size_t classes = model.classes.size();
   const std::size_t rows = decision_values.size() / machines;
-  require(rows * machines == decision_values.size(), "{} decision values do not fit {} machines",
-          decision_values.size(), machines);
   Predictions result{.labels = std::vector<double>(rows),
                      .class_scores = std::vector<double>(rows * classes)};
   if (model.options.probability) result.probabilities.resize(rows * classes);
@@ -139,8 +143,8 @@ Predictions predictions_from(const ModelData& model, std::span<const double> dec
     if (classes == 2)
       std::ranges::copy(std::array{-values[0], values[0]}, &result.class_scores[2 * i]);
     if (model.options.probability)
-      couple_probabilities(model, values, row_of(result.probabilities));
-    result.labels[i] = labels_by_probability(model)
+      couple_probabilities(model, i % model.targets, values, row_of(result.probabilities));
+    result.labels[i] = labels_by_probability(model.options)
                            ? best_class(model, row_of(result.probabilities))
                            : label_by_votes(model, values);
   }
@@ -163,13 +167,13 @@ double required_margin(const Model& model) { return model.classes().empty() ? 0 
 RowMargins row_margins(const Model& model, const Dataset& data, const Control& control) {
   require(!data_of(model).libsvm.imported,
           "a model from a LIBSVM file does not have the numbers of its training rows");
-  require_trained_on(data_of(model), data.rows);
+  require_trained_on(data_of(model), data);
   std::vector<double> values = model.decision_values(data.rows, control);
   RowMargins rows{.alpha = std::vector<double>(values.size()), .margin = {}, .slack = {}};
   rows.slack = rows.alpha;
   const std::size_t machines = model.machines().size();
   for (std::size_t k = 0; k < values.size(); ++k) {
-    const double label = data.labels.empty() ? 0 : data.labels[k / machines];
+    const double label = data.labels.empty() ? 0 : data.labels[data.targets > 1 ? k : k / machines];
     values[k] = margin_of(model, model.machines()[k % machines], label, values[k]);
     rows.slack[k] = std::fmax(0, required_margin(model) - values[k]);
   }

@@ -9,13 +9,10 @@
 
 namespace karush {
 
-/// Whether a label is the most probable class, and not the one with the most votes.
-inline bool labels_by_probability(const ModelData& model) {
-  return model.options.probability && !model.labels_by_votes;
-}
+// A row's values are those of one target's machines. Each of many targets has one machine.
 
 /// What `Model::predict` gives for one row, from its machines' values.
-double label_of(const ModelData& model, std::span<const double> values);
+double label_of(const ModelData& model, std::size_t target, std::span<const double> values);
 
 /// The same, but by the votes even if the model has probabilities.
 double label_by_votes(const ModelData& model, std::span<const double> values);
@@ -30,8 +27,8 @@ void score_classes(const ModelData& model, std::span<const double> values,
                    std::span<double> scores);
 
 /// What `Model::probabilities` gives for one row.
-void couple_probabilities(const ModelData& model, std::span<const double> values,
-                          std::span<double> probabilities);
+void couple_probabilities(const ModelData& model, std::size_t target,
+                          std::span<const double> values, std::span<double> probabilities);
 
 /// All of the above, from each machine's value for one row after another.
 Predictions predictions_from(const ModelData& model, std::span<const double> decision_values);

@@ -21,7 +21,11 @@ std::size_t ShuffledDecisions::numbers_per_row(const Model& model) {
 }
 
 ShuffledDecisions::ShuffledDecisions(const Model& model, const SparseMatrix& rows, ThreadPool& pool)
-    : model_(model), rows_(rows), pool_(pool), squared_norms_(rows.rows()) {
+    : model_(model),
+      rows_(rows),
+      pool_(pool),
+      overlaps_(takes_overlaps(model.options().kernel)),
+      squared_norms_(rows.rows()) {
   const auto width = static_cast<Eigen::Index>(numbers_per_row(model));
   const SparseMatrix z = uses_w(model) ? model.w() : model.support_vectors();
   std::vector<Eigen::Triplet<double>> entries;
@@ -30,7 +34,7 @@ ShuffledDecisions::ShuffledDecisions(const Model& model, const SparseMatrix& row
   for (int s = 0; std::cmp_less(s, z.rows()); ++s) {
     for (auto k = z.offsets[s]; k < z.offsets[s + 1]; ++k) {
       entries.emplace_back(s, z.indices[k], z.values[k]);
-      partner_terms_[s] += factor * z.values[k] * z.values[k];
+      partner_terms_[s] += factor * multiply(z.values[k], z.values[k]);
     }
   }
   partners_.resize(width, static_cast<Eigen::Index>(rows.columns));
@@ -62,8 +66,10 @@ double ShuffledDecisions::add_features(std::size_t i, std::size_t first, std::si
                                  static_cast<std::int32_t>(first)) -
                 indices;
        k < end && std::cmp_less(indices[k], last); ++k) {
-    products += sign * rows_.values[k] * partners_.col(indices[k]);
-    squares += rows_.values[k] * rows_.values[k];
+    const double x = rows_.values[k];
+    for (Eigen::SparseMatrix<double>::InnerIterator z(partners_, indices[k]); z; ++z)
+      products[z.row()] += sign * multiply(x, z.value());
+    squares += multiply(x, x);
   }
   return squares;
 }

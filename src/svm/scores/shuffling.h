@@ -8,6 +8,7 @@
 #include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "karush/model.h"
+#include "kernel/functions/definitions.h"
 
 namespace karush {
 
@@ -28,6 +29,10 @@ class ShuffledDecisions {
   static std::size_t numbers_per_row(const Model& model);
 
  private:
+  [[nodiscard]] double multiply(double x, double z) const {
+    return overlaps_ ? overlap(x, z) : x * z;
+  }
+
   /// Adds `sign` times row i's features in the range to some products, and returns their squares.
   double add_features(std::size_t i, std::size_t first, std::size_t last, double sign,
                       Eigen::Ref<Eigen::VectorXd> products) const;
@@ -35,6 +40,7 @@ class ShuffledDecisions {
   const Model& model_;
   const SparseMatrix& rows_;
   ThreadPool& pool_;
+  bool overlaps_;
   /// A row for each support vector, or for each machine's w, and each machine's coefficients of
   /// them.
   Eigen::SparseMatrix<double> partners_;

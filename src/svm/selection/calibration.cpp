@@ -11,6 +11,7 @@
 #include "svm/scores/tallies.h"
 #include "svm/selection/folds.h"
 #include "svm/selection/held_out.h"
+#include "svm/train/assembly.h"
 #include "svm/train/starts.h"
 
 namespace karush {
@@ -124,6 +125,16 @@ Sigmoid fit_rising_sigmoid(std::span<const Observation> held_out,
   return sigmoid.slope > 0 ? sigmoid : fit_sigmoid(in_sample);
 }
 
+/// One of a linear formulation's many targets, as a model of its own.
+ModelData linear_target_model(const ModelData& model, std::size_t t, const TrainingSet& target) {
+  ModelData own = blank_model(target, model.options);
+  own.machines = {model.machines[t]};
+  for (Index& support : own.machines[0].support) support = model.training_row(support);
+  own.w.assign(&model.w[t * model.w_width()], &model.w[t * model.w_width()] + model.w_width());
+  own.w_columns = model.w_columns;
+  return own;
+}
+
 }  // namespace
 
 Sigmoid calibrate(const Task& task, const Solution& solution, std::span<const Index> fold_of,
@@ -174,6 +185,14 @@ void calibrate_linear(ModelData& model, const TrainingSet& set, ThreadPool& pool
   for (Machine& machine : model.machines)
     machine.sigmoid.slope = std::max(machine.sigmoid.slope, 1.0);
   if (pool.monitor().abandoned()) return;
+  if (model.targets > 1) {
+    for (std::size_t t = 0; t < model.targets; ++t) {
+      ModelData own = linear_target_model(model, t, set.of(t));
+      if (!is_one_sided(own.machines[0], set.of(t))) calibrate_linear(own, set.of(t), pool);
+      model.machines[t].sigmoid = own.machines[0].sigmoid;
+    }
+    return;
+  }
   const Model whole(model);
   const std::size_t machines = model.machines.size();
   const std::vector<double> in_sample =

@@ -152,16 +152,7 @@ std::vector<Split> checked_splits(std::span<const Split> splits, const TrainingS
 }
 
 TrainingPart::TrainingPart(const TrainingSet& whole, const Split& split, const SvmOptions& options)
-    : weights_(training_weights(whole, split)),
-      set_({.rows = whole.data.rows, .labels = whole.data.labels, .weights = weights_},
-           whole.classes, whole.class_weights) {
-  if (options.balance_classes && !has_one_class()) set_ = TrainingSet(set_.data, options);
-}
-
-bool TrainingPart::has_one_class() const {
-  return !set_.classes.empty() &&
-         std::ranges::count_if(set_.members, [](const auto& rows) { return !rows.empty(); }) < 2;
-}
+    : weights_(training_weights(whole, split)), set_(whole.reweighted(weights_, options)) {}
 
 void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
                    const std::function<void(std::size_t)>& work) {
@@ -176,12 +167,13 @@ void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
 }
 
 FoldSolver::FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options,
-                       ThreadPool& pool, std::size_t solves)
+                       ThreadPool& pool, std::size_t solves, const CachePolicy& given)
     : gram_(gram), pool_(pool), points_(distinct_points_of(whole)) {
   TaskShape shape = shape_of(whole, gram, Guess::none);
   shape.solves = solves;
   shared_ = plan_for(shape, options);
   cache_ = make_cache(shared_.cache, gram, points_, pool);
+  if (given.lines != CachePolicy::Lines::none) shared_.cache = given;
   float32_error_ = measure_float32_error(this->gram(), points_, pool);
 }
 

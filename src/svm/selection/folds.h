@@ -33,7 +33,6 @@ class TrainingPart {
   TrainingPart& operator=(const TrainingPart&) = delete;
 
   [[nodiscard]] const TrainingSet& set() const { return set_; }
-  [[nodiscard]] bool has_one_class() const;
 
  private:
   std::vector<double> weights_;
@@ -52,10 +51,10 @@ void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
 class FoldSolver {
  public:
   /// `whole` has all the rows. `solves` is how many tasks will be solved from far away, for which
-  /// it may pay to compute every kernel value first. The Gram matrix and the pool must outlive
-  /// this.
+  /// it may pay to compute every kernel value first. `given` is any cache that `gram` has already.
+  /// The Gram matrix and the pool must outlive this.
   FoldSolver(const Task& whole, const Gram& gram, const SvmOptions& options, ThreadPool& pool,
-             std::size_t solves = 0);
+             std::size_t solves = 0, const CachePolicy& given = {});
 
   /// Runs `work(fold)` for each fold: side by side, unless they share a cache that fills as they
   /// go.

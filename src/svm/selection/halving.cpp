@@ -214,7 +214,7 @@ class HalvingSearch {
     std::vector<Trial> trials(points.size());
     std::ranges::transform(points, trials.begin(),
                            [&](const GridPoint& point) { return contender.blank_trial(point); });
-    const TrainingSet set({.rows = data_.rows, .labels = data_.labels, .weights = round.weights},
+    const TrainingSet set({data_.rows, data_.labels, round.weights, data_.targets},
                           contender.family.options);
     Clock::time_point last = Clock::now();
     score_trials(trials, contender.family, set, splits, grid_, pool_, [&](std::size_t fits) {

@@ -23,13 +23,11 @@ namespace {
 class Fold {
  public:
   Fold(const TrainingSet& set, const Split& split, std::span<const SvmOptions> path)
-      : split_(split), part_(set, split, path[0]) {
+      : split_(split), part_(set, split, path[0]), calibration_folds_(part_.set(), path[0]) {
     for (const SvmOptions& options : path) {
       models_.push_back(blank_model(part_.set(), options));
       record_one_sided_machines(models_.back(), part_.set());
     }
-    if (path[0].probability)
-      calibration_folds_ = assign_folds(part_.set(), kCalibrationFolds, path[0].seed);
   }
 
   /// Solves all the machines of a linear formulation.
@@ -43,7 +41,8 @@ class Fold {
   /// Solves machine m of a kernel formulation. Several threads may solve a machine each.
   void solve(std::size_t m, const KernelSpace& space, const FoldSolver& solver, bool is_rough,
              Monitor& monitor) {
-    if (is_one_sided(models_[0].machines[m], part_.set())) return;
+    const TrainingSet& set = part_.set().of(m);
+    if (is_one_sided(models_[0].machines[m], set)) return;
     std::vector<Index> test_points = split_.test;
     for (Index& point : test_points) point = space.points.point_of[point];
     DualPoint start;
@@ -51,7 +50,7 @@ class Fold {
     for (ModelData& model : models_) {
       Machine& machine = model.machines[m];
       const SvmOptions& options = model.options;
-      const Task task = make_task(machine, part_.set(), space.points.point_of, options);
+      const Task task = make_task(machine, set, space.points.point_of, options);
       if (start_cost > 0) follow_cost(start, task.dual, options.C / start_cost);
       // A user who tightens the tolerance gets scores that are closer in proportion.
       SvmOptions rough = options;
@@ -60,8 +59,7 @@ class Fold {
             std::max(options.tol, kRoughForScores * std::min(1.0, options.tol / SvmOptions{}.tol));
       Solution solution = solver.solve(task, rough, std::move(start),
                                        start_cost > 0 ? Guess::other_model : Guess::none);
-      if (!solution.witness.empty())
-        refuse_inseparable(task, solution.witness, machine, part_.set());
+      if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set);
       if (const double tol = rough_tolerance(rough.tol, solution, options); tol < rough.tol / 2) {
         rough.tol = tol;
         solution = solver.solve(task, rough, std::move(solution.point), Guess::near_optimum);
@@ -69,8 +67,7 @@ class Fold {
       if (monitor.stopped()) return;
       record_machine(model, m, task, solution, *space.gram);
       if (options.probability)
-        machine.sigmoid =
-            calibrate(task, solution, calibration_folds_, part_.set(), solver, options);
+        machine.sigmoid = calibrate(task, solution, calibration_folds_.of(m), set, solver, options);
       if (model.machines.size() == 1 && model.w.empty())
         predictions_.push_back(
             predictions_from(model, solver.decision_values(task, solution, rough, test_points)));
@@ -95,7 +92,7 @@ class Fold {
     if (all.w.empty()) gather_support_vectors(all, part_.set(), pool);
 
     const std::size_t machines = models_[0].machines.size();
-    const std::size_t rows = split_.test.size();
+    const std::size_t rows = split_.test.size() * all.targets;
     const std::vector<double> by_class(rows * all.classes.size());
     std::vector<Predictions> predictions(
         models_.size(),
@@ -120,7 +117,7 @@ class Fold {
  private:
   const Split& split_;
   TrainingPart part_;
-  std::vector<Index> calibration_folds_;
+  CalibrationFolds calibration_folds_;
   /// For each step. A machine's `support` holds the numbers of training rows.
   std::vector<ModelData> models_;
   /// For each step, if there is one machine, whose cache then has the test rows' kernel values.
@@ -143,15 +140,22 @@ std::vector<std::vector<Predictions>> predict_splits(const TrainingSet& set,
                   [&](std::size_t s) { folds[s].solve_linear(plan.start, pool); });
   } else {
     const KernelSpace space(set, path[0], pool);
-    const std::vector<Machine> machines = blank_machines(set.classes.size(), path[0]);
-    for_each_fold(machines.size(), 2 * rows / set.members.size(), pool, [&](std::size_t m) {
-      if (is_one_sided(machines[m], set)) return;
-      const FoldSolver solver(make_task(machines[m], set, space.points.point_of, path[0]),
-                              *space.gram, path[0], pool, splits.size() * path.size());
-      solver.for_each(folds.size(), [&](std::size_t s) {
-        folds[s].solve(m, space, solver, plan.rough, pool.monitor());
-      });
-    });
+    const std::vector<Machine> machines =
+        blank_machines(set.of(0).classes.size(), path[0], set.data.targets);
+    // All targets' machines have the same rows, and so one solver. A pair of classes has its own.
+    const std::size_t targets = set.data.targets;
+    const std::span point_of = space.points.point_of;
+    for_each_fold(
+        machines.size() / targets, 2 * rows / set.members.size(), pool, [&](std::size_t m) {
+          if (targets == 1 && is_one_sided(machines[m], set)) return;
+          const FoldSolver solver(targets == 1 ? make_task(machines[m], set, point_of, path[0])
+                                               : task_of_all_rows(set, point_of, path[0]),
+                                  *space.gram, path[0], pool,
+                                  splits.size() * path.size() * targets);
+          solver.for_each(folds.size() * targets, [&](std::size_t k) {
+            folds[k / targets].solve(m + k % targets, space, solver, plan.rough, pool.monitor());
+          });
+        });
   }
   std::vector<std::vector<Predictions>> predictions(splits.size());
   for (std::size_t s = 0; s < splits.size() && !pool.monitor().stopped(); ++s)
@@ -168,7 +172,7 @@ std::vector<std::vector<Predictions>> predict_preprocessed(const TrainingSet& se
   const bool regression = is_regressor(plan.path[0]);
   std::vector<double> labels(set.data.labels.begin(), set.data.labels.end());
   for (double& label : labels) label = regression ? target.encode(label) : label;
-  const TrainingSet prepared({.rows = rows.view(), .labels = labels, .weights = set.sample_weights},
+  const TrainingSet prepared({rows.view(), labels, set.sample_weights, set.data.targets},
                              plan.path[0]);
   std::vector<std::vector<Predictions>> result = predict_splits(prepared, {&split, 1}, plan, pool);
   for (Predictions& predictions : result[0]) {
@@ -185,7 +189,7 @@ std::size_t splits_at_once(const TrainingSet& set, const HeldOutPlan& plan) {
   const std::size_t numbers =
       std::max(set.data.rows.rows(),
                is_linear_formulation(plan.path[0]) ? set.data.rows.columns() : 0) *
-      set.members.size() * plan.path.size();
+      set.members.size() * set.data.targets * plan.path.size();
   const Kernel& kernel = plan.path[0].kernel;
   const bool is_alone = plan.preprocess || (has_gamma(kernel) && !kernel.gamma);
   return is_alone ? 1 : std::clamp<std::size_t>(kMostNumbers / numbers, 1, kMostSplits);
@@ -210,7 +214,8 @@ void predict_held_out(const TrainingSet& set, const HeldOutPlan& plan, ThreadPoo
 }
 
 std::size_t count_problems(const TrainingSet& set, const HeldOutPlan& plan) {
-  const std::size_t machines = blank_machines(set.classes.size(), plan.path[0]).size();
+  const std::size_t machines =
+      blank_machines(set.of(0).classes.size(), plan.path[0], set.data.targets).size();
   return plan.splits.size() * plan.path.size() * machines;
 }
 

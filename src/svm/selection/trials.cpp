@@ -65,6 +65,35 @@ std::map<double, std::vector<Index>> paths_among(std::span<const Trial> trials) 
   return paths;
 }
 
+Predictions predictions_of_target(const Predictions& all, std::size_t target, std::size_t targets) {
+  Predictions own;
+  for (const auto part :
+       {&Predictions::labels, &Predictions::class_scores, &Predictions::probabilities}) {
+    const std::size_t width = (all.*part).size() / all.labels.size();
+    for (std::size_t i = target; i < all.labels.size(); i += targets)
+      std::copy_n((all.*part).data() + i * width, width, std::back_inserter(own.*part));
+  }
+  return own;
+}
+
+/// Each metric's mean over the lists in which it is defined.
+std::vector<Score> mean_scores(std::span<const Metric> metrics,
+                               std::span<const std::vector<Score>> lists) {
+  std::vector<Score> means;
+  for (std::size_t i = 0; i < metrics.size(); ++i) {
+    Score sum{.metric = metrics[i]};
+    double count = 0;
+    for (const std::vector<Score>& scores : lists) {
+      if (std::isnan(scores[i].value)) continue;
+      sum.value += scores[i].value;
+      sum.baseline += scores[i].baseline;
+      ++count;
+    }
+    means.push_back({sum.metric, sum.value / count, sum.baseline / count});
+  }
+  return means;
+}
+
 /// A user's scorer has no sheet.
 void sum_up(Trial& trial, const ScoreSheet* sheet) {
   if (sheet != nullptr) trial.means = sheet->totals();
@@ -75,50 +104,46 @@ void sum_up(Trial& trial, const ScoreSheet* sheet) {
 
 }  // namespace
 
-Evaluation ScoreSheet::blank_evaluation() const {
+Evaluation ScoreSheet::blank_evaluation(std::size_t target) const {
+  const TrainingSet& set = set_->of(target);
   // A one-class model has no classes, and predicts ±1.
-  const bool one_class = set_->classes.empty() && metrics_[0] == Metric::accuracy;
-  return Evaluation(one_class ? std::vector{-1.0, 1.0} : set_->classes, set_->class_weights);
+  const bool one_class = set.classes.empty() && metrics_[0] == Metric::accuracy;
+  return Evaluation(one_class ? std::vector{-1.0, 1.0} : set.classes, set.class_weights);
 }
 
 std::vector<Score> ScoreSheet::scores_of(const Evaluation& evaluation) const {
   std::vector<Score> scores(metrics_.size());
   std::ranges::transform(metrics_, scores.begin(), [&](Metric metric) {
-    return set_->classes.size() == 2 ? evaluation.score(metric, scoring_.positive)
-                                     : evaluation.score(metric);
+    return set_->of(0).classes.size() == 2 ? evaluation.score(metric, scoring_.positive)
+                                           : evaluation.score(metric);
   });
   return scores;
 }
 
 double ScoreSheet::add(const Split& split, const Predictions& predictions) {
-  const TrainingSet& set = *set_;
-  std::vector<double> truth;
-  std::vector<double> weights;
-  for (const Index row : split.test) {
-    truth.push_back(set.data.labels.empty() ? kNaN : set.data.labels[row]);
-    weights.push_back(set.sample_weights[row]);
+  const std::size_t targets = pooled_.size();
+  for (std::size_t t = 0; t < targets; ++t) {
+    const TrainingSet& set = set_->of(t);
+    std::vector<double> truth;
+    std::vector<double> weights;
+    for (const Index row : split.test) {
+      truth.push_back(set.data.labels.empty() ? kNaN : set.data.labels[row]);
+      weights.push_back(set.sample_weights[row]);
+    }
+    const Predictions own = predictions_of_target(predictions, t, targets);
+    Evaluation evaluation = blank_evaluation(t);
+    evaluation.add(truth, own, weights);
+    if (scoring_.pools) pooled_[t].add(truth, own, weights);
+    scores_.push_back(scores_of(evaluation));
   }
-  Evaluation evaluation = blank_evaluation();
-  evaluation.add(truth, predictions, weights);
-  if (scoring_.pools) pooled_.add(truth, predictions, weights);
-  return scores_.emplace_back(scores_of(evaluation))[0].value;
+  return mean_scores(metrics_, std::span(scores_).last(targets))[0].value;
 }
 
 std::vector<Score> ScoreSheet::totals() const {
-  if (scoring_.pools) return scores_of(pooled_);
-  std::vector<Score> totals;
-  for (std::size_t i = 0; i < metrics_.size(); ++i) {
-    Score sum{.metric = metrics_[i]};
-    double count = 0;
-    for (const std::vector<Score>& of_split : scores_) {
-      if (std::isnan(of_split[i].value)) continue;
-      sum.value += of_split[i].value;
-      sum.baseline += of_split[i].baseline;
-      ++count;
-    }
-    totals.push_back({sum.metric, sum.value / count, sum.baseline / count});
-  }
-  return totals;
+  std::vector<std::vector<Score>> pooled;
+  for (std::size_t t = 0; t < pooled_.size() && scoring_.pools; ++t)
+    pooled.push_back(scores_of(pooled_[t]));
+  return mean_scores(metrics_, scoring_.pools ? pooled : scores_);
 }
 
 std::array<Axis, 3> axes_of(const Grid& grid, const SvmOptions& options, const Dataset& data,

@@ -13,11 +13,14 @@
 
 namespace karush {
 
-/// One model's scores, as its splits' predictions come in. The set must outlive it.
+/// One model's scores, as its splits' predictions come in. Those of many targets are means over
+/// them. The set must outlive it.
 class ScoreSheet {
  public:
   ScoreSheet(const TrainingSet& set, std::vector<Metric> metrics, const Scoring& scoring)
-      : set_(&set), metrics_(std::move(metrics)), scoring_(scoring), pooled_(blank_evaluation()) {}
+      : set_(&set), metrics_(std::move(metrics)), scoring_(scoring) {
+    for (std::size_t t = 0; t < set.data.targets; ++t) pooled_.push_back(blank_evaluation(t));
+  }
 
   /// Returns the first metric's score on this split.
   double add(const Split& split, const Predictions& predictions);
@@ -26,15 +29,16 @@ class ScoreSheet {
   [[nodiscard]] std::vector<Score> totals() const;
 
  private:
-  [[nodiscard]] Evaluation blank_evaluation() const;
+  [[nodiscard]] Evaluation blank_evaluation(std::size_t target) const;
   [[nodiscard]] std::vector<Score> scores_of(const Evaluation& evaluation) const;
 
   const TrainingSet* set_;
   std::vector<Metric> metrics_;
   Scoring scoring_;
-  /// [split][metric]
+  /// For each split and each of its targets, the metrics.
   std::vector<std::vector<Score>> scores_;
-  Evaluation pooled_;
+  /// For each target.
+  std::vector<Evaluation> pooled_;
 };
 
 /// The values of one parameter, in rising order.

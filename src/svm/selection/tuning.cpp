@@ -55,13 +55,14 @@ CrossValidation cross_validate(const Dataset& data, const SvmOptions& options,
   const std::vector<Split> checked = checked_splits(splits, set);
   const HeldOutPlan plan{.path = {&options, 1}, .splits = checked, .preprocess = preprocess};
   pool.monitor().expect_problems(count_problems(set, plan));
-  std::vector<double> labels(data.rows.rows(), kNaN);
+  std::vector<double> labels(data.rows.rows() * data.targets, kNaN);
   ScoreSheet sheet(set, metrics_for(options), scoring);
   predict_held_out(set, plan, pool,
                    [&](std::size_t s, std::size_t, const Predictions& predictions) {
                      const std::vector<Index>& test = checked[s].test;
                      for (std::size_t i = 0; i < test.size(); ++i)
-                       labels[test[i]] = predictions.labels[i];
+                       std::copy_n(&predictions.labels[i * data.targets], data.targets,
+                                   &labels[test[i] * data.targets]);
                      sheet.add(checked[s], predictions);
                    });
   if (pool.monitor().stopped()) throw Error("the cross-validation was stopped before it was over");

@@ -36,8 +36,8 @@ void require_margin(const Levels& levels, const Solution& solution, const Certif
 void require_same_data(const ModelData& model, const TrainingSet& set) {
   require(model.w.empty() || set.data.rows.columns() <= model.columns,
           "the data has {} columns, and the model {}", set.data.rows.columns(), model.columns);
-  require(model.classes == set.classes, "the data's classes are not the model's");
-  require_trained_on(model, set.data.rows);
+  require(model.classes == set.of(0).classes, "the data's classes are not the model's");
+  require_trained_on(model, set.data);
 }
 
 /// Recomputes a kernel machine's certificate from the data and what the model stores.
@@ -78,10 +78,11 @@ ModelData blank_model(const TrainingSet& set, const SvmOptions& options) {
   ModelData model;
   model.options = options;
   model.columns = set.data.rows.columns();
-  model.classes = set.classes;
-  model.class_weights = set.class_weights;
-  model.labels_by_votes = options.balance_classes || !options.class_weight.empty();
-  model.machines = blank_machines(set.classes.size(), options);
+  model.targets = set.data.targets;
+  model.classes = set.of(0).classes;
+  for (std::size_t t = 0; t < model.targets; ++t)
+    std::ranges::copy(set.of(t).class_weights, std::back_inserter(model.class_weights));
+  model.machines = blank_machines(model.classes.size(), options, model.targets);
   const std::size_t weights = model.machines.size() * model.columns;
   if (options.kernel.type == KernelType::linear && weights <= kMostStoredWeights) {
     model.w.resize(weights);
@@ -126,9 +127,10 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
 }
 
 void record_one_sided_machines(ModelData& model, const TrainingSet& set) {
-  for (Machine& machine : model.machines) {
-    if (!is_one_sided(machine, set)) continue;
-    machine.bias = set.members[machine.positive_class].empty() ? -1 : 1;
+  for (std::size_t m = 0; m < model.machines.size(); ++m) {
+    Machine& machine = model.machines[m];
+    if (!is_one_sided(machine, set.of(m))) continue;
+    machine.bias = set.of(m).members[machine.positive_class].empty() ? -1 : 1;
     if (machine.negative_class < 0) machine.bias = std::numeric_limits<float>::lowest();
     machine.margin = kInfinity;
     machine.sigmoid.slope = 40;
@@ -189,7 +191,7 @@ Certificate verify(const Model& model, const Dataset& data, const Control& contr
 
   std::vector<Certificate> certificates(fitted.machines.size());
   for_each_machine(fitted.machines, set, pool, [&](std::size_t m) {
-    const Task task = make_task(fitted.machines[m], set, space.points.point_of, options);
+    const Task task = make_task(fitted.machines[m], set.of(m), space.points.point_of, options);
     certificates[m] = verify_machine(fitted, m, task, *space.gram, pool);
     if (space.is_indefinite) withdraw_optimality(certificates[m]);
   });

@@ -29,8 +29,10 @@ bool shows_negative_curvature(const Gram& gram, std::size_t points, ThreadPool& 
 
 }  // namespace
 
-double default_gamma(const Moments& moments, std::size_t columns) {
-  const double spread = static_cast<double>(columns) * variance_of(moments, columns);
+double default_gamma(const Kernel& kernel, const Moments& moments, std::size_t columns) {
+  const double variance = variance_of(moments, columns);
+  const double spread =
+      static_cast<double>(columns) * (takes_overlaps(kernel) ? std::sqrt(variance) : variance);
   if (!std::isfinite(spread)) refuse_overflow();
   return std::isnormal(spread) ? 1 / spread : 1;
 }
@@ -38,7 +40,8 @@ double default_gamma(const Moments& moments, std::size_t columns) {
 SvmOptions with_gamma(SvmOptions options, const TrainingSet& set, ThreadPool& pool) {
   if (options.kernel.gamma || !has_gamma(options.kernel)) return options;
   const MatrixView& rows = set.data.rows;
-  options.kernel.gamma = default_gamma(moments_of(rows, set.sample_weights, pool), rows.columns());
+  options.kernel.gamma =
+      default_gamma(options.kernel, moments_of(rows, set.sample_weights, pool), rows.columns());
   return options;
 }
 

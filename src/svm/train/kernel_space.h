@@ -9,8 +9,8 @@
 
 namespace karush {
 
-/// 1 / (columns × variance).
-double default_gamma(const Moments& moments, std::size_t columns);
+/// As `Kernel::gamma` describes it. It makes the kernel's argument the same in any unit.
+double default_gamma(const Kernel& kernel, const Moments& moments, std::size_t columns);
 
 /// The options, with the default γ if it was unset.
 SvmOptions with_gamma(SvmOptions options, const TrainingSet& set, ThreadPool& pool);

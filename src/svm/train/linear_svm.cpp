@@ -8,6 +8,7 @@
 #include "certify/svm_certificate.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
+#include "karush/svm.h"
 #include "kernel/functions/kernel.h"
 #include "svm/train/plan.h"
 
@@ -63,34 +64,37 @@ LinearProblems::LinearProblems(const TrainingSet& set, std::span<const Index> co
                                const SvmOptions& options, ThreadPool& pool, const Centres* centres)
     : set_(set),
       options_(options),
-      rows_(all_indices(set.data.rows.rows())),
+      rows_(set.data.targets, all_indices(set.data.rows.rows())),
       narrow_(columns.empty() ? SparseMatrix{}
-                              : narrowed(copy_rows(set.data.rows, rows_, pool), columns)),
+                              : narrowed(copy_rows(set.data.rows, rows_[0], pool), columns)),
       data_(matrix(), pool,
             centres != nullptr      ? *centres
             : options.fit_intercept ? find_centres(matrix())
                                     : Centres{}) {
-  std::erase_if(rows_, [&](Index row) { return set.weight(row) == 0; });
-  costs_.reserve(rows_.size());
-  for (const Index row : rows_) costs_.push_back(options.C * set.weight(row));
+  for (std::size_t t = 0; t < set.data.targets; ++t) {
+    std::erase_if(rows_[t], [&](Index row) { return set.of(t).weight(row) == 0; });
+    costs_.emplace_back().reserve(rows_[t].size());
+    for (const Index row : rows_[t]) costs_[t].push_back(options.C * set.of(t).weight(row));
+  }
 }
 
 MatrixView LinearProblems::matrix() const {
   return narrow_.columns == 0 ? set_.data.rows : narrow_.view();
 }
 
-LinearProblem LinearProblems::of(const Machine& machine) const {
-  const bool classifies = !set_.classes.empty();
+LinearProblem LinearProblems::of(const Machine& machine, std::size_t m) const {
+  const TrainingSet& set = set_.of(m);
+  const std::size_t t = m % set_.data.targets;
+  const bool classifies = !set.classes.empty();
   std::vector<double> targets;
-  targets.reserve(rows_.size());
-  for (const Index row : rows_) {
-    const double label = set_.data.labels[row];
-    targets.push_back(classifies ? (label == set_.classes[machine.positive_class] ? 1 : -1)
-                                 : label);
+  targets.reserve(rows_[t].size());
+  for (const Index row : rows_[t]) {
+    const double label = set.data.labels[row];
+    targets.push_back(classifies ? (label == set.classes[machine.positive_class] ? 1 : -1) : label);
   }
   return {.data = data_,
-          .rows = rows_,
-          .costs = costs_,
+          .rows = rows_[t],
+          .costs = costs_[t],
           .targets = std::move(targets),
           .classifies = classifies,
           .squared = options_.squared_loss,
@@ -120,7 +124,7 @@ void train_linear(ModelData& model, const TrainingSet& set, const ModelData* ear
   const LinearProblems problems(set, model.w_columns, model.options, pool);
   for_each_machine(model.machines, set, pool, [&](std::size_t m) {
     Machine& machine = model.machines[m];
-    const LinearProblem problem = problems.of(machine);
+    const LinearProblem problem = problems.of(machine, m);
     std::optional<LinearPoint> start;
     // A machine whose w is 0 is no start, and a class of no weight has a huge bias.
     if (resumes && std::isfinite(earlier->machines[m].margin)) {
@@ -151,7 +155,7 @@ Certificate verify_linear(const ModelData& model, const TrainingSet& set, Thread
   std::vector<Certificate> certificates(model.machines.size());
   for_each_machine(model.machines, set, pool, [&](std::size_t m) {
     const Machine& machine = model.machines[m];
-    const LinearProblem problem = problems.of(machine);
+    const LinearProblem problem = problems.of(machine, m);
     LinearPoint point = point_of(model, m, problem, columns);
     if (machine.support.empty() && std::abs(machine.certificate.dual_objective) > 0) {
       // Its β was not 0, and was not kept. Any feasible β bounds the optimum, and a tight solve
@@ -164,6 +168,36 @@ Certificate verify_linear(const ModelData& model, const TrainingSet& set, Thread
     certificates[m] = certify(problem, point, model.options.tol, Status::not_optimal, pool);
   });
   return combine(certificates);
+}
+
+double l1_min_c(const Dataset& data, SvmOptions options) {
+  options = {.formulation = Formulation::linear_svc,
+             .kernel = {.type = KernelType::linear},
+             .squared_loss = true,
+             .fit_intercept = options.fit_intercept,
+             .class_weight = options.class_weight,
+             .balance_classes = options.balance_classes};
+  const Control control;
+  ThreadPool pool(control);
+  const TrainingSet set(data, options);
+  const LinearProblems problems(set, {}, options, pool);
+  const std::vector<Machine> machines =
+      blank_machines(set.of(0).classes.size(), options, data.targets);
+  // At w = 0 the best b is the weighted mean of y. That is optimal while the loss's slope along
+  // each weight, 2C Σ weight · (y − b) · x, is at most 1 in size.
+  double steepest = 0;
+  for (std::size_t m = 0; m < machines.size(); ++m) {
+    const LinearProblem problem = problems.of(machines[m], m);
+    const auto weights = Eigen::ArrayXd::Map(problem.costs.data(), problem.size());
+    const auto y = Eigen::ArrayXd::Map(problem.targets.data(), problem.size());
+    const double bias = options.fit_intercept ? (weights * y).sum() / weights.sum() : 0;
+    const Eigen::ArrayXd factors = 2 * weights * (y - bias);
+    Eigen::ArrayXd slopes = Eigen::ArrayXd::Zero(problem.columns());
+    problem.data.add_rows(problem.rows, factors.data(), slopes.data());
+    steepest = std::max(steepest, slopes.abs().maxCoeff());
+  }
+  require(steepest > 0, "w is 0 at any C, as no column helps to tell the classes apart");
+  return 1 / steepest;
 }
 
 }  // namespace karush

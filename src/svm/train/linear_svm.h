@@ -38,17 +38,19 @@ class LinearProblems {
                  ThreadPool& pool, const Centres* centres = nullptr);
 
   [[nodiscard]] const RowProducts& data() const { return data_; }
-  [[nodiscard]] LinearProblem of(const Machine& machine) const;
+  /// `m` is the machine's index, which matters if there are many targets.
+  [[nodiscard]] LinearProblem of(const Machine& machine, std::size_t m = 0) const;
 
  private:
   [[nodiscard]] MatrixView matrix() const;
 
   const TrainingSet& set_;
   const SvmOptions& options_;
-  std::vector<Index> rows_;
+  /// These rows, and their costs, are given for each target.
+  std::vector<std::vector<Index>> rows_;
   SparseMatrix narrow_;
   RowProducts data_;
-  std::vector<double> costs_;
+  std::vector<std::vector<double>> costs_;
 };
 
 /// Fills in machine m and its w, but not its multipliers.

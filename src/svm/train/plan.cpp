@@ -5,6 +5,7 @@
 
 #include "data/row_products.h"
 #include "svm/formulations/formulation.h"
+#include "svm/train/kernel_space.h"
 #include "svm/train/linear_features.h"
 
 namespace karush {
@@ -42,12 +43,13 @@ constexpr double kLeastWorkPerByte = 24;
 constexpr std::size_t kMostRowsOfTable = 1300;
 
 /// About the bytes of kernel values that a machine of so many rows can use.
-double bytes_wanted(double rows, const Gram& gram, bool may_keep_lines) {
+double bytes_wanted(double rows, const Gram& gram, bool has_table) {
   const double size = gram.is_quantised() ? sizeof(float) : sizeof(double);
   const bool has_lines =
-      may_keep_lines && (gram.is_quantised() || gram.work_per_value() >= kLeastWorkPerByte * size);
+      !has_table && (gram.is_quantised() || gram.work_per_value() >= kLeastWorkPerByte * size);
   // A working set may be three quarters of the largest tile.
-  const double tile = std::min<double>(4 * rows / 3, kLargestWorkingSet);
+  const double tile =
+      std::min<double>(4 * rows / 3, has_table ? kTileFromTable : kLargestWorkingSet);
   const double lines = (rows <= kMostRowsOfTable ? 1 : kShareUsed) * rows * rows * size;
   return tile * tile * sizeof(double) + (has_lines ? lines : 0);
 }
@@ -143,6 +145,16 @@ CachePolicy cache_for(const TaskShape& shape, const SvmOptions& options) {
   return {.lines = CachePolicy::Lines::on_demand, .values = kind, .bytes = bytes};
 }
 
+/// What the machines of many targets share, as they all have the same rows.
+CachePolicy cache_for_targets(const KernelSpace& space, const TrainingSet& set,
+                              const SvmOptions& options) {
+  if (set.targets.empty()) return {};
+  TaskShape shape =
+      shape_of(task_of_all_rows(set, space.points.point_of, options), *space.gram, Guess::none);
+  shape.solves = set.targets.size();
+  return shape.can_cache ? cache_for(shape, options) : CachePolicy{};
+}
+
 SolverLimits limits_for(const TaskShape& shape, const CachePolicy& cache,
                         const SvmOptions& options) {
   // Below this, the time goes to the steps, and each one scans the whole working set.
@@ -182,8 +194,9 @@ TaskShape shape_of(const Task& task, const Gram& gram, Guess guess) {
   return shape;
 }
 
-Sharing sharing_for(const Gram& gram, std::size_t points, const TrainingSet& set,
-                    const SvmOptions& options) {
+Sharing sharing_for(const KernelSpace& space, const TrainingSet& set, const SvmOptions& options) {
+  const Gram& gram = *space.gram;
+  const std::size_t points = space.points.first.size();
   // Above this work, half of a small matrix costs less than the lines and tiles that a fit needs.
   constexpr double kLeastWork = 48;
   // Quantised rows make the whole matrix for less, and need only a part of it in float64.
@@ -194,19 +207,25 @@ Sharing sharing_for(const Gram& gram, std::size_t points, const TrainingSet& set
   const bool is_cheap = gram.work_per_value() < kLeastWork
                             ? points <= kVariablesOfOneTile
                             : points <= most_rows || 2 * points <= kVariablesOfOneTile * classes;
-  const auto table = static_cast<double>(points * points * sizeof(double));
-  const bool has_table =
-      gram.computed() != nullptr && is_cheap && table <= bytes_for_lines(2 * points, options);
-  const double bytes = cache_bytes(options) - (has_table ? table : 0);
-  Sharing sharing{
-      .table = {.lines = has_table ? CachePolicy::Lines::all : CachePolicy::Lines::none}};
-  if (classes > 2) {
-    std::vector<double> sizes(classes);
+  const auto values = static_cast<double>(points * points);
+  Sharing sharing{.table = cache_for_targets(space, set, options)};
+  using Lines = CachePolicy::Lines;
+  if (gram.computed() != nullptr && (is_cheap || sharing.table.lines != Lines::none) &&
+      values * sizeof(double) <= bytes_for_lines(2 * points, options))
+    sharing.table = {.lines = Lines::all};
+  const bool has_table = sharing.table.lines == Lines::all;
+  const double size =
+      sharing.table.values == CachePolicy::Values::float64 ? sizeof(double) : sizeof(float);
+  const double bytes = cache_bytes(options) - (has_table ? values * size : sharing.table.bytes);
+
+  const std::size_t machines = std::max(classes * (classes - 1) / 2, set.data.targets);
+  if (machines > 1 && sharing.table.lines != Lines::on_demand) {
+    std::vector<double> sizes(classes + 1);
     std::ranges::transform(set.members, sizes.begin(), std::ranges::size);
     std::ranges::sort(sizes, std::greater{});
-    const std::size_t most = std::min(kMostMachines, classes * (classes - 1) / 2);
     sharing.machines = static_cast<std::size_t>(
-        std::clamp<double>(bytes / bytes_wanted(sizes[0] + sizes[1], gram, !has_table), 1, most));
+        std::clamp<double>(bytes / bytes_wanted(sizes[0] + sizes[1], gram, has_table), 1,
+                           std::min(kMostMachines, machines)));
   }
   sharing.cache_size = bytes / 1e6 / static_cast<double>(sharing.machines);
   return sharing;

@@ -84,16 +84,15 @@ struct Plan {
 
 /// How a model's machines share `cache_size`. The number of threads has no part in it.
 struct Sharing {
-  /// The whole kernel matrix if that is cheap, and otherwise no cache.
+  /// The whole kernel matrix if that is cheap. Many targets share some lines if it does not fit.
   CachePolicy table{};
   /// The most machines that may be solved at once, and the `cache_size` of each.
   std::size_t machines = 1;
   double cache_size = 0;
 };
 
-/// `points` is the number of the Gram matrix's rows.
-Sharing sharing_for(const Gram& gram, std::size_t points, const TrainingSet& set,
-                    const SvmOptions& options);
+struct KernelSpace;
+Sharing sharing_for(const KernelSpace& space, const TrainingSet& set, const SvmOptions& options);
 
 Plan plan_for(const TaskShape& shape, const SvmOptions& options);
 

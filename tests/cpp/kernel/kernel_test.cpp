@@ -28,6 +28,11 @@ const auto kShapes = std::to_array<Shape>({
     {"text", 900,
      [](std::size_t j, double u) { return u * static_cast<double>(j + 2) < 2 ? u + 0.1 : 0; }, 0.2,
      Layout::sparse},
+    {"signed_text", 900,
+     [](std::size_t j, double u) {
+       return u * static_cast<double>(j + 9) < 2 ? std::sin(1e4 * u) : 0;
+     },
+     0.2, Layout::sparse},
     {"pixels", 50, [](std::size_t, double u) { return std::floor(u * 60 - 10) / 255; }, 2,
      Layout::shorts},
     {"one_hot", 70, [](std::size_t, double u) { return u < 0.2 ? 0.3 : 0; }, 0.4, Layout::flags},
@@ -131,7 +136,8 @@ TEST_P(Encodings, RowsReadInPlaceGiveTheSameSums) {
 }
 
 TEST_P(Encodings, TilesAndSumsMatchTheDefinition) {
-  for (const KernelType type : {KernelType::rbf, KernelType::poly, KernelType::linear}) {
+  for (const KernelType type : {KernelType::rbf, KernelType::poly, KernelType::linear,
+                                KernelType::tanimoto, KernelType::laplacian}) {
     const Kernel kernel{.type = type, .gamma = GetParam().gamma, .coef0 = 1};
     const auto gram = make_gram(data.view(), all, kernel, {}, pool);
     check_tile<double>(*gram, data, kernel, pool, 1e-13);
@@ -173,17 +179,32 @@ TEST_P(Encodings, AReconstructionBySymmetryMatchesThePlainSums) {
 }
 
 TEST_P(Encodings, PredictionsMatchTheDefinitionAloneAndInABatch) {
-  const Model model = train(data.dataset(), {.kernel = {.gamma = GetParam().gamma}});
   Table queries = data;
   queries.values.resize(5 * data.columns);
   queries.values.back() += 0.123;  // Off any grid, and in a column that may be unused.
-  const std::vector<double> batch = model.decision_values(queries.view());
-  for (std::size_t i = 0; i < queries.size(); ++i) {
-    const auto alone = model.decision_values(MatrixView::dense(queries.row(i), 1, data.columns));
-    for (std::size_t m = 0; m < 3; ++m) {
-      EXPECT_NEAR(alone[m], plain_value(model, m, data, queries.row(i)), 1e-11);
-      EXPECT_NEAR(alone[m], batch[3 * i + m], 1e-12);
+  std::fill_n(queries.values.begin(), data.columns, 0.0);
+  for (const KernelType type : {KernelType::rbf, KernelType::tanimoto, KernelType::laplacian}) {
+    const Model model =
+        train(data.dataset(), {.kernel = {.type = type, .gamma = GetParam().gamma}});
+    const std::vector<double> batch = model.decision_values(queries.view());
+    for (std::size_t i = 0; i < queries.size(); ++i) {
+      const auto alone = model.decision_values(MatrixView::dense(queries.row(i), 1, data.columns));
+      for (std::size_t m = 0; m < 3; ++m) {
+        EXPECT_NEAR(alone[m], plain_value(model, m, data, queries.row(i)), 1e-11);
+        EXPECT_NEAR(alone[m], batch[3 * i + m], 1e-12);
+      }
     }
+  }
+}
+
+TEST(Encoding, KeepsTheDigitsOfSmallValuesAmongHugeOnes) {
+  Table data = clouds(90, 1, 2, 1);
+  std::fill(data.values.begin() + 30, data.values.end(), 1e15);
+  for (std::size_t i = 30; i < 90; ++i) data.values[i] += static_cast<double>(i);
+  for (const KernelType type : {KernelType::rbf, KernelType::laplacian}) {
+    const Model model = train(data.dataset(), {.kernel = {.type = type, .gamma = 1}});
+    EXPECT_NEAR(model.decision_values(data.view())[3], plain_value(model, 0, data, data.row(3)),
+                1e-12);
   }
 }
 

@@ -89,7 +89,7 @@ TEST(Plans, MachinesThatAreSolvedAtOnceShareTheCache) {
   for (const double megabytes : {0.5, 4.0, 200.0}) {
     const SvmOptions options{.kernel = {.gamma = 0.01}, .cache_size = megabytes};
     const TrainingSet set(data.dataset(), options);
-    const Sharing sharing = sharing_for(*KernelSpace(set, options, pool).gram, 900, set, options);
+    const Sharing sharing = sharing_for(KernelSpace(set, options, pool), set, options);
     EXPECT_LE(static_cast<double>(sharing.machines) * sharing.cache_size, megabytes * (1 + 1e-15));
     EXPECT_EQ(sharing.machines > 1, megabytes > 1);
     EXPECT_TRUE(train(data.dataset(), options, {.threads = 1}).to_bytes() ==
