@@ -12,6 +12,10 @@ option(KARUSH_CUDA "Build the library with its GPU path" OFF)
 option(KARUSH_CUDA_TESTS "Build and test the GPU path beside the library" ${KARUSH_CUDA})
 option(KARUSH_WERROR "Treat warnings as errors" OFF)
 
+list(LENGTH CMAKE_OSX_ARCHITECTURES architectures)
+if(architectures GREATER 1)
+  message(FATAL_ERROR "The hot loops differ by architecture, so build for one at a time.")
+endif()
 if(MSVC)
   message(FATAL_ERROR "karush needs GCC or Clang, for their vector types. On Windows use MinGW-w64.")
 endif()
@@ -26,7 +30,7 @@ if(PROJECT_IS_TOP_LEVEL)
   string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 endif()
 # Compiling files in batches parses Eigen and fmt a few times, not a hundred. So no two files of
-# one target may give a private name two meanings.
+# one target, or one folder of src, may give a private name two meanings.
 option(KARUSH_BATCHES "Compile files in batches, which is faster but for small edits" ON)
 set(CMAKE_UNITY_BUILD ${KARUSH_BATCHES})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)

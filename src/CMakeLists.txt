@@ -1,34 +1,36 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "simd/routines.cpp$")
-if(WIN32)
-  list(FILTER sources EXCLUDE REGEX "base/posix/[^/]*$")
-else()
-  list(FILTER sources EXCLUDE REGEX "base/windows/[^/]*$")
-endif()
+add_library(karush STATIC)
+# Each folder is one batch, as in r/configure.
+foreach(folder backends base certify data io kernel simd solvers svm table)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "(simd/routines|cuda/absent|base/(posix|windows)/[^/]*).cpp$")
+  add_library(karush_${folder} OBJECT ${sources})
+  set_target_properties(karush_${folder} PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+  target_link_libraries(karush_${folder} PRIVATE karush_internals)
+  target_sources(karush PRIVATE $<TARGET_OBJECTS:karush_${folder}>)
+endforeach()
+target_compile_options(karush_data PRIVATE $<$<CONFIG:Release>:-O3>)
+target_compile_options(karush_kernel PRIVATE $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(solvers/linear/local_sums.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+target_compile_definitions(karush_base PRIVATE KARUSH_VERSION="${PROJECT_VERSION}")
+
+# These stay apart: windows.h makes macros of common words, and the tests of the GPU's source link
+# their own in the place of absent.cpp.
+set_target_properties(karush PROPERTIES UNITY_BUILD OFF)
+set(system base/$<IF:$<PLATFORM_ID:Windows>,windows,posix>)
+target_sources(karush PRIVATE ${system}/atomic_file.cpp ${system}/system.cpp)
 if(KARUSH_CUDA)
-  list(FILTER sources EXCLUDE REGEX "backends/cuda/absent.cpp$")
-  list(APPEND sources $<TARGET_OBJECTS:karush_cuda>)
-endif()
-add_library(karush STATIC ${sources})
-if(KARUSH_CUDA)
+  target_sources(karush PRIVATE $<TARGET_OBJECTS:karush_cuda>)
   target_link_libraries(karush PRIVATE ${karush_cuda_libraries})
+else()
+  target_sources(karush PRIVATE backends/cuda/absent.cpp)
 endif()
+
 add_library(karush::karush ALIAS karush)
 target_compile_features(karush PUBLIC cxx_std_20)
 target_include_directories(karush PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(karush PRIVATE Threads::Threads $<BUILD_INTERFACE:karush_internals>)
-set_source_files_properties(data/row_products.cpp data/statistics.cpp
-  kernel/bounds/bounded_expansion.cpp kernel/bounds/sum_bound.cpp kernel/encoding/encoded_rows.cpp
-  kernel/encoding/pack.cpp kernel/gram/cache.cpp solvers/linear/local_sums.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-# The tests of the GPU's source link their own in its place.
-set_source_files_properties(backends/cuda/absent.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# windows.h makes macros of common words.
-set_source_files_properties(base/windows/atomic_file.cpp base/windows/system.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(base/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS KARUSH_VERSION="${PROJECT_VERSION}")
 
 # The hot loops, once for each instruction set. The library chooses among them at run time.
 function(add_instruction_set name)
@@ -44,7 +46,12 @@ function(add_instruction_set name)
 endfunction()
 
 add_instruction_set(portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+# simd/routines.h asks the compiler the same question.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_QUIET ON)
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+check_cxx_symbol_exists(__x86_64__ "" KARUSH_FOR_X86_64)
+if(KARUSH_FOR_X86_64)
   add_instruction_set(avx2 -mavx2 -mfma)
   set(avx512 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma)
   add_instruction_set(avx512 ${avx512})

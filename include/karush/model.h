@@ -80,6 +80,12 @@ class Model {
   /// The factor that each class's rows were weighted by, for each target in turn.
   [[nodiscard]] const std::vector<double>& class_weights() const;
 
+  /// The indices of the classes, in the order in which they win tied votes. After training it
+  /// rises.
+  [[nodiscard]] std::vector<std::uint32_t> class_order() const;
+  /// The same model with another such order. LIBSVM's is that in which the training rows show them.
+  [[nodiscard]] Model with_class_order(std::vector<std::uint32_t> order) const;
+
   /// With two classes, one machine, positive for the second. With more, one for each pair
   /// (0, 1), (0, 2), …, (1, 2), …, positive for the first of the two; `linear_svc` has one for each
   /// class against the rest.
@@ -107,9 +113,9 @@ class Model {
   /// For each row in turn, each class's probability. Requires `SvmOptions::probability`.
   [[nodiscard]] std::vector<double> probabilities(const MatrixView& rows,
                                                   const Control& control = {}) const;
-  /// The label with the most votes (the lowest among equals), or for `linear_svc` the highest
-  /// value; but see `SvmOptions::predict_by`. For a
-  /// regression, its value. For `one_class`, +1 inside the region and −1 outside.
+  /// The label with the most votes (the first in `class_order` among equals), or for `linear_svc`
+  /// the highest value; but see `SvmOptions::predict_by`. For a regression, its value. For
+  /// `one_class`, +1 inside the region and −1 outside.
   [[nodiscard]] std::vector<double> predict(const MatrixView& rows,
                                             const Control& control = {}) const;
 

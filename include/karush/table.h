@@ -32,7 +32,7 @@ struct TableColumn {
   /// Empty for numbers and text. Otherwise each category has a feature that is 1 or 0, and "" is
   /// the category of the empty cells.
   std::vector<std::string> categories{};
-  /// See `encode`. An empty cell stands for x = `fill`.
+  /// See `encode`. An empty cell stands for x = `fill`, and is refused if that is NaN.
   double centre = 0;
   double scale = 1;
   double fill = 0;
@@ -47,9 +47,12 @@ struct TableColumn {
   std::string unit{};
   bool is_text = false;
   TextTerms terms{};
+  /// Empty, or the features of each category in turn, in place of its own 1, as R codes a factor.
+  std::vector<double> contrasts{};
 
   [[nodiscard]] bool is_numeric() const { return categories.empty() && !is_text; }
   [[nodiscard]] std::size_t features() const {
+    if (!contrasts.empty()) return contrasts.size() / categories.size();
     return is_numeric() ? 1 : categories.size() + terms.names.size();
   }
 

@@ -102,7 +102,7 @@ void bind_model(nb::module_& module) {
       .def_prop_ro("annotations", [](Model& m) -> Annotations& { return m.annotations(); })
       .def("machines", &Model::machines, nb::rv_policy::reference_internal)
       .def("classes", [](const Model& m) { return to_array(m.classes()); })
-      .def("class_order", [](const Model& m) { return to_array(data_of(m).class_order()); })
+      .def("class_order", [](const Model& m) { return to_array(m.class_order()); })
       .def("class_weights", [](const Model& m) { return to_array(m.class_weights()); })
       .def("support_rows", [](const Model& m) { return to_array(m.support_rows()); })
       .def("support_counts", [](const Model& m) { return to_array(m.support_counts()); })

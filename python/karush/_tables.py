@@ -48,8 +48,11 @@ def encode(model: _core.Model, frame: Any) -> Any:
     """The features of a data frame's rows. Its other columns do not matter."""
     table = model.annotations.table
     if not hasattr(frame, "columns"):
-        raise ValueError("this model finds its columns by name, so X must be a data frame")
-    labels = list(frame.columns)
+        # A matrix that had no names got V1, V2 and so on.
+        frame = {f"V{j}": column for j, column in enumerate(np.atleast_2d(frame).T, 1)}
+        if [column.name for column in table.columns] != list(frame):
+            raise ValueError("this model finds its columns by name, so X must be a data frame")
+    labels = list(getattr(frame, "columns", frame))
     needed = table.find_columns(_names(table, labels))
     arrays, messages = table.encode([_cells(frame[labels[j]]) for j in needed])
     for message in messages:

@@ -80,8 +80,9 @@ std::vector<std::string> feature_names(const TableLayout& layout) {
     if (column.is_numeric()) names.push_back(column.name);
     for (const std::string& term : column.terms.names)
       names.push_back(text("{}: {}", column.name, term));
-    for (const std::string& category : column.categories) {
-      names.push_back(text("{}={}", column.name, category));
+    for (std::size_t k = 0; k < column.features() && !column.categories.empty(); ++k) {
+      names.push_back(column.contrasts.empty() ? text("{}={}", column.name, column.categories[k])
+                                               : text("{}: contrast {}", column.name, k + 1));
     }
   }
   return names;

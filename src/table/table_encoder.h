@@ -61,12 +61,16 @@ std::vector<std::string> feature_names(const TableLayout& layout);
 /// index of its category. `start` is the column's first feature.
 inline void append_features(SparseMatrix& rows, const TableColumn& column, std::size_t start,
                             double value) {
-  const bool numeric = column.categories.empty();
-  const double entry = numeric ? column.encode(value) : 1;
-  if (entry == 0) return;
-  rows.indices.push_back(
-      static_cast<std::int32_t>(start + (numeric ? 0 : static_cast<std::size_t>(value))));
-  rows.values.push_back(entry);
+  const auto append = [&](std::size_t feature, double entry) {
+    if (entry == 0) return;
+    rows.indices.push_back(static_cast<std::int32_t>(start + feature));
+    rows.values.push_back(entry);
+  };
+  if (column.categories.empty()) return append(0, column.encode(value));
+  const auto category = static_cast<std::size_t>(value);
+  if (column.contrasts.empty()) return append(category, 1);
+  const std::size_t width = column.features();
+  for (std::size_t k = 0; k < width; ++k) append(k, column.contrasts[category * width + k]);
 }
 
 /// The model's table. A model that was fitted to a data frame has none, and gets one that takes

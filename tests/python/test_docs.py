@@ -46,7 +46,8 @@ def test_code_blocks_run(page, language, tmp_path):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_no_block_is_left_out_and_links_lead_somewhere(page):
-    assert {tag for tag, _ in BLOCK.findall(page.read_text())} <= {*RUNNERS, "console"}
+    assert page.stem == "r" or not blocks(page, "r")  # tests/r runs that page.
+    assert {tag for tag, _ in BLOCK.findall(page.read_text())} <= {*RUNNERS, "console", "r"}
     # These build and install, so CI runs them itself.
     in_ci = (ROOT / ".ci" / "run").read_text()
     for line in "".join(blocks(page, "console")).splitlines():

@@ -62,6 +62,7 @@ Json describe(const TableColumn& column) {
             {"fill", column.fill},           {"is_time", column.is_time},
             {"knee", column.knee},           {"limits", describe(column.limits)},
             {"seen", describe(column.seen)}, {"unit", column.unit}};
+  if (!column.contrasts.empty()) json["contrasts"] = column.contrasts;
   if (column.is_text) {
     json["text"] = {{"terms", column.terms.names},
                     {"rows_with", column.terms.rows_with},
@@ -75,13 +76,14 @@ TableColumn read_column(const Json& json) {
                      .categories = json.at("categories"),
                      .centre = json.at("centre"),
                      .scale = json.at("scale"),
-                     .fill = json.at("fill"),
+                     .fill = or_null(json.at("fill")).value_or(kNaN),
                      .is_time = json.value("is_time", false),
                      .knee = json.value("knee", 0.0),
                      .limits = read_number_range(json.value("limits", Json())),
                      .seen = read_number_range(json.value("seen", Json())),
                      .unit = json.value("unit", ""),
-                     .is_text = json.contains("text")};
+                     .is_text = json.contains("text"),
+                     .contrasts = json.value("contrasts", std::vector<double>{})};
   if (column.is_text) {
     const Json& terms = json.at("text");
     column.terms = {

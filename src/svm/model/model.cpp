@@ -70,6 +70,18 @@ const SparseMatrix& Model::support_vectors() const { return shared_->data.suppor
 const std::vector<Index>& Model::support_rows() const { return shared_->data.support_rows; }
 const std::vector<Index>& Model::support_counts() const { return shared_->data.support_counts; }
 
+std::vector<Index> Model::class_order() const { return shared_->data.class_order(); }
+
+Model Model::with_class_order(std::vector<Index> order) const {
+  require(std::ranges::is_permutation(order, class_order()),
+          "the order must have each class's index once");
+  ModelData data = shared_->data;
+  data.libsvm.class_order = std::move(order);
+  Model model(std::move(data));
+  model.annotations_ = annotations_;
+  return model;
+}
+
 Certificate Model::certificate() const {
   std::vector<Certificate> parts;
   for (const Machine& machine : machines()) parts.push_back(machine.certificate);

@@ -168,6 +168,9 @@ void check_table_column(const TableColumn& column) {
   const TextTerms& terms = column.terms;
   const auto is_count = [&](double rows) { return rows > 0 && rows <= terms.rows; };
   require(column.limits.least <= column.limits.most, "the limits of a table's column are reversed");
+  require(column.contrasts.empty() || (!column.categories.empty() &&
+                                       column.contrasts.size() % column.categories.size() == 0),
+          "the contrasts of a table's column must be as many for each category");
   require((column.is_text ? column.categories.empty() : terms.names.empty()) &&
               terms.rows_with.size() == terms.names.size() && std::ranges::is_sorted(terms.names) &&
               std::ranges::all_of(terms.rows_with, is_count),
@@ -183,9 +186,9 @@ void check_annotations(const ModelData& model, const Annotations& annotations) {
   };
   std::size_t features = 0;
   for (const TableColumn& column : annotations.table.columns) {
-    features += column.features();
     require(column.scale > 0, "the scale of a table's column must be more than 0");
     check_table_column(column);
+    features += column.features();
   }
   check_table_column(annotations.table.target);
   require(features == 0 || model.targets == 1, "a table's model must have one target");

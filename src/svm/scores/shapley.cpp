@@ -20,6 +20,7 @@
 #include "kernel/functions/kernel.h"
 #include "simd/dispatch.h"
 #include "svm/model/model_data.h"
+#include "table/table_encoder.h"
 
 namespace karush {
 namespace {
@@ -78,14 +79,15 @@ class QuadratureRules {
 
 /// A row on the features that it or some background row uses. No others can have a value.
 struct LiveRow {
-  /// `firsts` has the first feature of each of a table's columns, or is empty.
-  LiveRow(const SparseRow& row, std::span<const Index> background, std::span<const Index> firsts) {
+  /// `firsts` is as from `feature_starts`.
+  LiveRow(const SparseRow& row, std::span<const Index> background,
+          std::span<const std::size_t> firsts) {
     std::ranges::set_union(row.columns, background, std::back_inserter(features));
     positions = ColumnTable(features);
     values.resize(features.size());
     scatter(row, values);
     for (Index k = 0; k < features.size(); ++k) {
-      const Index player = firsts.empty()
+      const Index player = firsts.size() == 1
                                ? features[k]
                                : std::ranges::upper_bound(firsts, features[k]) - firsts.begin() - 1;
       if (!players.empty() && players.back() == player) continue;
@@ -271,9 +273,7 @@ void for_each_shapley_row(const Model& model, const MatrixView& rows, const Matr
   const std::size_t most_differing = longest_row(data_of(model), rows, "the rows to explain") +
                                      longest_row(data_of(model), background, "the background");
   const TableLayout& table = model.annotations().table;
-  std::vector<Index> firsts(table.columns.size());
-  std::transform_exclusive_scan(table.columns.begin(), table.columns.end(), firsts.begin(),
-                                Index{0}, std::plus{}, std::mem_fn(&TableColumn::features));
+  const std::vector<std::size_t> firsts = feature_starts(table);
   const std::vector<Index> used = used_columns(background);
 
   const auto explain = [&](const auto& method) {

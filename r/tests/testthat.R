@@ -1,0 +1,4 @@
+library(testthat)
+library(karush)
+
+test_check("karush")
