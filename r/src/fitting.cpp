@@ -71,9 +71,9 @@ SEXP held_out(SEXP problem, SEXP trains, SEXP tests, SEXP grid) {
   const Dataset data = dataset_of(given);
   const SvmOptions options = options_of(given);
   const Control control = control_of(given["threads"]);
-  std::vector<Split> splits;
+  std::vector<Split> splits(Rf_xlength(tests));
   for (R_xlen_t s = 0; s < Rf_xlength(tests); ++s)
-    splits.push_back({from_one(VECTOR_ELT(trains, s)), from_one(VECTOR_ELT(tests, s))});
+    splits[s] = {from_one(VECTOR_ELT(trains, s)), from_one(VECTOR_ELT(tests, s))};
 
   cpp11::writable::list results;
   const auto record = [&](const SvmOptions& point, const Split& /*split*/,
