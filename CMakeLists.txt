@@ -40,6 +40,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Werror=switch $<$<BOOL:${KARUSH_WERR
 if(MINGW)
   # A batch has more sections than the usual object format can number.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wa,-mbig-obj>)
+  # Windows does not have MinGW's runtime.
+  add_link_options(-static)
 endif()
 
 include(GNUInstallDirs)

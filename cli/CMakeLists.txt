@@ -6,7 +6,8 @@ target_include_directories(karush_cli PRIVATE .)
 target_include_directories(karush_cli SYSTEM PRIVATE
   ${KARUSH_CLI11_DIR} ${KARUSH_MUSTACHE_DIR} ${KARUSH_UNICODE_DIR} ${KARUSH_UTFCPP_DIR})
 target_link_libraries(karush_cli PRIVATE
-  karush karush_internals LibArchive::LibArchive ZLIB::ZLIB ${KARUSH_UNICODE_LIBRARY})
+  karush karush_internals LibArchive::LibArchive ZLIB::ZLIB ${KARUSH_UNICODE_LIBRARY}
+  ${karush_static_libraries})
 if(WIN32)
   enable_language(RC)
   add_library(karush_manifest OBJECT windows.rc)

@@ -1,6 +1,19 @@
 # The command's libraries. If one is missing, pip's build leaves the command out, and any other
 # build stops.
 
+# A released wheel links them statically, from the folder that scripts/bundle fills.
+set(KARUSH_BUNDLE "$ENV{KARUSH_BUNDLE}" CACHE PATH "Empty, or the folder of scripts/bundle")
+if(KARUSH_BUNDLE)
+  set(bundle ${KARUSH_BUNDLE}/prefix)
+  list(PREPEND CMAKE_PREFIX_PATH ${bundle})
+  set(ZLIB_LIBRARY ${bundle}/lib/libcodecs.a)
+  set(karush_static_libraries ${ZLIB_LIBRARY} ${bundle}/lib/liblzma.a)
+  add_compile_definitions(LIBARCHIVE_STATIC UTF8PROC_STATIC)
+  if(SKBUILD)
+    install(DIRECTORY ${bundle}/licenses/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses/bundled)
+  endif()
+endif()
+
 find_package(LibArchive)
 find_package(ZLIB)
 find_library(KARUSH_UNICODE_LIBRARY utf8proc)
@@ -24,7 +37,7 @@ note_if_missing("Kainjow Mustache" KARUSH_MUSTACHE_DIR)
 
 if(missing)
   list(JOIN missing ", " missing)
-  if(NOT SKBUILD)
+  if(NOT SKBUILD OR KARUSH_BUNDLE)
     message(FATAL_ERROR "The command needs ${missing}. -DKARUSH_CLI=OFF builds the library alone.")
   endif()
   set(why_no_command "these libraries were not found: ${missing}")

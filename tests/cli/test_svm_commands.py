@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -98,9 +97,7 @@ def interrupt(karush_command, command, *options):
     karush.SVC().fit([[0], [1]], [0, 1]).save("model")
     finished = Path("model").read_bytes()
     line = [karush_command.path, command, "-q", *options, "noise", "model"]
-    # A background job ignores SIGINT, and so would the command.
-    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(line, preexec_fn=heed) as run:
+    with subprocess.Popen(line) as run:
         status = Path(f"/proc/{run.pid}/status")
         while not int(status.read_text().split("SigCgt:")[1].split()[0], 16) & 2:
             assert run.poll() is None

@@ -434,6 +434,7 @@ def test_the_time_limit_ends_the_wait_for_a_running_worker(client):
         karush.dask.SVC(time_limit=0.2).fit(*noisy(50))
 
 
+@pytest.mark.posix
 def test_the_time_limit_ends_the_wait_for_a_frozen_worker(client, monkeypatch):
     process = min(client.run(os.getpid).values())
     monkeypatch.setattr("karush._cluster._SECONDS_OF_STALL", 1)

@@ -97,7 +97,7 @@ def test_a_kernel_that_is_not_convex_ends_stationary_without_a_warning():
     assert "gap" not in str(model.certificate_)
 
 
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="the system cannot fork")
+@pytest.mark.posix
 @pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")
 def test_a_child_forked_during_a_first_prediction_can_predict():
     rows = np.random.default_rng(0).normal(size=(1500, 130))

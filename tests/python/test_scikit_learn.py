@@ -62,6 +62,7 @@ def fit_and_decide(_=None):
     return karush.SVC().fit(X, y).decision_function(X)
 
 
+@pytest.mark.posix
 def test_threads_processes_and_fork_agree():
     expected = fit_and_decide()
     with ThreadPoolExecutor(3) as threads, multiprocessing.get_context("fork").Pool(2) as forks:

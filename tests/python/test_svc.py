@@ -133,6 +133,7 @@ def test_limits_warn_and_keep_the_model():
         assert model.predict(X[:3]).shape == (3,)
 
 
+@pytest.mark.posix
 def test_ctrl_c_interrupts_a_fit_which_does_not_hold_the_gil():
     model, X, y = endless()
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
