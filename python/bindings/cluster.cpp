@@ -1,5 +1,3 @@
-#include <nanobind/stl/optional.h>
-
 #include "backends/cluster/driver.h"
 #include "backends/cluster/shard.h"
 #include "conversions.h"
@@ -7,25 +5,17 @@
 namespace karush::python {
 namespace {
 
-using namespace nb::literals;
-
 // Messages are arrays of bytes, which Dask sends without a copy.
 
 nb::object to_message(std::string bytes) {
-  auto owned = std::make_unique<std::string>(std::move(bytes));
-  const nb::capsule owner(owned.get(),
-                          [](void* p) noexcept { delete static_cast<std::string*>(p); });
-  std::string& held = *owned.release();
-  return nb::ndarray<nb::numpy, std::uint8_t, nb::ndim<1>>(held.data(), {held.size()}, owner)
-      .cast();
+  return to_array<std::string, std::uint8_t>(std::move(bytes));
 }
 
 std::string_view bytes_of(const Vector<std::uint8_t>& message) {
   return {reinterpret_cast<const char*>(message.data()), message.size()};
 }
 
-Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Control& resources,
-                       std::optional<double> time_limit, nb::handle report) {
+Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Control& control) {
   const auto deal = [transport] {
     const nb::gil_scoped_acquire held;
     return nb::cast<std::size_t>(transport.attr("deal")());
@@ -43,9 +33,8 @@ Model train_on_cluster(nb::handle transport, const SvmOptions& options, const Co
     }
     return nb::len(replies) > 0;
   };
-  const Control control = make_control(resources, time_limit, report);
-  return without_gil(
-      [&] { return cluster::train({.deal = deal, .exchange = exchange}, options, control); });
+  const nb::gil_scoped_release released;
+  return cluster::train({.deal = deal, .exchange = exchange}, options, control);
 }
 
 }  // namespace
@@ -61,8 +50,7 @@ void bind_cluster(nb::module_& module) {
       .def("answer", [](cluster::Shard& shard, const Vector<std::uint8_t>& request) {
         return to_message(without_gil([&] { return shard.answer(bytes_of(request)); }));
       });
-  module.def("train_on_cluster", train_on_cluster, "transport"_a, "options"_a, "resources"_a,
-             "time_limit"_a.none(), "report"_a.none());
+  module.def("train_on_cluster", train_on_cluster);
 }
 
 }  // namespace karush::python

@@ -34,9 +34,12 @@ MatrixView Rows::view_of(nb::handle matrix) {
                          indices(matrix.attr("indptr")), columns);
 }
 
-nb::object to_arrays(SparseMatrix matrix) {
-  return nb::make_tuple(to_array(std::move(matrix.values)), to_array(std::move(matrix.indices)),
-                        to_array(std::move(matrix.offsets)));
+nb::object to_csr(SparseMatrix matrix) {
+  const nb::object shape = nb::make_tuple(matrix.rows(), matrix.columns);
+  const nb::object arrays =
+      nb::make_tuple(to_array(std::move(matrix.values)), to_array(std::move(matrix.indices)),
+                     to_array(std::move(matrix.offsets)));
+  return nb::module_::import_("scipy.sparse").attr("csr_matrix")(arrays, shape);
 }
 
 nb::dict to_dict(const Certificate& certificate) {
@@ -51,19 +54,6 @@ nb::dict to_dict(const Certificate& certificate) {
   fields["iterations"] = certificate.iterations;
   for (const auto& [name, member] : kKktConditions) fields[name] = certificate.residuals.*member;
   return fields;
-}
-
-Control make_control(Control control, std::optional<double> time_limit, nb::handle report) {
-  if (time_limit) control.time_limit = *time_limit;
-  control.progress = [report](const Progress& progress) {
-    const nb::gil_scoped_acquire held;
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    if (!report.is_none()) {
-      report(progress.seconds, progress.kkt_violation, progress.share_done);
-    }
-    return Action::proceed;
-  };
-  return control;
 }
 
 }  // namespace karush::python

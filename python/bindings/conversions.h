@@ -6,7 +6,6 @@
 #include <nanobind/ndarray.h>
 
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -67,25 +66,20 @@ struct Data {
   Vector<double> weights;
 };
 
-/// A one-dimensional array that owns the values.
-template <class T>
-nb::object to_array(std::vector<T> values) {
-  auto owned = std::make_unique<std::vector<T>>(std::move(values));
-  const nb::capsule owner(owned.get(),
-                          [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-  std::vector<T>& held = *owned.release();
-  return nb::ndarray<nb::numpy, T, nb::ndim<1>>(held.data(), {held.size()}, owner).cast();
+/// A one-dimensional array that owns the values of a vector or a string.
+template <class Values, class Item = typename Values::value_type>
+nb::object to_array(Values values) {
+  auto owned = std::make_unique<Values>(std::move(values));
+  const nb::capsule owner(owned.get(), [](void* p) noexcept { delete static_cast<Values*>(p); });
+  Values& held = *owned.release();
+  return nb::ndarray<nb::numpy, Item, nb::ndim<1>>(held.data(), {held.size()}, owner).cast();
 }
 
-/// (data, indices, indptr), as SciPy's constructors take them.
-nb::object to_arrays(SparseMatrix matrix);
+/// SciPy's `csr_matrix`.
+nb::object to_csr(SparseMatrix matrix);
 
 /// A keyword dictionary for the package's `Certificate`.
 nb::dict to_dict(const Certificate& certificate);
-
-/// Lets Ctrl-C end the call, and hands each `Progress` to `report` unless that is None.
-Control make_control(Control control, std::optional<double> time_limit,
-                     nb::handle report = nb::none());
 
 template <class Function>
 auto without_gil(const Function& function) {

@@ -52,8 +52,7 @@ Model assemble_model(const SvmOptions& options, const Vector<double>& classes,
   return Model(std::move(model));
 }
 
-nb::object margins_of_rows(const Model& model, const Data& data, const Control& resources) {
-  const Control control = make_control(resources, std::nullopt);
+nb::object margins_of_rows(const Model& model, const Data& data, const Control& control) {
   RowMargins rows = without_gil([&] { return row_margins(model, data.view(), control); });
   return nb::make_tuple(to_array(std::move(rows.alpha)), to_array(std::move(rows.margin)),
                         to_array(std::move(rows.slack)));

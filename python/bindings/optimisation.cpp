@@ -1,4 +1,3 @@
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
@@ -43,7 +42,7 @@ nb::dict check_kkt_arrays(const nb::object& values, const nb::object& gradients,
 nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradients,
                             const nb::object& observe, const Vector<double>& start,
                             const Vector<double>& lb, const Vector<double>& ub, double tol,
-                            std::int64_t max_iter, std::optional<double> time_limit) {
+                            std::int64_t max_iter, const Control& control) {
   const auto copy = [](std::span<const double> x) {
     return to_array(std::vector(x.begin(), x.end()));
   };
@@ -56,8 +55,7 @@ nb::dict minimize_callbacks(const nb::object& values, const nb::object& gradient
           [&](std::span<const double> x) {
             if (!observe.is_none()) observe(copy(x));
           }};
-  Minimum minimum = minimize(problem, span_of(start), {.tol = tol, .max_iter = max_iter},
-                             make_control({.threads = 1}, time_limit));
+  Minimum minimum = minimize(problem, span_of(start), {.tol = tol, .max_iter = max_iter}, control);
   nb::dict fields = report_fields(std::move(minimum.report));
   fields["x"] = to_array(std::move(minimum.x));
   fields["z_box"] = to_array(std::move(minimum.z_box));
@@ -79,11 +77,11 @@ nb::dict read_mps_bytes(const nb::bytes& content, const std::string& name) {
   signs.reserve(problem.g_origins.size());
   for (const MpsProblem::Origin& origin : problem.g_origins) signs.push_back(origin.sign);
   nb::dict fields;
-  fields["P"] = to_arrays(std::move(problem.P));
+  fields["P"] = to_csr(std::move(problem.P));
   fields["q"] = to_array(std::move(problem.q));
-  fields["G"] = to_arrays(std::move(problem.G));
+  fields["G"] = to_csr(std::move(problem.G));
   fields["h"] = to_array(std::move(problem.h));
-  fields["A"] = to_arrays(std::move(problem.A));
+  fields["A"] = to_csr(std::move(problem.A));
   fields["b"] = to_array(std::move(problem.b));
   fields["lb"] = to_array(std::move(problem.lb));
   fields["ub"] = to_array(std::move(problem.ub));
@@ -104,7 +102,7 @@ void bind_optimisation(nb::module_& module) {
   module.def("check_kkt", check_kkt_arrays, "values"_a, "gradients"_a, "multipliers"_a.none(),
              "tol"_a);
   module.def("minimize", minimize_callbacks, "values"_a, "gradients"_a, "observe"_a.none(),
-             "start"_a, "lb"_a, "ub"_a, "tol"_a, "max_iter"_a, "time_limit"_a.none());
+             "start"_a, "lb"_a, "ub"_a, "tol"_a, "max_iter"_a, "control"_a);
   module.def("read_mps", read_mps_bytes);
 }
 

@@ -1,26 +1,51 @@
-#include <nanobind/stl/optional.h>
-
 #include "conversions.h"
 
 namespace karush::python {
 namespace {
 
-using namespace nb::literals;
-using OptionalVector = std::optional<Vector<double>>;
+/// Views of the package's tuple (P, q, G, h, A, b, lb, ub), in which any part may be None.
+class QpParts {
+ public:
+  explicit QpParts(const nb::tuple& parts)
+      : given_{.P = matrix(parts[0]),
+               .q = vector(parts[1]),
+               .G = matrix(parts[2]),
+               .h = vector(parts[3]),
+               .A = matrix(parts[4]),
+               .b = vector(parts[5]),
+               .lb = vector(parts[6]),
+               .ub = vector(parts[7])} {}
 
-/// A matrix argument that may be None.
-struct OptionalRows {
-  explicit OptionalRows(nb::handle matrix) {
-    if (!matrix.is_none()) view = rows.emplace(matrix).view();
+  [[nodiscard]] const QpUpdate& update() const { return given_; }
+
+  [[nodiscard]] Qp problem() const {
+    const auto& [P, q, G, h, A, b, lb, ub] = given_;
+    const std::span<const double> none;
+    return {P,
+            q.value_or(none),
+            G,
+            h.value_or(none),
+            A,
+            b.value_or(none),
+            lb.value_or(none),
+            ub.value_or(none)};
   }
 
-  std::optional<Rows> rows;
-  std::optional<MatrixView> view;
-};
+ private:
+  std::optional<MatrixView> matrix(nb::handle part) {
+    if (part.is_none()) return std::nullopt;
+    return matrices_.emplace_back(part).view();
+  }
 
-std::optional<std::span<const double>> optional_span(const OptionalVector& values) {
-  return values ? std::optional(span_of(*values)) : std::nullopt;
-}
+  std::optional<std::span<const double>> vector(nb::handle part) {
+    if (part.is_none()) return std::nullopt;
+    return span_of(vectors_.emplace_back(nb::cast<Vector<double>>(part)));
+  }
+
+  std::vector<Rows> matrices_;
+  std::vector<Vector<double>> vectors_;
+  QpUpdate given_;
+};
 
 nb::dict solution_fields(QpSolution solution) {
   nb::dict fields;
@@ -35,67 +60,28 @@ nb::dict solution_fields(QpSolution solution) {
   return fields;
 }
 
-/// Calls `action(problem, options, control)` on the arrays.
-template <auto action>
-auto with_problem(nb::handle P, const Vector<double>& q, nb::handle G, const Vector<double>& h,
-                  nb::handle A, const Vector<double>& b, const Vector<double>& lb,
-                  const Vector<double>& ub, double tol, double rtol, std::int64_t max_iter,
-                  int threads, std::optional<double> time_limit) {
-  const OptionalRows curvature(P);
-  const OptionalRows inequalities(G);
-  const OptionalRows equalities(A);
-  const Qp qp{.P = curvature.view,
-              .q = span_of(q),
-              .G = inequalities.view,
-              .h = span_of(h),
-              .A = equalities.view,
-              .b = span_of(b),
-              .lb = span_of(lb),
-              .ub = span_of(ub)};
-  return action(qp, {.tol = tol, .rtol = rtol, .max_iter = max_iter},
-                make_control({.threads = threads}, time_limit));
+nb::dict solve_once(const nb::tuple& arrays, const QpOptions& options, const Control& control) {
+  const QpParts parts(arrays);
+  return solution_fields(without_gil([&] { return solve_qp(parts.problem(), options, control); }));
 }
 
-nb::dict solve_qp_once(const Qp& qp, const QpOptions& options, const Control& control) {
-  return solution_fields(without_gil([&] { return solve_qp(qp, options, control); }));
+void set_up(QpSolver* solver, const nb::tuple& arrays, const QpOptions& options,
+            const Control& control) {
+  const QpParts parts(arrays);
+  without_gil([&] { new (solver) QpSolver(parts.problem(), options, control); });
 }
 
-QpSolver set_up_qp(const Qp& qp, const QpOptions& options, const Control& control) {
-  return without_gil([&] { return QpSolver(qp, options, control); });
-}
-
-nb::dict solve_qp_again(QpSolver& solver, nb::handle P, const OptionalVector& q, nb::handle G,
-                        const OptionalVector& h, nb::handle A, const OptionalVector& b,
-                        const OptionalVector& lb, const OptionalVector& ub, int threads,
-                        std::optional<double> time_limit) {
-  const OptionalRows curvature(P);
-  const OptionalRows inequalities(G);
-  const OptionalRows equalities(A);
-  const QpUpdate update{.P = curvature.view,
-                        .q = optional_span(q),
-                        .G = inequalities.view,
-                        .h = optional_span(h),
-                        .A = equalities.view,
-                        .b = optional_span(b),
-                        .lb = optional_span(lb),
-                        .ub = optional_span(ub)};
-  const Control control = make_control({.threads = threads}, time_limit);
-  return solution_fields(without_gil([&] { return solver.solve(update, control); }));
+nb::dict solve_again(QpSolver& solver, const nb::tuple& arrays, const Control& control) {
+  const QpParts parts(arrays);
+  return solution_fields(without_gil([&] { return solver.solve(parts.update(), control); }));
 }
 
 }  // namespace
 
 void bind_qp(nb::module_& module) {
-  const auto define = [&](const char* name, auto function) {
-    module.def(name, function, "P"_a.none(), "q"_a, "G"_a.none(), "h"_a, "A"_a.none(), "b"_a,
-               "lb"_a, "ub"_a, "tol"_a, "rtol"_a, "max_iter"_a, "threads"_a, "time_limit"_a.none());
-  };
-  define("solve_qp", with_problem<solve_qp_once>);
-  nb::class_<QpSolver>(module, "QpSolver")
-      .def("solve", solve_qp_again, "P"_a.none(), "q"_a.none(), "G"_a.none(), "h"_a.none(),
-           "A"_a.none(), "b"_a.none(), "lb"_a.none(), "ub"_a.none(), "threads"_a,
-           "time_limit"_a.none());
-  define("set_up_qp", with_problem<set_up_qp>);
+  nb::class_<QpOptions>(module, "QpOptions").def(nb::init<double, double, std::int64_t>());
+  nb::class_<QpSolver>(module, "QpSolver").def("__init__", set_up).def("solve", solve_again);
+  module.def("solve_qp", solve_once);
 }
 
 }  // namespace karush::python

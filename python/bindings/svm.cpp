@@ -74,17 +74,15 @@ void bind_parts(nb::module_& module) {
 }
 
 template <auto kMethod>
-nb::object map_rows(const Model& model, nb::handle matrix, const Control& resources) {
+nb::object map_rows(const Model& model, nb::handle matrix, const Control& control) {
   const Rows rows(matrix);
-  const Control control = make_control(resources, std::nullopt);
   return to_array(without_gil([&] { return (model.*kMethod)(rows.view(), control); }));
 }
 
 nb::object shapley_values(const Model& model, nb::handle matrix, nb::handle others,
-                          const Control& resources, nb::handle report) {
+                          const Control& control) {
   const Rows rows(matrix);
   const Rows background(others);
-  const Control control = make_control(resources, std::nullopt, report);
   return to_array(
       without_gil([&] { return model.shapley_values(rows.view(), background.view(), control); }));
 }
@@ -106,15 +104,14 @@ void bind_model(nb::module_& module) {
       .def("class_weights", [](const Model& m) { return to_array(m.class_weights()); })
       .def("support_rows", [](const Model& m) { return to_array(m.support_rows()); })
       .def("support_counts", [](const Model& m) { return to_array(m.support_counts()); })
-      .def("support_vectors", [](const Model& m) { return to_arrays(m.support_vectors()); })
-      .def("w", [](const Model& m) { return to_arrays(m.w()); })
+      .def("support_vectors", [](const Model& m) { return to_csr(m.support_vectors()); })
+      .def("w", [](const Model& m) { return to_csr(m.w()); })
       .def("certificate", [](const Model& m) { return to_dict(m.certificate()); })
       .def("decision_values", map_rows<&Model::decision_values>)
       .def("class_scores", map_rows<&Model::class_scores>)
       .def("probabilities", map_rows<&Model::probabilities>)
       .def("predict", map_rows<&Model::predict>)
-      .def("shapley_values", shapley_values, "rows"_a, "background"_a, "resources"_a,
-           "report"_a.none())
+      .def("shapley_values", shapley_values)
       .def("save", &Model::save)
       .def_static("load", &Model::load)
       .def_static("from_bytes", from_bytes)
@@ -124,17 +121,14 @@ void bind_model(nb::module_& module) {
       });
 }
 
-Model train_model(const Data& data, const SvmOptions& options, const Model* start,
-                  const Control& resources, std::optional<double> time_limit, nb::handle report) {
-  const Control control = make_control(resources, time_limit, report);
-  return without_gil([&] {
-    return start != nullptr ? retrain(*start, data.view(), options, control)
-                            : train(data.view(), options, control);
-  });
+Model train_model(const Model* start, const Data& data, const SvmOptions& options,
+                  const Control& control) {
+  const nb::gil_scoped_release released;
+  return start != nullptr ? retrain(*start, data.view(), options, control)
+                          : train(data.view(), options, control);
 }
 
-nb::dict verify_model(const Model& model, const Data& data, const Control& resources) {
-  const Control control = make_control(resources, std::nullopt);
+nb::dict verify_model(const Model& model, const Data& data, const Control& control) {
   return to_dict(without_gil([&] { return verify(model, data.view(), control); }));
 }
 
@@ -142,8 +136,7 @@ using SplitArrays = std::vector<std::pair<Vector<std::uint32_t>, Vector<std::uin
 
 nb::object tune_model(const Data& data, const SvmOptions& options, std::vector<double> costs,
                       std::vector<double> epsilons, std::vector<double> gammas,
-                      const SplitArrays& splits, nb::handle scorer, const Control& resources,
-                      nb::handle report) {
+                      const SplitArrays& splits, nb::handle scorer, const Control& control) {
   Grid grid{.Cs = std::move(costs), .gammas = std::move(gammas), .epsilons = std::move(epsilons)};
   for (const auto& [train, test] : splits)
     grid.splits.push_back({vector_of(train), vector_of(test)});
@@ -155,7 +148,6 @@ nb::object tune_model(const Data& data, const SvmOptions& options, std::vector<d
                                      to_array(made.probabilities)));
     };
   }
-  const Control control = make_control(resources, std::nullopt, report);
   Tuning tuning = without_gil([&] { return tune(data.view(), options, grid, control); });
   nb::list trials;
   for (const Trial& trial : tuning.trials) {
@@ -171,19 +163,14 @@ void bind_svm(nb::module_& module) {
   bind_options(module);
   bind_parts(module);
   bind_model(module);
-  nb::class_<Control>(module, "Resources")
-      .def("__init__", [](Control* control, int threads, std::string_view device) {
-        new (control) Control{.threads = threads, .device = parse_device(device)};
-      });
   nb::class_<Data>(module, "Data").def(nb::init<nb::handle, Data::Labels, Vector<double>>());
-  module.def("train", train_model, "data"_a, "options"_a, "start"_a.none(), "resources"_a,
-             "time_limit"_a.none(), "report"_a.none());
+  module.def("train", train_model, "start"_a.none(), "data"_a, "options"_a, "control"_a);
   module.def("verify", verify_model);
   module.def("l1_min_c", [](const Data& data, const SvmOptions& options) {
     return l1_min_c(data.view(), options);
   });
   module.def("tune", tune_model, "data"_a, "options"_a, "costs"_a, "epsilons"_a, "gammas"_a,
-             "splits"_a, "scorer"_a.none(), "resources"_a, "report"_a.none());
+             "splits"_a, "scorer"_a.none(), "control"_a);
 }
 
 }  // namespace karush::python

@@ -17,7 +17,7 @@ std::vector<std::size_t> find_in_frame(const TableLayout& layout, std::vector<st
   return find_columns(layout, Header(std::move(names), layout.folding, "X"));
 }
 
-/// The rows' CSR arrays, and the warnings.
+/// The rows, and the warnings.
 nb::object encode_frame(const TableLayout& layout, const std::vector<FrameColumn>& columns) {
   TableEncoder encoder(layout);
   CellReader reader(with_defaults({}, layout.format));
@@ -33,7 +33,7 @@ nb::object encode_frame(const TableLayout& layout, const std::vector<FrameColumn
       }
     }
   }
-  return nb::make_tuple(to_arrays(encoder.take_rows()), encoder.warnings());
+  return nb::make_tuple(to_csr(encoder.take_rows()), encoder.warnings());
 }
 
 template <auto kMethod>

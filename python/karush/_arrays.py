@@ -45,10 +45,12 @@ def as_bounds(name: str, values: ArrayLike | None, size: int) -> Floats:
 
 def as_matrix(name: str, values: Any) -> Any:
     """Dense, or CSR. A vector is one row, and a matrix without rows is None."""
+    if values is None:
+        return None
     if sp.issparse(values) and values.ndim <= 2 and not np.iscomplexobj(values):
         rows = values if values.ndim == 2 else values.reshape(1, -1)
         return rows.tocsr().astype(np.float64, copy=False)
-    array = _floats(name, () if values is None else values)
+    array = _floats(name, values)
     if array.ndim > 2:
         raise ValueError(f"{name} must be a matrix, and has shape {array.shape}")
     return np.atleast_2d(array) if array.size else None

@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import fields
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -24,7 +24,7 @@ from karush._certificate import SOLVED, Certificate
 from karush._errors import naming_classes
 from karush._fitted import Fitted, RowMargins
 from karush._parameters import make_options, parameters, thread_count
-from karush._progress import progress_bar
+from karush._progress import Report, progress_bar
 
 #: The library reads these in place, and reports the row and column of any NaN.
 ROW_CHECKS: dict[str, Any] = {
@@ -34,9 +34,8 @@ ROW_CHECKS: dict[str, Any] = {
     "ensure_all_finite": False,
 }
 #: One of a model's ways to predict.
-Method: TypeAlias = Callable[[_core.Model, Any, _core.Resources], Floats]
-#: A progress bar's callback, or None.
-Report: TypeAlias = Callable[[float, float, float], None] | None
+Method: TypeAlias = Callable[[_core.Model, Any, _core.Control], Floats]
+Training: TypeAlias = Callable[[_core.Data, _core.Options, _core.Control], _core.Model]
 
 
 @cache
@@ -44,9 +43,6 @@ def _parameter_names(cls: type) -> list[str]:
     """Those of karush's own class. A subclass's `get_params` may leave some out."""
     own = next(c for c in cls.__mro__ if c.__module__.partition(".")[0] == "karush")
     return [field.name for field in fields(own)]
-
-
-_resources = cache(_core.Resources)
 
 
 def one_or_many(values: Floats) -> Floats:
@@ -106,8 +102,10 @@ class BaseSVM(BaseEstimator):
         self
             If the fit raises or is interrupted, the estimator keeps the model that it had.
         """
-        self._fit(X, y, sample_weight, self._train)
-        self._report(self._fitted.model.certificate())
+        resumes = getattr(self, "warm_start", False) and self.__sklearn_is_fitted__()
+        start = self._fitted.model if resumes else None
+        self._fit(X, y, sample_weight, partial(_core.train, start))
+        self._report()
         return self
 
     def verify(
@@ -129,7 +127,7 @@ class BaseSVM(BaseEstimator):
         model = self._fitted.model
         rows, y = self._check_training_data(X, y, reset=False)
         data = _core.Data(rows, self._labels(y), _check_weights(sample_weight, rows.shape[0]))
-        return Certificate(**_core.verify(model, data, self._resources()))
+        return Certificate(**_core.verify(model, data, self._control()))
 
     def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
         """Give each training row's multiplier α, margin and slack.
@@ -150,7 +148,7 @@ class BaseSVM(BaseEstimator):
         model = self._fitted.model
         rows, y = self._check_training_data(X, y, reset=False)
         data = _core.Data(rows, self._labels(y), np.empty(0))
-        alpha, margin, slack = _core.row_margins(model, data, self._resources())
+        alpha, margin, slack = _core.row_margins(model, data, self._control())
         shape = (rows.shape[0], -1) if len(alpha) > rows.shape[0] else (-1,)
         unit = model.annotations.table.target.scale
         return RowMargins(*(part.reshape(shape) for part in (alpha, unit * margin, unit * slack)))
@@ -181,7 +179,7 @@ class BaseSVM(BaseEstimator):
         except ValueError as error:
             raise ValueError(f"background does not fit the model: {error}") from None
         with progress_bar(progress, after=2) as report:
-            values = model.shapley_values(rows, others, self._resources(), report)
+            values = model.shapley_values(rows, others, self._control(report))
         machines = len(self._fitted.intercept)
         return one_or_many(values.reshape(rows.shape[0], -1, machines))
 
@@ -286,11 +284,12 @@ class BaseSVM(BaseEstimator):
         return {name: getattr(self, name) for name in _parameter_names(cls)}
 
     @contextmanager
-    def _refitting(self) -> Iterator[Fitted | None]:
-        """Remove and yield the old model. If the block raises, restore every attribute."""
+    def _refitting(self) -> Iterator[None]:
+        """Remove the old model. If the block raises, restore every attribute."""
         before = self.__dict__.copy()
         try:
-            yield self.__dict__.pop("_fitted_model", None)
+            self.__dict__.pop("_fitted_model", None)
+            yield
         except BaseException:
             self.__dict__ = before
             raise
@@ -341,33 +340,22 @@ class BaseSVM(BaseEstimator):
         weights = _check_weights(sample_weight, rows.shape[0])
         return _core.Data(rows, self._labels(y), weights), options, rows, y
 
-    def _fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: ArrayLike | None,
-        train: Callable[[_core.Data, _core.Options, _core.Model | None, Report], _core.Model],
-    ) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: ArrayLike | None, train: Training) -> None:
         """Keep the model that `train` makes of the checked data and parameters."""
-        with self._refitting() as previous:
+        with self._refitting():
             data, options, rows, y = self._problem(X, y, sample_weight)
-            start = previous.model if previous and getattr(self, "warm_start", False) else None
+            time_limit = self._parameters().get("time_limit")
             with naming_classes(y), progress_bar(bool(self.verbose)) as report:
-                model = train(data, options, start, report)
+                model = train(data, options, self._control(report, time_limit))
             self._fitted_model = Fitted(model, sp.issparse(rows))
             self.shape_fit_ = rows.shape
 
-    def _train(
-        self, data: _core.Data, options: _core.Options, start: _core.Model | None, report: Report
-    ) -> _core.Model:
-        limit = self._parameters()["time_limit"]
-        limit = None if limit is None else float(limit)
-        return _core.train(data, options, start, self._resources(), limit, report)
+    def _control(self, report: Report = None, time_limit: float | None = None) -> _core.Control:
+        device = getattr(self, "device", "cpu")
+        return _core.Control(thread_count(self.n_jobs), device, time_limit, report)
 
-    def _resources(self) -> _core.Resources:
-        return _resources(thread_count(self.n_jobs), getattr(self, "device", "cpu"))
-
-    def _report(self, certificate: dict[str, Any]) -> None:
+    def _report(self) -> None:
+        certificate = self._fitted.model.certificate()
         status, violation = certificate["status"], certificate["kkt_violation"]
         if self.verbose:
             gap = certificate["duality_gap"]
@@ -396,7 +384,7 @@ class BaseSVM(BaseEstimator):
     def _run_at_once(self, method: Method, X: Any) -> Floats:
         model = self._fitted.model
         rows = self._check_rows(X, reset=False)
-        return one_or_many(method(model, rows, self._resources()).reshape(rows.shape[0], -1))
+        return one_or_many(method(model, rows, self._control()).reshape(rows.shape[0], -1))
 
     def _notes(self) -> dict[str, Any]:
         """What `karush.load` needs beyond the model's own options."""

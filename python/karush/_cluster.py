@@ -41,6 +41,7 @@ class _WorkerLostError(Exception):
 
 @contextmanager
 def _errors_as_loss() -> Iterator[None]:
+    """These come from the network. An actor's own errors, such as `ValueError`, pass through."""
     try:
         yield
     except (OSError, RuntimeError, KeyError) as error:
@@ -77,10 +78,7 @@ def _vector(name: str, pieces: Sequence[Any], dtype: type | None) -> Any:
 
 
 class _Shard:
-    """The actor. Tasks load it, and the driver calls the other methods.
-
-    Those return their own errors, so that any that is raised is the network's.
-    """
+    """The actor. Tasks load it, and the driver calls the other methods."""
 
     def __init__(self, columns: int, first_row: int) -> None:
         self._joined = JoinedRows(columns)
@@ -99,25 +97,15 @@ class _Shard:
             raise ValueError("sample_weight must not be negative")
         self._weights = given
 
-    def describe(self, classify: bool) -> tuple[bool, Any] | Exception:
-        try:
-            return sp.issparse(self._rows), np.unique(self._y) if classify else None
-        except TypeError as error:
-            return error
+    def describe(self, classify: bool) -> tuple[bool, Any]:
+        return sp.issparse(self._rows), np.unique(self._y) if classify else None
 
-    def open(self, labels_of: Callable[[Any], Floats]) -> Exception | None:
-        try:
-            data = _core.Data(self._rows, labels_of(self._y), self._weights)
-        except ValueError as error:
-            return error
+    def open(self, labels_of: Callable[[Any], Floats]) -> None:
+        data = _core.Data(self._rows, labels_of(self._y), self._weights)
         self._shard = _core.Shard(data, self._first_row, self._threads)
-        return None
 
-    def answer(self, request: list[_Message]) -> _Message | Exception:
-        try:
-            return self._shard.answer(request[0])
-        except (ValueError, MemoryError) as error:
-            return error
+    def answer(self, request: list[_Message]) -> _Message:
+        return self._shard.answer(request[0])
 
 
 def _load(key: str, _previous: None, method: str, *arguments: Any) -> None:
@@ -188,7 +176,7 @@ class Transport:
         self.bytes_moved += sum(map(len, requests)) + sum(map(len, replies))
         return replies
 
-    def release(self) -> None:
+    def close(self) -> None:
         """Free the workers' memory."""
         futures, self._futures, self._actors = self._futures, [], []
         self._client.cancel(futures)
@@ -203,7 +191,7 @@ class Transport:
                 self._note_loss()
 
     def _note_loss(self) -> None:
-        self.release()
+        self.close()
         progressed = self.exchanges - self._exchanges_at_loss >= _EXCHANGES_OF_PROGRESS
         self._losses = 1 if progressed else self._losses + 1
         self._exchanges_at_loss = self.exchanges
@@ -293,9 +281,6 @@ class Transport:
             self._wait_for(call, is_task=False)
             with _errors_as_loss():
                 results.append(call.result())
-        for result in results:
-            if isinstance(result, Exception):
-                raise result
         return results
 
     def _wait_for(self, future: Any, is_task: bool) -> Any:

@@ -7,15 +7,20 @@ from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Indices: TypeAlias = NDArray[np.uint32]
-_Csr: TypeAlias = tuple[_Floats, NDArray[np.int32], NDArray[np.int64]]
-_Report: TypeAlias = Callable[[float, float, float], None] | None
+_Csr: TypeAlias = Any
 
 version: str
 
 def available_cores() -> int: ...
 
-class Resources:
-    def __init__(self, threads: int, device: str, /) -> None: ...
+class Control:
+    def __init__(
+        self,
+        threads: int,
+        device: str,
+        time_limit: float | None,
+        report: Callable[..., None] | None,
+    ) -> None: ...
 
 class Options:
     formulation: str
@@ -86,13 +91,11 @@ class Model:
     def support_vectors(self) -> _Csr: ...
     def w(self) -> _Csr: ...
     def certificate(self) -> dict[str, Any]: ...
-    def decision_values(self, rows: Any, resources: Resources, /) -> _Floats: ...
-    def class_scores(self, rows: Any, resources: Resources, /) -> _Floats: ...
-    def probabilities(self, rows: Any, resources: Resources, /) -> _Floats: ...
-    def predict(self, rows: Any, resources: Resources, /) -> _Floats: ...
-    def shapley_values(
-        self, rows: Any, background: Any, resources: Resources, report: _Report
-    ) -> _Floats: ...
+    def decision_values(self, rows: Any, control: Control, /) -> _Floats: ...
+    def class_scores(self, rows: Any, control: Control, /) -> _Floats: ...
+    def probabilities(self, rows: Any, control: Control, /) -> _Floats: ...
+    def predict(self, rows: Any, control: Control, /) -> _Floats: ...
+    def shapley_values(self, rows: Any, background: Any, control: Control, /) -> _Floats: ...
     def save(self, path: str | PathLike[str], /) -> None: ...
     @staticmethod
     def load(path: str | PathLike[str], /) -> Model: ...
@@ -103,14 +106,7 @@ class Model:
 class Data:
     def __init__(self, rows: Any, labels: _Floats, weights: _Floats, /) -> None: ...
 
-def train(
-    data: Data,
-    options: Options,
-    start: Model | None,
-    resources: Resources,
-    time_limit: float | None,
-    report: _Report,
-) -> Model: ...
+def train(start: Model | None, data: Data, options: Options, control: Control) -> Model: ...
 def tune(
     data: Data,
     options: Options,
@@ -119,12 +115,11 @@ def tune(
     gammas: Sequence[float],
     splits: Sequence[tuple[_Indices, _Indices]],
     scorer: Callable[..., float] | None,
-    resources: Resources,
-    report: _Report,
+    control: Control,
 ) -> tuple[Model, list[tuple[float, float, float, float, list[float]]], int]: ...
-def verify(model: Model, data: Data, resources: Resources, /) -> dict[str, Any]: ...
+def verify(model: Model, data: Data, control: Control, /) -> dict[str, Any]: ...
 def l1_min_c(data: Data, options: Options, /) -> float: ...
-def row_margins(model: Model, data: Data, resources: Resources, /) -> tuple[_Floats, ...]: ...
+def row_margins(model: Model, data: Data, control: Control, /) -> tuple[_Floats, ...]: ...
 def portable_form(model: Model) -> Model: ...
 def load_model(path: str | PathLike[str], first_index: int, /) -> Model: ...
 def assemble_model(
@@ -143,62 +138,21 @@ class Shard:
     def __init__(self, data: Data, first_row: int, threads: int, /) -> None: ...
     def answer(self, request: NDArray[np.uint8], /) -> NDArray[np.uint8]: ...
 
-def train_on_cluster(
-    transport: Any,
-    options: Options,
-    resources: Resources,
-    time_limit: float | None,
-    report: _Report,
-) -> Model: ...
+def train_on_cluster(transport: Any, options: Options, control: Control, /) -> Model: ...
 
 _Values: TypeAlias = tuple[float, _Floats, _Floats]
 _Gradients: TypeAlias = tuple[_Floats, _Floats, _Floats]
+#: P, q, G, h, A, b, lb and ub, of which any may be None.
+_QpParts: TypeAlias = tuple[Any, ...]
+
+class QpOptions:
+    def __init__(self, tol: float, rtol: float, max_iter: int, /) -> None: ...
 
 class QpSolver:
-    def solve(
-        self,
-        P: Any,
-        q: _Floats | None,
-        G: Any,
-        h: _Floats | None,
-        A: Any,
-        b: _Floats | None,
-        lb: _Floats | None,
-        ub: _Floats | None,
-        threads: int,
-        time_limit: float | None,
-    ) -> dict[str, Any]: ...
+    def __init__(self, parts: _QpParts, options: QpOptions, control: Control, /) -> None: ...
+    def solve(self, parts: _QpParts, control: Control, /) -> dict[str, Any]: ...
 
-def set_up_qp(
-    P: Any,
-    q: _Floats,
-    G: Any,
-    h: _Floats,
-    A: Any,
-    b: _Floats,
-    lb: _Floats,
-    ub: _Floats,
-    tol: float,
-    rtol: float,
-    max_iter: int,
-    threads: int,
-    time_limit: float | None,
-) -> QpSolver: ...
-def solve_qp(
-    P: Any,
-    q: _Floats,
-    G: Any,
-    h: _Floats,
-    A: Any,
-    b: _Floats,
-    lb: _Floats,
-    ub: _Floats,
-    tol: float,
-    rtol: float,
-    max_iter: int,
-    threads: int,
-    time_limit: float | None,
-) -> dict[str, Any]: ...
+def solve_qp(parts: _QpParts, options: QpOptions, control: Control, /) -> dict[str, Any]: ...
 def read_mps(content: bytes, name: str, /) -> dict[str, Any]: ...
 def check_kkt(
     values: _Values, gradients: _Gradients, multipliers: tuple[_Floats, _Floats] | None, tol: float
@@ -212,5 +166,5 @@ def minimize(
     ub: _Floats,
     tol: float,
     max_iter: int,
-    time_limit: float | None,
+    control: Control,
 ) -> dict[str, Any]: ...

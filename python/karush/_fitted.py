@@ -38,6 +38,10 @@ def _read_only(array: Any) -> Any:
     return array
 
 
+def _matrix(rows: Any, sparse: bool | None) -> Any:
+    return _read_only(rows if sparse else rows.toarray())
+
+
 class Fitted:
     """Makes each part when it is first asked for.
 
@@ -76,10 +80,6 @@ class Fitted:
         values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))
         return values
 
-    def _matrix(self, arrays: tuple[Any, Any, Any], sparse: bool | None) -> Any:
-        matrix = sp.csr_matrix(arrays, shape=(len(arrays[2]) - 1, self.model.columns))
-        return _read_only(matrix if sparse else matrix.toarray())
-
     @_Part
     def table_columns(self) -> list[str]:
         """Empty, unless the command trained the model on a table."""
@@ -111,20 +111,20 @@ class Fitted:
     def support_vectors(self) -> Any:
         if self.model.options.kernel == "precomputed":
             return np.empty((0, 0))
-        return self._matrix(self.model.support_vectors(), self.sparse)
+        return _matrix(self.model.support_vectors(), self.sparse)
 
     @_Part
     def used_columns(self) -> Any:
         """The columns in which some support vector is not 0."""
-        return np.unique(self.model.support_vectors()[1])
+        return np.unique(self.model.support_vectors().indices)
 
     @_Part
     def coef(self) -> Any:
-        return self._matrix(self.model.w(), self.sparse)
+        return _matrix(self.model.w(), self.sparse)
 
     @_Part
     def dense_coef(self) -> Floats:
-        coef: Floats = self._matrix(self.model.w(), sparse=False)
+        coef: Floats = _matrix(self.model.w(), sparse=False)
         return coef
 
     @_Part

@@ -11,8 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import scipy.sparse as sp
-
 from karush import _core
 from karush._arrays import Floats
 
@@ -93,7 +91,4 @@ def read_mps(path: str | os.PathLike[str]) -> MpsProblem:
     fields = _core.read_mps(content, str(file))
     for warning in fields.pop("warnings"):
         warnings.warn(warning, stacklevel=2)
-    for name in ("P", "G", "A"):
-        shape = len(fields[name][2]) - 1, len(fields["q"])
-        fields[name] = sp.csr_matrix(fields[name], shape=shape)
     return MpsProblem(**fields)

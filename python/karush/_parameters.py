@@ -25,12 +25,7 @@ _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
     "n_jobs": ((Integral, type(None)), "an integer or None"),
     "time_limit": ((Real, type(None)), "a number of seconds or None"),
 }
-_COPIED: dict[str, type] = {
-    **dict.fromkeys(("C", "nu", "epsilon", "coef0", "tol", "cache_size"), float),
-    **dict.fromkeys(("degree", "max_iter"), int),
-    **dict.fromkeys(("probability", "shrinking", "fit_intercept"), bool),
-}
-
+_COPIED = {name for name in _KINDS if hasattr(_core.Options, name)}
 
 _Class = TypeVar("_Class", bound=type)
 
@@ -72,7 +67,7 @@ def make_options(formulation: str, values: Mapping[str, Any]) -> _core.Options:
         if name in _KINDS and not isinstance(value, _KINDS[name][0]):
             check_types(**{name: value})
         if name in _COPIED:
-            setattr(options, name, _COPIED[name](value))
+            setattr(options, name, bool(value) if isinstance(value, np.bool_) else value)
     return options
 
 

@@ -3,15 +3,16 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
+#: A callback of the seconds, the violation and the share done, or None.
+Report: TypeAlias = Callable[[float, float, float], None] | None
 _WIDTH = 30
 _SECONDS_BETWEEN_LOG_LINES = 5
 
 
 @contextmanager
-def progress_bar(
-    verbose: bool, after: float = 0.2
-) -> Iterator[Callable[[float, float, float], None] | None]:
+def progress_bar(verbose: bool, after: float = 0.2) -> Iterator[Report]:
     """Yield a callback that draws on standard error `after` so many seconds, or None."""
     if not verbose:
         yield None

@@ -57,19 +57,19 @@ class QpSolution:
         return self.certificate.status
 
 
-def _as_problem(
-    P: Any, q: Any, G: Any, h: Any, A: Any, b: Any, lb: Any, ub: Any
-) -> tuple[Any, Floats, Any, Floats, Any, Floats, Floats, Floats]:
-    costs = as_vector("q", q)
+def _as_parts(
+    P: Any, q: Any, G: Any, h: Any, A: Any, b: Any, lb: Any, ub: Any, variables: int
+) -> tuple[Any, ...]:
+    """None stays None, which leaves a part out of a problem or of an update."""
     return (
         as_matrix("P", P),
-        costs,
+        None if q is None else as_vector("q", q),
         as_matrix("G", G),
-        as_vector("h", h),
+        None if h is None else as_vector("h", h),
         as_matrix("A", A),
-        as_vector("b", b),
-        as_bounds("lb", lb, len(costs)),
-        as_bounds("ub", ub, len(costs)),
+        None if b is None else as_vector("b", b),
+        None if lb is None else as_bounds("lb", lb, variables),
+        None if ub is None else as_bounds("ub", ub, variables),
     )
 
 
@@ -123,8 +123,10 @@ def solve_qp(
         positive semi-definite to within the rounding of data with six digits.
     """
     check_types(tol=tol, rtol=rtol, max_iter=max_iter, time_limit=time_limit)
-    problem = _as_problem(P, q, G, h, A, b, lb, ub)
-    fields = _core.solve_qp(*problem, tol, rtol, max_iter, thread_count(n_jobs), time_limit)
+    costs = as_vector("q", q)
+    parts = _as_parts(P, costs, G, h, A, b, lb, ub, len(costs))
+    control = _core.Control(thread_count(n_jobs), "cpu", time_limit, None)
+    fields = _core.solve_qp(parts, _core.QpOptions(tol, rtol, max_iter), control)
     return result_from(QpSolution, fields)
 
 
@@ -167,10 +169,11 @@ class QpSolver:
         n_jobs: int | None = None,
     ) -> None:
         check_types(tol=tol, rtol=rtol, max_iter=max_iter, time_limit=time_limit)
-        problem = _as_problem(P, q, G, h, A, b, lb, ub)
-        self._variables = len(problem[1])
-        self._control = thread_count(n_jobs), time_limit
-        self._solver = _core.set_up_qp(*problem, tol, rtol, max_iter, *self._control)
+        costs = as_vector("q", q)
+        parts = _as_parts(P, costs, G, h, A, b, lb, ub, len(costs))
+        self._variables = len(costs)
+        self._control = _core.Control(thread_count(n_jobs), "cpu", time_limit, None)
+        self._solver = _core.QpSolver(parts, _core.QpOptions(tol, rtol, max_iter), self._control)
         self._lock = threading.Lock()
 
     def solve(
@@ -195,16 +198,7 @@ class QpSolver:
         ValueError
             As `solve_qp` does. The solver is then as it was before the call.
         """
-        update = (
-            None if P is None else as_matrix("P", P),
-            None if q is None else as_vector("q", q),
-            None if G is None else as_matrix("G", G),
-            None if h is None else as_vector("h", h),
-            None if A is None else as_matrix("A", A),
-            None if b is None else as_vector("b", b),
-            None if lb is None else as_bounds("lb", lb, self._variables),
-            None if ub is None else as_bounds("ub", ub, self._variables),
-        )
+        update = _as_parts(P, q, G, h, A, b, lb, ub, self._variables)
         with self._lock:
-            fields = self._solver.solve(*update, *self._control)
+            fields = self._solver.solve(update, self._control)
         return result_from(QpSolution, fields)

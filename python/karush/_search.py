@@ -18,7 +18,7 @@ from sklearn.utils.validation import _check_method_params
 
 from karush import _core
 from karush._arrays import Floats, check_targets
-from karush._base import BaseSVM, Report
+from karush._base import BaseSVM
 from karush._classifiers import SVC, BaseSVC
 from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM
@@ -93,7 +93,7 @@ class BaseSearch(BaseSVM):
         """
         routed = route(self, "fit", sample_weight=sample_weight, groups=groups, **metadata)
         self._fit(X, y, sample_weight, partial(self._search, X, y, sample_weight, routed))
-        self._report(self._fitted.model.certificate())
+        self._report()
         return self
 
     def score(
@@ -148,8 +148,7 @@ class BaseSearch(BaseSVM):
         routed: Routed,
         data: _core.Data,
         options: _core.Options,
-        start: _core.Model | None,
-        report: Report,
+        control: _core.Control,
     ) -> _core.Model:
         X, y = indexable(X, check_targets(y, warn=False))
         splitter = check_cv(self.cv, y, classifier=is_classifier(self))
@@ -170,7 +169,7 @@ class BaseSearch(BaseSVM):
         )
         scorer = self._split_scorer(X, y, sample_weight, routed.scorer)
         model, trials, self.best_index_ = _core.tune(
-            data, options, costs, epsilons, gammas, splits, scorer, self._resources(), report
+            data, options, costs, epsilons, gammas, splits, scorer, control
         )
         self.cv_results_ = _tabulate(
             [self._point(*trial[:3]) for trial in trials],

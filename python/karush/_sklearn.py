@@ -59,8 +59,7 @@ def _csr_with_every_entry(table: Any) -> Any:
 
 
 def _export_kernel_model(ours: Any, theirs: Any) -> None:
-    fitted = Fitted(_core.portable_form(ours._fitted.model), ours._fitted.sparse)
-    model, sign = fitted.model, _libsvm_sign(ours)
+    model, sign = _core.portable_form(ours._fitted.model), _libsvm_sign(ours)
     options, probability = model.options, model.options.probability
     if callable(ours.kernel):
         setattr(theirs, _TRAINING_ROWS, ours._training_rows)
@@ -69,15 +68,13 @@ def _export_kernel_model(ours: Any, theirs: Any) -> None:
     precomputed = options.kernel == "precomputed"
     theirs._gamma = options.gamma or 0.0
     # A model from a file takes both kinds of rows, and in scikit-learn only a sparse one does.
-    theirs._sparse = fitted.sparse is not False and not precomputed
+    theirs._sparse = ours._fitted.sparse is not False and not precomputed
+    fitted = Fitted(model, theirs._sparse)
     theirs.shape_fit_ = getattr(
         ours, "shape_fit_", (model.columns if precomputed else 0, model.columns)
     )
     theirs.support_ = fitted.support.copy()
-    vectors = sp.csr_matrix(model.support_vectors(), (len(fitted.support), model.columns))
-    if precomputed:
-        vectors = np.empty((0, 0))
-    theirs.support_vectors_ = vectors if theirs._sparse else _dense(vectors)
+    theirs.support_vectors_ = fitted.support_vectors.copy()
     table = _dense(fitted.dual_coef)
     theirs.dual_coef_ = _csr_with_every_entry(table) if theirs._sparse else table
     theirs._dual_coef_ = sign * theirs.dual_coef_
@@ -104,7 +101,7 @@ def _export_linear_model(ours: Any, theirs: Any) -> None:
     theirs.coef_ = ours.coef_.copy()
     model = ours._fitted.model
     if len(model.classes()) == 2 and theirs.intercept_[0] == 0:
-        label = model.predict(sp.csr_matrix((1, model.columns)), ours._resources())[0]
+        label = model.predict(sp.csr_matrix((1, model.columns)), ours._control())[0]
         if label == model.classes()[1]:
             theirs.intercept_[0] = np.finfo(np.float32).tiny
 

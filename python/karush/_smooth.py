@@ -201,5 +201,6 @@ def minimize(
         )
 
     bounds = as_bounds("lb", lb, n), as_bounds("ub", ub, n)
-    fields = _core.minimize(values, gradients, callback, start, *bounds, tol, max_iter, time_limit)
+    control = _core.Control(1, "cpu", time_limit, None)
+    fields = _core.minimize(values, gradients, callback, start, *bounds, tol, max_iter, control)
     return result_from(Minimum, fields)

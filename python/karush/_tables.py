@@ -6,7 +6,6 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
 
 from karush import _core
 from karush._arrays import Floats
@@ -54,7 +53,7 @@ def encode(model: _core.Model, frame: Any) -> Any:
             raise ValueError("this model finds its columns by name, so X must be a data frame")
     labels = list(getattr(frame, "columns", frame))
     needed = table.find_columns(_names(table, labels))
-    arrays, messages = table.encode([_cells(frame[labels[j]]) for j in needed])
+    rows, messages = table.encode([_cells(frame[labels[j]]) for j in needed])
     for message in messages:
         warnings.warn(message, stacklevel=5)
-    return sp.csr_matrix(arrays, shape=(len(arrays[2]) - 1, model.columns))
+    return rows

@@ -3,7 +3,7 @@
 import copy
 import math
 import time
-from contextlib import ExitStack
+from contextlib import closing
 from typing import Any, Self
 
 import dask.array as da
@@ -68,19 +68,15 @@ class _OnCluster(BaseSVM):
             raise refuse("time_limit", "0 or more seconds", self.time_limit)
         deadline = time.monotonic() + limit
         with self._refitting(), current_client() as client:
-            self._train_on(client, options, X, y, sample_weight, deadline)
-        self._report(self._fitted.model.certificate())
+            rows, y, weights = self._check_arrays(X, y, sample_weight)
+            with closing(Transport(client, rows, y, weights, deadline)) as transport:
+                self._fitted_model = self._train_on(transport, options, deadline)
+            self.shape_fit_ = rows.shape
+            self._traffic = (transport.exchanges, transport.bytes_moved)
+        self._report()
         return self
 
-    def _train_on(
-        self,
-        client: Any,
-        options: _core.Options,
-        X: Any,
-        y: Any,
-        sample_weight: Any,
-        deadline: float,
-    ) -> None:
+    def _check_arrays(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
         rows = _measured(self._check_columns(X, reset=True))
         vectors = {"y": y, "sample_weight": sample_weight}
         y, weights = (
@@ -91,21 +87,17 @@ class _OnCluster(BaseSVM):
         for name, vector in zip(vectors, (y, weights), strict=True):
             if vector is not None and len(vector) != rows.shape[0]:
                 raise ValueError(f"{name} has {len(vector)} values, and X has {rows.shape[0]} rows")
+        return rows, y, weights
 
-        transport = Transport(client, rows, y, weights, deadline)
-        with ExitStack() as stack:
-            stack.callback(transport.release)
-            sparse, labels = zip(*transport.describe(is_classifier(self)), strict=True)
-            # Each label once would look like a regression's targets.
-            sample = np.concatenate(labels).repeat(2) if is_classifier(self) else None
-            self._complete_options(options, sample, rows.shape[1])
-            transport.use_labels(self._labels)
-            report = stack.enter_context(progress_bar(bool(self.verbose)))
-            limit = max(deadline - time.monotonic(), 0.0)
-            model = _core.train_on_cluster(transport, options, self._resources(), limit, report)
-        self._fitted_model = Fitted(model, any(sparse))
-        self.shape_fit_ = rows.shape
-        self._traffic = (transport.exchanges, transport.bytes_moved)
+    def _train_on(self, transport: Transport, options: _core.Options, deadline: float) -> Fitted:
+        sparse, labels = zip(*transport.describe(is_classifier(self)), strict=True)
+        # Each label once would look like a regression's targets.
+        sample = np.concatenate(labels).repeat(2) if is_classifier(self) else None
+        self._complete_options(options, sample, self.n_features_in_)
+        transport.use_labels(self._labels)
+        with progress_bar(bool(self.verbose)) as report:
+            control = self._control(report, max(deadline - time.monotonic(), 0.0))
+            return Fitted(_core.train_on_cluster(transport, options, control), any(sparse))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

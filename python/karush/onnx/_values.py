@@ -25,8 +25,7 @@ _CANCELLATION_LIMIT = 1e5
 class _Rows:
     """Rows of the model, without the columns that none uses, in float32 if that changes nothing."""
 
-    def __init__(self, arrays: tuple[Any, Any, Any], width: int) -> None:
-        rows = sp.csr_matrix(arrays, shape=(len(arrays[2]) - 1, width))
+    def __init__(self, rows: Any) -> None:
         self.used = np.union1d(rows.indices, [0])  # A product needs at least one column.
         with np.errstate(over="ignore"):
             dtype = np.float32 if np.all(rows.data.astype(np.float32) == rows.data) else np.float64
@@ -89,7 +88,7 @@ def _kernel_values(graph: Graph, options: Any, argument: str) -> str:
 def _kernel_sums(graph: Graph, fitted: Fitted, x: str, width: int) -> str:
     """Each class's support vectors give one sum for each other class, and a pair adds two."""
     model, options = fitted.model, fitted.model.options
-    rows = _Rows(model.support_vectors(), model.columns)
+    rows = _Rows(model.support_vectors())
     argument = (
         _SquaredDistances(graph, x, width, rows, options.gamma or 0)
         if options.kernel == "rbf"
@@ -126,8 +125,8 @@ def machine_values(graph: Graph, fitted: Fitted, rows: Any) -> str:
     fitted.require_plain_rows("an ONNX model")
     x = graph.float64(rows.full_name)
     if model.options.kernel == "linear" or not len(fitted.support):
-        none = np.empty(0), np.empty(0, int), np.zeros(len(fitted.intercept) + 1, int)
-        w = _Rows(model.w() if model.options.kernel == "linear" else none, model.columns)
+        zeros = sp.csr_matrix((len(fitted.intercept), model.columns))
+        w = _Rows(model.w() if model.options.kernel == "linear" else zeros)
         sums = _Products(graph, x, w)(w.matrix.toarray())
     else:
         # A LIBSVM file does not say how wide its rows were.
