@@ -86,7 +86,7 @@ class BaseSVM(BaseEstimator):
             hook(cls)
 
     def fit(self, X: Any, y: ArrayLike | None, sample_weight: ArrayLike | None = None) -> Self:
-        """Train the model.
+        """Train the model. If that raises or is interrupted, the estimator keeps its old model.
 
         Parameters
         ----------
@@ -96,11 +96,6 @@ class BaseSVM(BaseEstimator):
             Many targets get a machine each. A classifier's must be 0 and 1.
         sample_weight : array-like of shape (n_samples,), default=None
             Weight k counts a row k times, and weight 0 leaves it out.
-
-        Returns
-        -------
-        self
-            If the fit raises or is interrupted, the estimator keeps the model that it had.
         """
         resumes = getattr(self, "warm_start", False) and self.__sklearn_is_fitted__()
         start = self._fitted.model if resumes else None
@@ -113,16 +108,8 @@ class BaseSVM(BaseEstimator):
     ) -> Certificate:
         """Recompute the certificate from the training data and the model's multipliers alone.
 
-        Parameters
-        ----------
-        X, y, sample_weight
-            As given to `fit`.
-
-        Returns
-        -------
-        Certificate
-            Its status is ``"optimal"`` (or ``"stationary"``), ``"not_optimal"`` or, where rounding
-            could decide, ``"precision_limit"``.
+        The arguments are those that were given to `fit`. The status is ``"optimal"`` (or
+        ``"stationary"``), ``"not_optimal"`` or, where rounding could decide, ``"precision_limit"``.
         """
         model = self._fitted.model
         rows, y = self._check_training_data(X, y, reset=False)
@@ -130,12 +117,7 @@ class BaseSVM(BaseEstimator):
         return Certificate(**_core.verify(model, data, self._control()))
 
     def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
-        """Give each training row's multiplier α, margin and slack.
-
-        Parameters
-        ----------
-        X, y
-            As given to `fit`.
+        """Give each training row's multiplier α, margin and slack, from the X and y of `fit`.
 
         Returns
         -------
@@ -186,13 +168,9 @@ class BaseSVM(BaseEstimator):
     def as_sklearn(self) -> Any:
         """Give the fitted scikit-learn estimator that has the same decision values.
 
-        With probabilities, its `predict` counts votes, and its `predict_proba` differs by up to
-        about 0.005, as scikit-learn couples pairs of classes only to that tolerance.
-
-        Returns
-        -------
-        estimator
-            The class of the same name in `sklearn.svm`. A search gives that of its best model.
+        Its class is that of the same name in `sklearn.svm`. With probabilities, its `predict`
+        counts votes, and its `predict_proba` differs by up to about 0.005, as scikit-learn couples
+        pairs of classes only to that tolerance.
         """
         return _sklearn.to_sklearn(self)
 
@@ -200,15 +178,8 @@ class BaseSVM(BaseEstimator):
     def from_sklearn(cls, estimator: Any) -> Self:
         """Take over a model that scikit-learn fitted, with its parameters and its predictions.
 
-        Parameters
-        ----------
-        estimator
-            A fitted instance of the class of the same name in `sklearn.svm`.
-
-        Returns
-        -------
-        estimator
-            Its `certificate_` is not checked. `verify` gives one, from the training data.
+        `estimator` is a fitted instance of the class of the same name in `sklearn.svm`. The new
+        estimator's `certificate_` is not checked. `verify` gives one, from the training data.
         """
         ours: Self = _sklearn.from_sklearn(cls, estimator)
         return ours
@@ -216,10 +187,7 @@ class BaseSVM(BaseEstimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model file, which `karush.load`, the command and the C++ library all read.
 
-        Parameters
-        ----------
-        path : str or path-like
-            An existing model or empty file is replaced, and any other file is refused.
+        An existing model or empty file is replaced, and any other file is refused.
         """
         model = self._fitted.model
         if not self._fitted.table_columns:
@@ -237,8 +205,7 @@ class BaseSVM(BaseEstimator):
 
     @property
     def margin_(self) -> float | Floats:
-        margins = self._fitted.margin
-        return float(margins[0]) if len(margins) == 1 else margins
+        return self._fitted.number_or_each("margin")
 
     @property
     def fit_status_(self) -> int:

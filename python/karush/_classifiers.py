@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from karush import _core
 from karush._arrays import Floats
-from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM, SingleKernelSVM
 from karush._labels import BaseClassifier
 from karush._parameters import parameters, require_choice
@@ -26,15 +25,8 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
     def decision_function(self, X: Any) -> Floats:
         """Evaluate the decision functions.
 
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,), (n_samples, n_classes) or (n_samples, n_pairs)
-            With two classes, positive for the second. With more, see `decision_function_shape`.
-            Many labels have a column each.
+        Two classes have one value a row, positive for the second. For more, see
+        `decision_function_shape`. Many labels have a column each.
         """
         by_class = self.decision_function_shape == "ovr" and len(self._fitted.classes) > 2
         return self._run(_core.Model.class_scores if by_class else _core.Model.decision_values, X)
@@ -43,14 +35,6 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         """Give each row the class with the most votes.
 
         With probabilities, `predict_by` says whether it is the most probable class instead.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,)
         """
         by_votes = not self._fitted.model.options.labels_by_probability
         if self.break_ties and self.decision_function_shape == "ovo":
@@ -58,14 +42,13 @@ class BaseSVC(BaseClassifier, BaseKernelSVM):
         if self.break_ties and by_votes and self._fitted.model.targets == 1:
             labels: NDArray[Any] = self.classes_[self._run(_core.Model.class_scores, X).argmax(1)]
             return labels
-        return self._predict_labels(X)
+        return super().predict(X)
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
         require_choice("decision_function_shape", self.decision_function_shape, ("ovr", "ovo"))
 
 
-@with_shared_docs
 @parameters
 class SVC(BaseSVC, SingleKernelSVM):
     """Support vector classification, with a soft or a hard margin.
@@ -94,7 +77,6 @@ class SVC(BaseSVC, SingleKernelSVM):
     C: float = 1.0
 
 
-@with_shared_docs
 @parameters
 class NuSVC(BaseSVC, SingleKernelSVM):
     """Support vector classification, with a share of margin errors in place of C.

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
 from itertools import pairwise
@@ -48,17 +48,12 @@ def _errors_as_loss() -> Iterator[None]:
         raise _WorkerLostError from error
 
 
-@contextmanager
-def current_client() -> Iterator[Client]:
+def current_client() -> AbstractContextManager[Client]:
     """Inside a task, this also frees the task's thread, which the fit's own tasks may need."""
-    try:
-        get_worker()
-    except ValueError:
-        in_task = False
-    else:
-        in_task = True
-    with worker_client() if in_task else nullcontext(get_client()) as client:
-        yield client
+    with suppress(ValueError):
+        get_worker()  # This raises outside a task.
+        return worker_client()
+    return nullcontext(get_client())
 
 
 def _keep_worker() -> None:

@@ -2,7 +2,7 @@
 
 import inspect
 from textwrap import indent, shorten
-from typing import Any, TypeVar
+from typing import Any
 
 _PARTS = {
     "kernel": """\
@@ -68,6 +68,11 @@ decision_function_shape : {'ovr', 'ovo'}, default='ovr'
     With many classes, one score for each class, or one value for each pair.
 break_ties : bool, default=False
     Whether tied votes go to the class with the larger decision values, instead of the first.""",
+    "grid": """\
+Cs : sequence of float, default=None
+    The values of C. None is 0.1, 1, 10, 100 and 1000.
+gammas : sequence of float, default=None
+    The values of γ. None is 1/16, 1/4, 1, 4 and 16 times the value of 'scale'.""",
     "search": """\
 cv : int, splitter or iterable of (train, test), default=5
     As in `sklearn.model_selection.GridSearchCV`.
@@ -108,8 +113,6 @@ _PARTS["single_fit"] = "\n".join(
     for name in ("kernel", "gamma", "solver", "resume", "time_limit", "threads", "device")
 )
 
-T = TypeVar("T", bound=type)
-
 
 class _ShortSignature(inspect.Signature):
     """Holds every parameter, and prints the first few. The docstring describes them all."""
@@ -131,7 +134,7 @@ class _SignatureOfOwner:
         return _ShortSignature(sorted(parameters, key=lambda p: (p.kind, rank.get(p.name, 0))))
 
 
-def with_shared_docs(cls: T) -> T:
+def add_shared_docs(cls: Any) -> None:
     """Replace each line `%name%` of the docstring with that part, and shorten the signature."""
     lines = []
     for line in (cls.__doc__ or "").splitlines():
@@ -139,5 +142,4 @@ def with_shared_docs(cls: T) -> T:
         margin = line.removesuffix(name)
         lines.append(indent(_PARTS[name.strip("%")], margin) if name.startswith("%") else line)
     cls.__doc__ = "\n".join(lines)
-    cls.__signature__ = _SignatureOfOwner()  # type: ignore[attr-defined]
-    return cls
+    cls.__signature__ = _SignatureOfOwner()

@@ -6,6 +6,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
 from karush import _core
 from karush._arrays import Floats
@@ -33,8 +34,9 @@ class RowMargins(NamedTuple):
     slack: Floats
 
 
-def _read_only(array: Any) -> Any:
-    (array.data if sp.issparse(array) else array).flags.writeable = False
+def _read_only(array: _Value) -> _Value:
+    values: Any = array
+    (values.data if sp.issparse(values) else values).flags.writeable = False
     return array
 
 
@@ -76,9 +78,10 @@ class Fitted:
         if from_zero == from_one:
             warnings.warn(f"the LIBSVM model is taken to be one-based; {advice}", stacklevel=6)
 
-    def per_machine(self, name: str) -> Floats:
-        values: Floats = _read_only(np.array([getattr(m, name) for m in self.model.machines()]))
-        return values
+    def number_or_each(self, name: str) -> float | Floats:
+        """The only machine's attribute, or else an array of each machine's."""
+        values = [getattr(machine, name) for machine in self.model.machines()]
+        return float(values[0]) if len(values) == 1 else _read_only(np.array(values))
 
     @_Part
     def table_columns(self) -> list[str]:
@@ -97,14 +100,10 @@ class Fitted:
 
     @_Part
     def intercept(self) -> Floats:
-        return self.per_machine("bias")
+        return _read_only(np.array([machine.bias for machine in self.model.machines()]))
 
     @_Part
-    def margin(self) -> Floats:
-        return self.per_machine("margin")
-
-    @_Part
-    def support(self) -> Any:
+    def support(self) -> NDArray[np.int32]:
         return _read_only(self.model.support_rows().astype(np.int32))
 
     @_Part

@@ -31,8 +31,7 @@ class BaseKernelSVM(BaseSVM):
 
     @property
     def support_(self) -> NDArray[np.int32]:
-        support: NDArray[np.int32] = self._fitted.support
-        return support
+        return self._fitted.support
 
     @property
     def support_vectors_(self) -> Any:

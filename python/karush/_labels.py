@@ -55,6 +55,12 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         tags.classifier_tags.multi_label = True
         return tags
 
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give each row the class with the highest decision value, but see `predict_by`."""
+        codes = self._run(_core.Model.predict, X)
+        labels: NDArray[Any] = self.classes_[self._fitted.classes.searchsorted(codes)]
+        return labels
+
     def _has_probabilities(self) -> bool:
         if not self.probability or is_sklearn_placeholder(self.probability):
             raise AttributeError("predict_proba is not available when probability=False")
@@ -64,14 +70,7 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
     def predict_proba(self, X: Any) -> Floats:
         """Give each class's probability. Requires ``probability=True``.
 
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes)
-            With many labels, the probability that each is 1.
+        There is a column for each class or, with many labels, for the probability that each is 1.
         """
         if not self._fitted.model.options.probability:
             raise NotFittedError(
@@ -115,11 +114,6 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         if np.any(self.classes_[indices] != y):
             raise ValueError("y has a label that is not among the model's classes")
         labels: Floats = _codes(self.classes_)[indices]
-        return labels
-
-    def _predict_labels(self, X: Any) -> NDArray[Any]:
-        codes = self._run(_core.Model.predict, X)
-        labels: NDArray[Any] = self.classes_[self._fitted.classes.searchsorted(codes)]
         return labels
 
     def _notes(self) -> dict[str, Any]:

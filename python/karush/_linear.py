@@ -5,12 +5,11 @@ from dataclasses import field
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
-from karush._docs import with_shared_docs
 from karush._fitted import RowMargins
 from karush._labels import BaseClassifier
 from karush._parameters import parameters, require_choice
@@ -25,9 +24,6 @@ class BaseLinearSVM(BaseSVM):
     max_iter: int = 1000
     fit_intercept: bool = True
 
-    def _loss(self) -> Any:
-        return self._parameters()["loss"]
-
     def explain(self, X: Any, y: ArrayLike | None = None) -> RowMargins:
         rows = super().explain(X, y)
         # A fit on a cluster keeps no multipliers. Had they all been 0, so would the dual be.
@@ -37,16 +33,16 @@ class BaseLinearSVM(BaseSVM):
 
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
-        require_choice("loss", self._loss(), self._losses)
+        require_choice("loss", self.loss, self._losses)
         require_choice("dual", getattr(self, "dual", "auto"), ("auto", True, False))
         if getattr(self, "intercept_scaling", 1) != 1:
             raise ValueError("intercept_scaling must be 1: the intercept is not penalised")
         options.kernel = "linear"
-        options.squared_loss = self._loss() == self._losses[1]
+        options.squared_loss = self.loss == self._losses[1]
 
     def _adopt(self, model: _core.Model, notes: dict[str, Any]) -> None:
         super()._adopt(model, notes)
-        self.loss = self._losses[model.options.squared_loss]
+        self.loss: str = self._losses[model.options.squared_loss]
 
 
 @parameters
@@ -69,10 +65,6 @@ class BaseLinearSVC(BaseClassifier, BaseLinearSVM):
         """Evaluate w·x + b: one value a row for two classes, or one for each class or label."""
         return self._run(_core.Model.decision_values, X)
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Give each row the class with the highest decision value, but see `predict_by`."""
-        return self._predict_labels(X)
-
     def _complete_options(self, options: _core.Options, y: Any, n_features: int) -> None:
         super()._complete_options(options, y, n_features)
         require_choice("penalty", self.penalty, ("l2", "l1"))
@@ -86,7 +78,6 @@ class BaseLinearSVC(BaseClassifier, BaseLinearSVM):
         self.penalty = "l1" if model.options.l1_penalty else "l2"
 
 
-@with_shared_docs
 @parameters
 class LinearSVC(BaseLinearSVC):
     """Linear support vector classification, in time and memory that follow the non-zeros.
@@ -123,7 +114,6 @@ class LinearSVC(BaseLinearSVC):
     time_limit: float | None = None
 
 
-@with_shared_docs
 @parameters
 class LinearSVR(BaseRegressor, BaseLinearSVM):
     """Linear support vector regression, in time and memory that follow the non-zeros.

@@ -8,12 +8,10 @@ from sklearn.base import OutlierMixin
 
 from karush import _core
 from karush._arrays import Floats
-from karush._docs import with_shared_docs
 from karush._kernel_base import SingleKernelSVM
 from karush._parameters import parameters
 
 
-@with_shared_docs
 @parameters
 class OneClassSVM(OutlierMixin, SingleKernelSVM):
     """A region that holds most of the rows.

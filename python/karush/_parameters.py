@@ -8,6 +8,7 @@ from typing import Any, TypeVar, dataclass_transform
 import numpy as np
 
 from karush import _core
+from karush._docs import add_shared_docs
 
 _FLAG = (bool, np.bool_)
 _KINDS: dict[str, tuple[tuple[type, ...], str]] = {
@@ -32,8 +33,9 @@ _Class = TypeVar("_Class", bound=type)
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def parameters(cls: _Class) -> _Class:
-    """Make the annotated attributes, with those of the bases, the constructor's parameters."""
+    """Make the annotated attributes the constructor's parameters, and complete the docstring."""
     dataclass(cls, kw_only=True, eq=False, repr=False)
+    add_shared_docs(cls)
     return cls
 
 

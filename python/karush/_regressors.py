@@ -8,23 +8,13 @@ from sklearn.base import RegressorMixin
 from karush import _core
 from karush._arrays import Floats
 from karush._base import BaseSVM
-from karush._docs import with_shared_docs
 from karush._kernel_base import SingleKernelSVM
 from karush._parameters import parameters
 
 
 class BaseRegressor(RegressorMixin, BaseSVM):
     def predict(self, X: Any) -> Floats:
-        """Evaluate the regression function.
-
-        Parameters
-        ----------
-        X : {array-like, sparse matrix} of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples,) or (n_samples, n_targets)
-        """
+        """Evaluate the regression function: one value a row, or one for each target."""
         values = self._run(_core.Model.predict, X)
         if not self._fitted.table_columns:
             return values
@@ -39,10 +29,9 @@ class BaseRegressor(RegressorMixin, BaseSVM):
         labels = super()._labels(y)
         if not (self.__sklearn_is_fitted__() and self._fitted.table_columns):
             return labels
-        return self._fitted.model.annotations.table.target.encode(np.ascontiguousarray(labels))
+        return self._fitted.model.annotations.table.target.encode(labels)
 
 
-@with_shared_docs
 @parameters
 class SVR(BaseRegressor, SingleKernelSVM):
     """Support vector regression.
@@ -67,7 +56,6 @@ class SVR(BaseRegressor, SingleKernelSVM):
     epsilon: float = 0.1
 
 
-@with_shared_docs
 @parameters
 class NuSVR(BaseRegressor, SingleKernelSVM):
     """Support vector regression that finds its own tube.
@@ -95,5 +83,4 @@ class NuSVR(BaseRegressor, SingleKernelSVM):
 
     @property
     def epsilon_(self) -> float | Floats:
-        widths = self._fitted.per_machine("epsilon")
-        return float(widths[0]) if len(widths) == 1 else widths
+        return self._fitted.number_or_each("epsilon")

@@ -20,7 +20,6 @@ from karush import _core
 from karush._arrays import Floats, check_targets
 from karush._base import BaseSVM
 from karush._classifiers import SVC, BaseSVC
-from karush._docs import with_shared_docs
 from karush._kernel_base import BaseKernelSVM
 from karush._linear import BaseLinearSVC, LinearSVC
 from karush._parameters import parameters, refuse
@@ -86,10 +85,6 @@ class BaseSearch(BaseSVM):
         **metadata
             With scikit-learn's metadata routing on, whatever `cv` or `scoring` has requested. A
             scorer that declines `sample_weight` then scores each row once.
-
-        Returns
-        -------
-        self
         """
         routed = route(self, "fit", sample_weight=sample_weight, groups=groups, **metadata)
         self._fit(X, y, sample_weight, partial(self._search, X, y, sample_weight, routed))
@@ -242,17 +237,13 @@ class BaseSearch(BaseSVM):
         return results
 
 
-@with_shared_docs
 @parameters
 class SVCCV(BaseSearch, BaseSVC):
     """`SVC` with the C and γ of the best cross-validated score.
 
     Parameters
     ----------
-    Cs : sequence of float, default=None
-        The values of C. None is 0.1, 1, 10, 100 and 1000.
-    gammas : sequence of float, default=None
-        The values of γ. None is 1/16, 1/4, 1, 4 and 16 times the value of 'scale'.
+    %grid%
     %search%
     %class_weight%
     %probability%
@@ -277,17 +268,13 @@ class SVCCV(BaseSearch, BaseSVC):
     gammas: Sequence[float] | None = None
 
 
-@with_shared_docs
 @parameters
 class SVRCV(BaseSearch, BaseRegressor, BaseKernelSVM):
     """`SVR` with the C, γ and ε of the best cross-validated score.
 
     Parameters
     ----------
-    Cs : sequence of float, default=None
-        The values of C. None is 0.1, 1, 10, 100 and 1000.
-    gammas : sequence of float, default=None
-        The values of γ. None is 1/16, 1/4, 1, 4 and 16 times the value of 'scale'.
+    %grid%
     %search%
     epsilon : float, default=0.1
         The half-width of the tube, within which errors are free.
@@ -314,7 +301,6 @@ class SVRCV(BaseSearch, BaseRegressor, BaseKernelSVM):
     epsilons: Sequence[float] | None = None
 
 
-@with_shared_docs
 @parameters
 class LinearSVCCV(BaseSearch, BaseLinearSVC):
     """`LinearSVC` with the C of the best cross-validated score.

@@ -109,10 +109,6 @@ def check_kkt(
     tol : float, default=1e-6
         The largest residual that counts as met, as a share of its own terms. The variables are
         taken to be of size about 1.
-
-    Returns
-    -------
-    KktReport
     """
     check_types(tol=tol)
     gradient = as_vector("grad_f", grad_f)

@@ -55,10 +55,6 @@ class _OnCluster(BaseSVM):
             An array's chunks may be dense or SciPy's sparse matrices, and of any sizes.
         y : Dask array or series of shape (n_samples,)
         sample_weight : Dask array or series of shape (n_samples,), default=None
-
-        Returns
-        -------
-        self
         """
         options = make_options(self._formulation, self._parameters())
         if warm_start := getattr(self, "warm_start", False):

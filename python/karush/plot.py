@@ -1,4 +1,7 @@
-"""Pictures of fitted models. They need matplotlib: ``pip install karush[plot]``."""
+"""Pictures of fitted models. They need matplotlib: ``pip install karush[plot]``.
+
+Each function draws on `ax`, or on a new figure if that is None, and returns the Axes.
+"""
 
 from typing import Any
 
@@ -126,12 +129,6 @@ def boundary(model: Any, X: Any, y: ArrayLike | None = None, *, ax: Axes | None 
         classes, their regions are drawn instead, and each row's largest α.
     X, y
         The training rows, and a classifier's labels.
-    ax : matplotlib Axes, default=None
-        Where to draw. None makes a new figure.
-
-    Returns
-    -------
-    matplotlib Axes
     """
     model, X = _in_columns(model, X, 2)
     if np.shape(X)[1:] != (2,) or is_regressor(model):
@@ -162,11 +159,6 @@ def tube(model: Any, X: Any, y: ArrayLike, *, ax: Axes | None = None) -> Axes:
         With one feature, that is the horizontal axis. With more, the prediction is.
     X, y
         The training rows and their targets.
-    ax : matplotlib Axes, default=None
-
-    Returns
-    -------
-    matplotlib Axes
     """
     model, X = _in_columns(model, X, 1)
     if not is_regressor(model):
@@ -208,11 +200,6 @@ def complementarity(
         A regressor, a one-class model, or a classifier of two classes.
     X, y
         The training rows, and their labels or targets.
-    ax : matplotlib Axes, default=None
-
-    Returns
-    -------
-    matplotlib Axes
     """
     alpha, margins, _ = _explain(model, X, y)
     if alpha.ndim > 1:
@@ -241,11 +228,6 @@ def shapley(values: ArrayLike, X: Any = None, *, top: int = 10, ax: Axes | None 
         The rows that were explained. It names the columns, and its numbers colour the dots.
     top : int, default=10
         The most columns to draw.
-    ax : matplotlib Axes, default=None
-
-    Returns
-    -------
-    matplotlib Axes
     """
     shares = np.atleast_2d(np.asarray(values, dtype=float))
     if shares.ndim > 2 or (X is not None and np.shape(X)[-1] != shares.shape[1]):
@@ -286,11 +268,6 @@ def tuning(search: Any, *, ax: Axes | None = None) -> Axes:
     ----------
     search : SVCCV, SVRCV or LinearSVCCV, or a Pipeline that ends in one
         Fitted. If ε was searched too, the picture is of its best value.
-    ax : matplotlib Axes, default=None
-
-    Returns
-    -------
-    matplotlib Axes
     """
     search = search[-1] if isinstance(search, Pipeline) else search
     best = getattr(search, "best_params_", {})
