@@ -19,16 +19,15 @@ class QpParts {
   [[nodiscard]] const QpUpdate& update() const { return given_; }
 
   [[nodiscard]] Qp problem() const {
-    const auto& [P, q, G, h, A, b, lb, ub] = given_;
     const std::span<const double> none;
-    return {P,
-            q.value_or(none),
-            G,
-            h.value_or(none),
-            A,
-            b.value_or(none),
-            lb.value_or(none),
-            ub.value_or(none)};
+    return {.P = given_.P,
+            .q = given_.q.value_or(none),
+            .G = given_.G,
+            .h = given_.h.value_or(none),
+            .A = given_.A,
+            .b = given_.b.value_or(none),
+            .lb = given_.lb.value_or(none),
+            .ub = given_.ub.value_or(none)};
   }
 
  private:

@@ -97,7 +97,7 @@ class BaseSVM(BaseEstimator):
         sample_weight : array-like of shape (n_samples,), default=None
             Weight k counts a row k times, and weight 0 leaves it out.
         """
-        resumes = getattr(self, "warm_start", False) and self.__sklearn_is_fitted__()
+        resumes = self.__sklearn_is_fitted__() and getattr(self, "warm_start", False)
         start = self._fitted.model if resumes else None
         self._fit(X, y, sample_weight, partial(_core.train, start))
         self._report()
