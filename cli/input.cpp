@@ -212,7 +212,7 @@ Model read_model(const std::string& path) {
 }
 
 void prepare_output(const std::string& path) {
-  if (path.empty() || path == "-") return;
+  if (!names_a_file(path)) return;
   require_writable(utf8_path(path));
   if (is_standard_output(utf8_path(path))) std::cout.rdbuf(std::cerr.rdbuf());
 }

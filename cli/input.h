@@ -36,6 +36,9 @@ bool is_named_as_table(const std::string& path);
 std::string read_model_bytes(const std::string& path);
 Model read_model(const std::string& path);
 
+/// An output that is not given, or is "-", is standard output.
+inline bool names_a_file(const std::string& output) { return !output.empty() && output != "-"; }
+
 /// To be called before the work. Throws `FileError` if the path cannot be written. If it leads to
 /// standard output, sends all that the command prints to standard error instead.
 void prepare_output(const std::string& path);

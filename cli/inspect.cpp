@@ -177,7 +177,7 @@ ExitCode run(const ExplainArguments& arguments, const CommonArguments& common) {
     const auto source = RowSource::open(arguments.data, model, arguments.table);
     MarginTally tally(model, arguments.top);
     source->for_each_batch(
-        model, common.control(), [&](const Batch& batch, std::span<const double> values) {
+        common.control(), [&](const Batch& batch, std::span<const double> values) {
           const std::size_t width = model.machines().size();
           for (std::size_t i = 0; i < batch.labels.size(); ++i) {
             tally.add(batch.row_numbers[i], batch.labels[i], values.subspan(i * width, width));

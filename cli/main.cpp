@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cctype>
 #include <filesystem>
+#include <functional>
 #include <iostream>
 #include <new>
 #include <span>
@@ -34,10 +35,29 @@ solution (not separable, infeasible or unbounded), 4 not optimal, 130 interrupte
 
 constexpr const char* kDataHelp = "CSV, TSV or LIBSVM text, plain or compressed; - for stdin";
 
-void add_common(CLI::App& command, CommonArguments& common) {
-  command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
-  command.add_flag("--json", common.json, "Print the summary as JSON");
-  command.add_flag("-q,--quiet", common.quiet, "Print no summary and no progress");
+/// Adds an option whose text `parse` turns into the variable's value.
+CLI::Option* add_parsed(CLI::App& command, const char* name, auto& variable, auto parse,
+                        const char* help) {
+  return command.add_option_function<std::string>(
+      name, [&variable, parse](const std::string& word) { variable = parse(word); }, help);
+}
+
+/// Adds an option that takes items with commas between them.
+void add_list(CLI::App& command, const char* name, auto& items, const char* help) {
+  command.add_option(name, items, help)->delimiter(',')->allow_extra_args(false);
+}
+
+char parse_separator(const std::string& mark) {
+  if (mark == "tab" || mark == "\\t") return '\t';
+  require(mark.size() == 1 && mark != "\"" && isascii(mark[0]) != 0,
+          "--separator takes one character, or tab");
+  return mark[0];
+}
+
+char parse_decimal_mark(const std::string& mark) {
+  if (mark == "comma" || mark == ",") return ',';
+  require(mark == "point" || mark == ".", "--decimal takes point or comma");
+  return '.';
 }
 
 void add_time_limit(CLI::App& command, CommonArguments& common) {
@@ -45,53 +65,35 @@ void add_time_limit(CLI::App& command, CommonArguments& common) {
 }
 
 void add_table_format(CLI::App& command, TableOptions& table) {
-  const auto set_separator = [&](const std::string& mark) {
-    const bool tab = mark == "tab" || mark == "\\t";
-    require(tab || (mark.size() == 1 && mark != "\"" && isascii(mark[0]) != 0),
-            "--separator takes one character, or tab");
-    table.format.separator = tab ? '\t' : mark[0];
-  };
-  const auto set_decimal = [&](const std::string& mark) {
-    const bool comma = mark == "comma" || mark == ",";
-    require(comma || mark == "point" || mark == ".", "--decimal takes point or comma");
-    table.format.decimal = comma ? ',' : '.';
-  };
   command.option_defaults()->group("Tables");
   command.add_option("--target", table.target, "The column to predict");
-  command.add_option_function<std::string>("--separator", set_separator,
-                                           "The character between cells [found from the file]");
-  command.add_option_function<std::string>("--decimal", set_decimal,
-                                           "point or comma [found from the file]");
-  command.add_option_function<std::string>(
-      "--date-order",
-      [&](const std::string& name) { table.format.date_order = parse_date_order(name); },
-      "dmy, mdy or ymd, for dates such as 01/02/03 [found from the file]");
+  add_parsed(command, "--separator", table.format.separator, parse_separator,
+             "The character between cells [found from the file]");
+  add_parsed(command, "--decimal", table.format.decimal, parse_decimal_mark,
+             "point or comma [found from the file]");
+  add_parsed(command, "--date-order", table.format.date_order, parse_date_order,
+             "dmy, mdy or ymd, for dates such as 01/02/03 [found from the file]");
   command.add_flag("--no-header", table.format.no_header,
                    "The first line is a row; name the columns V1, V2, ...");
 }
 
 void add_id(CLI::App& command, TableOptions& table, const char* help) {
-  command.add_option_function<std::string>(
-      "--id", [&](const std::string& name) { table.id = name; }, help);
+  add_parsed(command, "--id", table.id, std::identity{}, help);
 }
 
 void add_table_options(CLI::App& command, TableOptions& table) {
   add_table_format(command, table);
-  const auto add_columns = [&](const char* name, std::vector<std::string>& columns,
-                               const char* help) {
-    command.add_option(name, columns, help)->delimiter(',')->allow_extra_args(false);
-  };
   add_id(command, table, "The column that is no feature, and is copied to the predictions");
   command.add_option("--weight", table.weight,
                      "The column of weights; weight k counts a row k times");
   command.add_option("--group", table.group,
                      "A column whose equal cells keep their rows in one fold");
-  add_columns("--drop", table.drop, "Columns to leave out");
-  add_columns("--numeric", table.numeric, "Columns to take as numbers");
-  add_columns("--categorical", table.categorical, "Columns to take as categories");
-  add_columns("--text", table.text, "Columns to take as free text");
-  add_columns("--not-missing", table.not_missing,
-              "Words such as NA that are classes or categories");
+  add_list(command, "--drop", table.drop, "Columns to leave out");
+  add_list(command, "--numeric", table.numeric, "Columns to take as numbers");
+  add_list(command, "--categorical", table.categorical, "Columns to take as categories");
+  add_list(command, "--text", table.text, "Columns to take as free text");
+  add_list(command, "--not-missing", table.not_missing,
+           "Words such as NA that are classes or categories");
   command.add_flag("!--no-scale", table.standardise, "Do not standardise the numbers");
   command.add_flag("--match-case", table.match_case, "Keep Yes and yes apart");
 }
@@ -107,14 +109,12 @@ void add_start_options(CLI::App& command, TrainArguments& arguments) {
             arguments.model);
     arguments.options = start.options();
     arguments.options.max_iter = SvmOptions{}.max_iter;
-    arguments.resumed = arguments.formulation_given = true;
+    arguments.resumed = true;
   };
   CLI::Option* flag = command.add_flag_callback(
       "--resume", resume, "Go on from MODEL.partial or else MODEL, with its options");
-  command
-      .add_option_function<std::string>(
-          "--warm-start", [&](const std::string& path) { arguments.start = read_model(path); },
-          "Another model, whose multipliers to start from")
+  add_parsed(command, "--warm-start", arguments.start, read_model,
+             "Another model, whose multipliers to start from")
       ->excludes(flag);
 }
 
@@ -128,9 +128,8 @@ void add_data_and_model(CLI::App& command, DataArguments& arguments, CommonArgum
   };
   command.add_option("DATA", arguments.data, kDataHelp)->required();
   command.add_option_function<std::string>("MODEL", set_model, model_help)->required();
-  command.add_option_function<std::string>(
-      "--device", [&](const std::string& name) { common.device = parse_device(name); },
-      "cpu, or cuda for an NVIDIA GPU [cpu]");
+  add_parsed(command, "--device", common.device, parse_device,
+             "cpu, or cuda for an NVIDIA GPU [cpu]");
 }
 
 void add_positive_class(CLI::App& command, DataArguments& arguments) {
@@ -162,20 +161,11 @@ void add_linear_options(CLI::App& command, TrainArguments& arguments) {
 
 void add_training_options(CLI::App& command, TrainArguments& arguments) {
   SvmOptions& options = arguments.options;
-  const auto set_formulation = [&](const std::string& name) {
-    options.formulation = parse_formulation(name);
-    arguments.formulation_given = true;
-  };
-  command.add_option_function<std::string>(
-      "--formulation", set_formulation,
+  add_parsed(
+      command, "--formulation", options.formulation, parse_formulation,
       "svc, nu_svc, svr, nu_svr, one_class, linear_svc or linear_svr [svc, or by the target]");
-  command.add_option_function<std::string>(
-      "-k,--kernel",
-      [&](const std::string& name) {
-        options.kernel.type = parse_kernel_type(name);
-        arguments.kernel_given = true;
-      },
-      "rbf, linear, poly, sigmoid, laplacian, tanimoto or precomputed [rbf]");
+  add_parsed(command, "-k,--kernel", options.kernel.type, parse_kernel_type,
+             "rbf, linear, poly, sigmoid, laplacian, tanimoto or precomputed [rbf]");
   command.add_option("--degree", options.kernel.degree, "The polynomial's degree [3]");
   command.add_option("--coef0", options.kernel.coef0, "The constant in poly and sigmoid [0]");
   command.add_option("--epsilon", options.epsilon,
@@ -187,8 +177,8 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
       ->allow_extra_args(false);
   add_positive_class(command, arguments);
   command.add_flag("--probability", options.probability, "Also fit class probabilities");
-  command.add_option_function<std::string>(
-      "--predict-by", [&](const std::string& name) { options.predict_by = parse_predict_by(name); },
+  add_parsed(
+      command, "--predict-by", options.predict_by, parse_predict_by,
       "With --probability, label by votes or by probability [votes if classes have weights]");
   command.add_option("--seed", options.seed, "The seed of the random split into folds [0]");
   command.add_option(
@@ -199,6 +189,8 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
                      "The most steps for each machine [1e6 + 20,000 a row]");
   command.add_option("--cache-size", options.cache_size, "The most MB of kernel values [200]");
   command.parse_complete_callback([&] {
+    arguments.formulation_given = arguments.resumed || command.count("--formulation") > 0;
+    arguments.kernel_given = command.count("--kernel") > 0;
     const bool was_linear = arguments.resumed && is_linear_formulation(arguments.start->options());
     if (!is_linear_formulation(options) || was_linear) return;
     if (!arguments.kernel_given) options.kernel.type = KernelType::linear;
@@ -215,7 +207,9 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, co
   command.footer(text("Examples:{}", examples));
   const auto arguments = std::make_shared<Arguments>();
   command.final_callback([arguments, &common, &code] { code = run(*arguments, common); });
-  add_common(command, common);
+  command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
+  command.add_flag("--json", common.json, "Print the summary as JSON");
+  command.add_flag("-q,--quiet", common.quiet, "Print no summary and no progress");
   return {command, *arguments};
 }
 
@@ -258,17 +252,10 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
         ->each(prepare_output);
     command.add_flag("!--full-grid", grid.adaptive,
                      "Score every point of the grid on all the rows, and try nothing else");
-    command
-        .add_option("--costs", grid.Cs,
-                    "The values of C [0.1 to 1000, or 0.001 to 100 for linear_svc and linear_svr]")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    command.add_option("--gammas", grid.gammas, "The values of gamma [five around the default]")
-        ->delimiter(',')
-        ->allow_extra_args(false);
-    command.add_option("--epsilons", grid.epsilons, "The values of epsilon [--epsilon alone]")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    add_list(command, "--costs", grid.Cs,
+             "The values of C [0.1 to 1000, or 0.001 to 100 for linear_svc and linear_svr]");
+    add_list(command, "--gammas", grid.gammas, "The values of gamma [five around the default]");
+    add_list(command, "--epsilons", grid.epsilons, "The values of epsilon [--epsilon alone]");
     command.add_option("--folds", grid.folds, "The number of stratified folds [5]");
     command.add_option("--metric", arguments.metric,
                        "accuracy, balanced_accuracy, precision, recall, f1, auc or log_loss; mae, "

@@ -24,61 +24,18 @@
 namespace karush::cli {
 namespace {
 
-/// A JSON array that grows in bounded memory: a long one waits in a temporary file.
-class SpooledArray {
- public:
-  /// Appends the elements of an array that is not empty.
-  void extend(const Json& elements);
-  void print(std::ostream& stream);
+/// What is written for some rows. Each part is empty, or is given for one row after another.
+struct PredictedRows {
+  std::size_t count;
+  std::span<const std::string> ids;
+  std::span<const double> predictions;
+  /// The decision values or the probabilities, if the arguments ask for either.
+  std::span<const double> numbers{};
+  std::vector<std::vector<Reason>> reasons{};
 
- private:
-  std::string text_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
-};
-
-/// Where the predictions go: a file, standard output, or the JSON summary. The model and the
-/// arguments must outlive it.
-class PredictionOutput {
- public:
-  PredictionOutput(const Model& model, const PredictArguments& arguments, const RowSource& source,
-                   std::vector<std::string> reason_headings, bool json);
-
-  /// What is written for some rows. Each part is empty, or is given for one row after another.
-  struct Rows {
-    std::span<const std::string> ids;
-    std::span<const double> predictions;
-    /// The decision values or the probabilities, if the arguments ask for either.
-    std::span<const double> numbers;
-    std::vector<std::vector<Reason>> reasons;
-  };
-
-  void add(const Rows& rows);
-
-  /// Prints the summary too. Standard output holds one thing: the predictions, or else that.
-  void finish(Report& report, const CommonArguments& common);
-
- private:
-  [[nodiscard]] std::string cell(std::string_view content) const {
-    return to_cell(on_terminal_ ? printable(content) : content);
+  [[nodiscard]] std::span<const double> of_row(std::span<const double> part, std::size_t i) const {
+    return part.subspan(i * (part.size() / count), part.size() / count);
   }
-  void add_to_summary(const Rows& rows);
-
-  const Model& model_;
-  const PredictArguments& arguments_;
-  /// The headings of the numbers that follow each prediction.
-  std::vector<std::string> headings_;
-  std::vector<std::string> reason_headings_;
-  bool as_table_;
-  bool has_ids_;
-  bool in_summary_ = false;
-  bool on_terminal_ = false;
-  char separator_ = ' ';
-  std::optional<AtomicFile> file_;
-  std::string lines_;
-  SpooledArray ids_;
-  SpooledArray predictions_;
-  SpooledArray numbers_;
-  SpooledArray reasons_;
 };
 
 std::vector<std::string> headings_of_numbers(const Model& model,
@@ -108,130 +65,153 @@ std::vector<std::string> headings_of_numbers(const Model& model,
   return all;
 }
 
-void SpooledArray::extend(const Json& elements) {
-  constexpr std::size_t kMostBytesHeld = std::size_t{1} << 22;
-  const std::string array = elements.dump(-1, ' ', false, Json::error_handler_t::replace);
-  if (file_ || !text_.empty()) text_ += ',';
-  text_.append(array, 1, array.size() - 2);
-  if (text_.size() < kMostBytesHeld) return;
-  if (!file_) file_.reset(std::tmpfile());
-  if (!file_ || std::fwrite(text_.data(), 1, text_.size(), file_.get()) != text_.size() ||
-      std::fflush(file_.get()) != 0) {
-    throw FileError("cannot write the predictions to a temporary file; name an OUTPUT file");
+/// Writes a line for each row, to a file or to standard output. The model must outlive it.
+class PredictionLines {
+ public:
+  PredictionLines(const Model& model, const PredictArguments& arguments, const RowSource& source,
+                  const std::vector<std::string>& reason_headings)
+      : model_(model), reasons_(reason_headings.size() / 2), as_table_(source.is_table()) {
+    if (names_a_file(arguments.output)) file_.emplace(utf8_path(arguments.output));
+    on_terminal_ = standard_output_is_terminal() &&
+                   (!file_ || is_standard_output(utf8_path(arguments.output)));
+    if (!as_table_) return;
+    separator_ = lower_case(arguments.output).ends_with(".tsv") ? '\t' : ',';
+    if (!source.id_column().empty()) add_cell(source.id_column());
+    const std::string& target = model.annotations().table.target.name;
+    add_cell(model.targets() > 1 ? "target 1" : target.empty() ? "prediction" : target);
+    for (std::size_t t = 2; t <= model.targets(); ++t) add_cell(text("target {}", t));
+    for (const std::string& heading : headings_of_numbers(model, arguments)) add_cell(heading);
+    for (const std::string& heading : reason_headings) add_cell(heading);
+    lines_.back() = '\n';
   }
-  text_.clear();
-}
 
-void SpooledArray::print(std::ostream& stream) {
-  stream << '[';
-  if (file_) {
-    const bool at_start = std::fseek(file_.get(), 0, SEEK_SET) == 0;
-    std::array<char, 1 << 16> chunk{};
-    while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), file_.get())) {
-      stream << std::string_view(chunk.data(), size);
+  void add(const PredictedRows& rows) {
+    for (std::size_t i = 0; i < rows.count; ++i) add_line(rows, i);
+    if (file_) {
+      file_->write(lines_);
+    } else {
+      std::cout << lines_;
+      flush_output();
     }
-    if (!at_start || std::ferror(file_.get()) != 0)
-      throw FileError("cannot read the predictions' temporary file");
+    lines_.clear();
   }
-  stream << text_ << ']';
-}
 
-PredictionOutput::PredictionOutput(const Model& model, const PredictArguments& arguments,
-                                   const RowSource& source,
-                                   std::vector<std::string> reason_headings, bool json)
-    : model_(model),
-      arguments_(arguments),
-      headings_(headings_of_numbers(model, arguments)),
-      reason_headings_(std::move(reason_headings)),
-      as_table_(source.is_table()),
-      has_ids_(!source.id_column().empty()) {
-  if (!arguments.output.empty() && arguments.output != "-")
-    file_.emplace(utf8_path(arguments.output));
-  in_summary_ = json && !file_;
-  on_terminal_ =
-      standard_output_is_terminal() && (!file_ || is_standard_output(utf8_path(arguments.output)));
-  if (!as_table_) return;
-  separator_ = lower_case(arguments.output).ends_with(".tsv") ? '\t' : ',';
-  if (has_ids_) lines_ = cell(source.id_column()) + separator_;
-  const std::string& target = model.annotations().table.target.name;
-  lines_ += cell(model.targets() > 1 ? "target 1" : target.empty() ? "prediction" : target);
-  for (std::size_t t = 2; t <= model.targets(); ++t) lines_ += text("{}target {}", separator_, t);
-  for (const std::string& heading : headings_) lines_ += separator_ + cell(heading);
-  for (const std::string& heading : reason_headings_) lines_ += separator_ + cell(heading);
-  lines_ += '\n';
-}
+  /// Prints the summary too. Standard output holds one thing: the predictions, or else that.
+  void finish(const Report& report, const CommonArguments& common) {
+    if (file_) file_->commit();
+    report.print(file_ ? std::cout : std::cerr, common);
+  }
 
-void PredictionOutput::add(const Rows& rows) {
-  if (in_summary_) return add_to_summary(rows);
-  const std::size_t width = headings_.size();
-  const std::size_t targets = model_.targets();
-  for (std::size_t i = 0; i < rows.predictions.size() / targets; ++i) {
-    if (has_ids_) lines_ += cell(rows.ids[i]) + separator_;
-    for (const double prediction : rows.predictions.subspan(i * targets, targets)) {
-      const std::string label = label_text(model_, prediction);
-      lines_ += (as_table_ ? cell(label) : printable(label)) + separator_;
+ private:
+  void add_cell(std::string_view content) {
+    lines_ += to_cell(on_terminal_ ? printable(content) : content) + separator_;
+  }
+
+  void add_line(const PredictedRows& rows, std::size_t i) {
+    if (!rows.ids.empty()) add_cell(rows.ids[i]);
+    for (const double prediction : rows.of_row(rows.predictions, i)) {
+      if (as_table_) {
+        add_cell(label_text(model_, prediction));
+      } else {
+        lines_ += printable(label_text(model_, prediction)) + separator_;
+      }
     }
-    for (const double value : rows.numbers.subspan(i * width, width))
+    for (const double value : rows.of_row(rows.numbers, i))
       lines_ += text("{}{}", value, separator_);
-    for (std::size_t k = 0; 2 * k < reason_headings_.size(); ++k) {
-      const bool has_one = k < rows.reasons[i].size();
-      lines_ += has_one ? text("{}{}{:.6g}{}", cell(rows.reasons[i][k].column), separator_,
-                               rows.reasons[i][k].share, separator_)
-                        : std::string(as_table_ ? 2 : 0, separator_);
+    if (reasons_ > 0) {
+      for (const auto& [column, share] : rows.reasons[i]) {
+        add_cell(column);
+        lines_ += text("{:.6g}{}", share, separator_);
+      }
+      if (as_table_) lines_.append(2 * (reasons_ - rows.reasons[i].size()), separator_);
     }
     lines_.back() = '\n';
   }
-  if (file_) {
-    file_->write(lines_);
-  } else {
-    std::cout << lines_;
-    flush_output();
-  }
-  lines_.clear();
-}
 
-void PredictionOutput::add_to_summary(const Rows& rows) {
-  const std::size_t width = headings_.size();
-  const std::size_t targets = model_.targets();
-  Json labels = Json::array();
-  Json numbers = Json::array();
-  for (std::size_t i = 0; i < rows.predictions.size() / targets; ++i) {
-    labels.push_back(targets == 1 ? label_json(model_, rows.predictions[i])
-                                  : Json(rows.predictions.subspan(i * targets, targets)));
-    if (width > 0) numbers.push_back(rows.numbers.subspan(i * width, width));
-  }
-  Json reasons = Json::array();
-  for (const std::vector<Reason>& of_row : rows.reasons) {
-    Json& list = reasons.emplace_back(Json::array());
-    for (const auto& [column, share] : of_row)
-      list.push_back({{"column", column}, {"share", share}});
-  }
-  if (has_ids_) ids_.extend(rows.ids);
-  predictions_.extend(labels);
-  if (width > 0) numbers_.extend(numbers);
-  if (!reasons.empty()) reasons_.extend(reasons);
-}
+  const Model& model_;
+  std::size_t reasons_;
+  bool as_table_;
+  bool on_terminal_ = false;
+  char separator_ = ' ';
+  std::optional<AtomicFile> file_;
+  std::string lines_;
+};
 
-void PredictionOutput::finish(Report& report, const CommonArguments& common) {
-  if (file_) file_->commit();
-  if (!in_summary_) return report.print(file_ ? std::cout : std::cerr, common);
-  report.add("classes", classes_json(model_));
-  std::ostringstream summary;
-  report.print(summary, common);
-  // The arrays go in before the summary's closing brace.
-  const std::string json = summary.str();
-  std::cout << json.substr(0, json.rfind("\n}"));
-  const auto print = [](const char* key, SpooledArray& array) {
-    std::cout << text(",\n  \"{}\": ", key);
-    array.print(std::cout);
-  };
-  if (has_ids_) print("ids", ids_);
-  print("predictions", predictions_);
-  if (!headings_.empty())
-    print(arguments_.probabilities ? "probabilities" : "decision_values", numbers_);
-  if (!reason_headings_.empty()) print("reasons", reasons_);
-  std::cout << "\n}\n";
-}
+/// A JSON array that grows in bounded memory: a long one waits in a temporary file.
+class SpooledArray {
+ public:
+  void extend(const Json& elements) {
+    constexpr std::size_t kMostBytesHeld = std::size_t{1} << 22;
+    if (elements.empty()) return;
+    const std::string array = elements.dump(-1, ' ', false, Json::error_handler_t::replace);
+    if (file_ || !text_.empty()) text_ += ',';
+    text_.append(array, 1, array.size() - 2);
+    if (text_.size() < kMostBytesHeld) return;
+    if (!file_) file_.reset(std::tmpfile());
+    if (!file_ || std::fwrite(text_.data(), 1, text_.size(), file_.get()) != text_.size() ||
+        std::fflush(file_.get()) != 0) {
+      throw FileError("cannot write the predictions to a temporary file; name an OUTPUT file");
+    }
+    text_.clear();
+  }
+
+  /// Prints it as one more member of an object, unless it is empty.
+  void print(std::string_view key) {
+    if (!file_ && text_.empty()) return;
+    std::cout << text(",\n  \"{}\": [", key);
+    if (file_) {
+      const bool at_start = std::fseek(file_.get(), 0, SEEK_SET) == 0;
+      std::array<char, 1 << 16> chunk{};
+      while (const std::size_t size = std::fread(chunk.data(), 1, chunk.size(), file_.get())) {
+        std::cout << std::string_view(chunk.data(), size);
+      }
+      if (!at_start || std::ferror(file_.get()) != 0)
+        throw FileError("cannot read the predictions' temporary file");
+    }
+    std::cout << text_ << ']';
+  }
+
+ private:
+  std::string text_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+};
+
+/// Gathers the predictions as arrays of the JSON summary.
+class PredictionArrays {
+ public:
+  void add(const Model& model, const PredictedRows& rows) {
+    Json labels;
+    Json numbers;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      labels.push_back(model.targets() == 1 ? label_json(model, rows.predictions[i])
+                                            : Json(rows.of_row(rows.predictions, i)));
+      if (!rows.numbers.empty()) numbers.push_back(rows.of_row(rows.numbers, i));
+    }
+    ids_.extend(rows.ids);
+    predictions_.extend(labels);
+    numbers_.extend(numbers);
+    reasons_.extend(rows.reasons);
+  }
+
+  void finish(const Report& report, const CommonArguments& common, const char* key_of_numbers) {
+    std::ostringstream summary;
+    report.print(summary, common);
+    // The arrays go in before the summary's closing brace.
+    const std::string json = summary.str();
+    std::cout << json.substr(0, json.rfind("\n}"));
+    ids_.print("ids");
+    predictions_.print("predictions");
+    numbers_.print(key_of_numbers);
+    reasons_.print("reasons");
+    std::cout << "\n}\n";
+  }
+
+ private:
+  SpooledArray ids_;
+  SpooledArray predictions_;
+  SpooledArray numbers_;
+  SpooledArray reasons_;
+};
 
 /// Predicts one of two classes wherever its probability is at least a given one.
 class Threshold {
@@ -308,32 +288,37 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   const auto source = RowSource::open(arguments.data, model, options);
   std::optional<Reasons> reasons;
   if (arguments.reasons > 0) reasons.emplace(model, arguments);
-  PredictionOutput output(model, arguments, *source,
-                          reasons ? reasons->headings() : std::vector<std::string>{}, common.json);
+  std::optional<PredictionLines> lines;
+  if (!common.json || names_a_file(arguments.output))
+    lines.emplace(model, arguments, *source,
+                  reasons ? reasons->headings() : std::vector<std::string>{});
+  PredictionArrays arrays;
   Scoreboard scores(model);
   std::size_t rows = 0;
-  source->for_each_batch(
-      model, common.control(), [&](const Batch& batch, std::span<const double> values) {
-        Predictions predictions = predictions_from(model, values);
-        if (threshold) threshold->apply(predictions);
-        PredictionOutput::Rows written{
-            batch.ids,
-            predictions.labels,
-            arguments.decision_values ? values : std::span<const double>(predictions.probabilities),
-            {}};
-        if (reasons)
-          written.reasons =
-              reasons->of(batch.rows.view(), predictions.labels, ProgressBar(common).control());
-        output.add(written);
-        if (model.targets() == 1) scores.add(batch.labels, predictions, batch.weights);
-        rows += batch.labels.size();
-      });
+  source->for_each_batch(common.control(), [&](const Batch& batch, std::span<const double> values) {
+    Predictions predictions = predictions_from(model, values);
+    if (threshold) threshold->apply(predictions);
+    PredictedRows written{batch.labels.size(), batch.ids, predictions.labels};
+    if (arguments.decision_values) written.numbers = values;
+    if (arguments.probabilities) written.numbers = predictions.probabilities;
+    if (reasons)
+      written.reasons =
+          reasons->of(batch.rows.view(), predictions.labels, ProgressBar(common).control());
+    lines ? lines->add(written) : arrays.add(model, written);
+    if (model.targets() == 1) scores.add(batch.labels, predictions, batch.weights);
+    rows += batch.labels.size();
+  });
 
   Report report;
   report.add("rows", rows, "rows", text("{}", rows));
   if (threshold) threshold->describe(report);
   scores.write(report);
-  output.finish(report, common);
+  if (lines) {
+    lines->finish(report, common);
+  } else {
+    report.add("classes", classes_json(model));
+    arrays.finish(report, common, arguments.probabilities ? "probabilities" : "decision_values");
+  }
   return ExitCode::success;
 }
 

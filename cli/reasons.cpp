@@ -33,6 +33,21 @@ SparseMatrix own_background(const Model& model) {
   return copy_rows(MatrixView::dense(row, 1, row.size()), all_indices(1));
 }
 
+/// With many classes, it is the mean over the machines of the predicted class, in its favour.
+double share_for(const Model& model, double label, std::span<const double> values) {
+  if (values.size() == 1) return values[0];
+  const auto own = std::ranges::find(model.classes(), label) - model.classes().begin();
+  double sum = 0;
+  double machines = 0;
+  for (std::size_t m = 0; m < values.size(); ++m) {
+    const Machine& machine = model.machines()[m];
+    const int sign = (machine.positive_class == own) - (machine.negative_class == own);
+    sum += sign * values[m];
+    machines += std::abs(sign);
+  }
+  return sum / machines;
+}
+
 }  // namespace
 
 Reasons::Reasons(const Model& model, const PredictArguments& arguments)
@@ -59,21 +74,6 @@ std::vector<std::string> Reasons::headings() const {
   return names;
 }
 
-/// With many classes, it is the mean over the machines of the predicted class, in its favour.
-double Reasons::share_for(double label, std::span<const double> values) const {
-  if (values.size() == 1) return values[0];
-  const auto own = std::ranges::find(model_.classes(), label) - model_.classes().begin();
-  double sum = 0;
-  double machines = 0;
-  for (std::size_t m = 0; m < values.size(); ++m) {
-    const Machine& machine = model_.machines()[m];
-    const int sign = (machine.positive_class == own) - (machine.negative_class == own);
-    sum += sign * values[m];
-    machines += std::abs(sign);
-  }
-  return sum / machines;
-}
-
 std::vector<std::vector<Reason>> Reasons::of(const MatrixView& rows, std::span<const double> labels,
                                              const Control& control) const {
   std::vector<std::vector<Reason>> reasons(rows.rows());
@@ -83,7 +83,7 @@ std::vector<std::vector<Reason>> Reasons::of(const MatrixView& rows, std::span<c
       model_, rows, background_.view(), pool, [&](std::size_t i, auto players, auto values) {
         std::vector<std::pair<double, Index>> shares;
         for (std::size_t j = 0; j < players.size(); ++j) {
-          const double share = share_for(labels[i], values.subspan(j * machines, machines));
+          const double share = share_for(model_, labels[i], values.subspan(j * machines, machines));
           if (share != 0) shares.emplace_back(share, players[j]);
         }
         std::ranges::stable_sort(shares, std::greater{},

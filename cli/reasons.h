@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "commands.h"
+#include "report.h"
 
 namespace karush::cli {
 
@@ -12,6 +13,10 @@ namespace karush::cli {
 struct Reason {
   std::string column;
   double share = 0;
+
+  friend void to_json(Json& json, const Reason& reason) {
+    json = {{"column", reason.column}, {"share", reason.share}};
+  }
 };
 
 /// Finds the columns that weigh most in each prediction. The model must outlive it.
@@ -28,8 +33,6 @@ class Reasons {
                                                     const Control& control) const;
 
  private:
-  [[nodiscard]] double share_for(double label, std::span<const double> values) const;
-
   const Model& model_;
   std::vector<TableColumn> columns_;
   std::size_t count_;

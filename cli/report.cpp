@@ -36,6 +36,19 @@ void describe_options(Report& report, const Model& model) {
   if (!imported) report.add("C", is_hard_margin(options) ? Json("inf") : Json(options.C));
 }
 
+Json to_json(const Certificate& certificate) {
+  Json json{{"status", to_string(certificate.status)},
+            {"checked", certificate.checked},
+            {"convex", certificate.convex},
+            {"kkt_violation", certificate.kkt_violation},
+            {"primal_objective", certificate.primal_objective},
+            {"dual_objective", certificate.dual_objective},
+            {"duality_gap", certificate.duality_gap},
+            {"iterations", certificate.iterations}};
+  for (const auto& [name, member] : kKktConditions) json[name] = certificate.residuals.*member;
+  return json;
+}
+
 Json describe_machines(const Model& model) {
   Json machines = Json::array();
   for (const Machine& machine : model.machines()) {
@@ -73,8 +86,6 @@ void Report::add(const std::string& key, Json value, std::string_view label,
   add_line(label, shown);
 }
 
-void Report::add(const std::string& key, Json value) { json_[key] = std::move(value); }
-
 void Report::add_line(std::string_view label, std::string_view shown) {
   lines_.emplace_back(printable(label), printable(shown));
 }
@@ -95,17 +106,7 @@ void Report::add(const Certificate& certificate) {
       text("{}{}{}", to_string(certificate.status), meaning,
            certificate.checked ? "" : " (unchecked)"));
   if (!certificate.checked) return;
-  add_line("KKT violation", text("{:.2g}", certificate.kkt_violation));
-  for (const auto& [name, member] : kKktConditions) {
-    std::string label = text("  {}", name);
-    std::ranges::replace(label, '_', ' ');
-    add_line(label, text("{:.2g}", certificate.residuals.*member));
-  }
-  if (exit_code_of(certificate.status) == ExitCode::no_solution) return;
-  add_line("primal objective", text("{:.10g}", certificate.primal_objective));
-  add_line("dual objective", text("{:.10g}", certificate.dual_objective));
-  if (!std::isnan(certificate.duality_gap))
-    add_line("duality gap", text("{:.2g}", certificate.duality_gap));
+  for (const auto& [label, shown] : figures_of(certificate)) add_line(label, shown);
 }
 
 void Report::print(std::ostream& stream, const CommonArguments& common) const {
@@ -120,17 +121,18 @@ void Report::print(std::ostream& stream, const CommonArguments& common) const {
   }
 }
 
-Json to_json(const Certificate& certificate) {
-  Json json{{"status", to_string(certificate.status)},
-            {"checked", certificate.checked},
-            {"convex", certificate.convex},
-            {"kkt_violation", certificate.kkt_violation},
-            {"primal_objective", certificate.primal_objective},
-            {"dual_objective", certificate.dual_objective},
-            {"duality_gap", certificate.duality_gap},
-            {"iterations", certificate.iterations}};
-  for (const auto& [name, member] : kKktConditions) json[name] = certificate.residuals.*member;
-  return json;
+Lines figures_of(const Certificate& certificate) {
+  Lines lines{{"KKT violation", text("{:.2g}", certificate.kkt_violation)}};
+  for (const auto& [name, member] : kKktConditions) {
+    lines.emplace_back(text("  {}", name), text("{:.2g}", certificate.residuals.*member));
+    std::ranges::replace(lines.back().first, '_', ' ');
+  }
+  if (exit_code_of(certificate.status) == ExitCode::no_solution) return lines;
+  lines.emplace_back("primal objective", text("{:.10g}", certificate.primal_objective));
+  lines.emplace_back("dual objective", text("{:.10g}", certificate.dual_objective));
+  if (!std::isnan(certificate.duality_gap))
+    lines.emplace_back("duality gap", text("{:.2g}", certificate.duality_gap));
+  return lines;
 }
 
 Json label_json(const Model& model, double value) {

@@ -13,12 +13,15 @@ namespace karush::cli {
 
 using Json = nlohmann::ordered_json;
 
+/// Each has a label, and what is shown beside it.
+using Lines = std::vector<std::pair<std::string, std::string>>;
+
 /// A summary, which is printed either as aligned lines or as one JSON object.
 class Report {
  public:
   void add(const std::string& key, Json value, std::string_view label, std::string_view shown);
   /// For programs alone.
-  void add(const std::string& key, Json value);
+  void add(const std::string& key, Json value) { json_[key] = std::move(value); }
   /// For people alone.
   void add_line(std::string_view label, std::string_view shown);
   /// A list for programs and, unless it is empty, its start for people.
@@ -29,10 +32,11 @@ class Report {
 
  private:
   Json json_ = Json::object();
-  std::vector<std::pair<std::string, std::string>> lines_;
+  Lines lines_;
 };
 
-Json to_json(const Certificate& certificate);
+/// The residuals and objectives of a checked certificate.
+Lines figures_of(const Certificate& certificate);
 
 /// A number in the user's units, or a class's name.
 Json label_json(const Model& model, double value);

@@ -5,9 +5,7 @@
 #include <numeric>
 
 #include "data/row_reader.h"
-#include "input.h"
 #include "io/libsvm/libsvm_reader.h"
-#include "report.h"
 #include "svm/formulations/formulation.h"
 #include "table/table_encoder.h"
 #include "table/table_file.h"
@@ -18,12 +16,10 @@ namespace {
 class LibsvmSource : public RowSource {
  public:
   LibsvmSource(const std::string& path, const Model& model)
-      : input_(path),
-        lines_(input_, input_.name()),
+      : RowSource(path, model),
+        lines_(input_, name()),
         reader_(lines_, {.first_index = model.annotations().first_index,
                          .precomputed = model.options().kernel.type == KernelType::precomputed}),
-        has_labels_(model.annotations().class_names.empty()),
-        columns_(model.columns()),
         watching_first_index_(model.annotations().first_index == 0) {}
 
   Batch read(std::size_t most_numbers, std::size_t most_rows) override {
@@ -32,28 +28,23 @@ class LibsvmSource : public RowSource {
     std::iota(row_numbers.begin(), row_numbers.end(), rows_ + 1);
     rows_ += row_numbers.size();
     if (watching_first_index_) watch_first_index(data.rows);
-    if (!has_labels_) std::ranges::fill(data.labels, kNaN);
-    return {
-        .rows = std::move(data.rows), .labels = std::move(data.labels), .row_numbers = row_numbers};
+    if (!model_.annotations().class_names.empty()) std::ranges::fill(data.labels, kNaN);
+    return {{std::move(data.rows), std::move(data.labels)}, row_numbers};
   }
 
-  [[nodiscard]] const std::string& name() const override { return input_.name(); }
   [[nodiscard]] bool is_table() const override { return false; }
 
  private:
   /// Rows that count from 1 would meet a model that counts from 0 one column off.
   void watch_first_index(const SparseMatrix& rows) {
     if (std::ranges::count(rows.indices, 0) > 0) watching_first_index_ = false;
-    if (!watching_first_index_ || rows.columns != columns_ + 1) return;
+    if (!watching_first_index_ || rows.columns != model_.columns() + 1) return;
     watching_first_index_ = false;
     warn(text("{}: its indices seem to start at 1, and the training data's started at 0", name()));
   }
 
-  Input input_;
   LineReader lines_;
   LibsvmReader reader_;
-  bool has_labels_;
-  std::size_t columns_;
   bool watching_first_index_;
   std::size_t rows_ = 0;
 };
@@ -67,13 +58,11 @@ std::vector<std::string> names_in(const TableLayout& layout) {
 class TableSource : public RowSource {
  public:
   TableSource(const std::string& path, const Model& model, const TableOptions& options)
-      : layout_(layout_of(model)),
-        input_(path),
-        file_(input_, input_.name(), options.format, layout_.format, names_in(layout_),
-              layout_.folding),
+      : RowSource(path, model),
+        layout_(layout_of(model)),
+        file_(input_, name(), options.format, layout_.format, names_in(layout_), layout_.folding),
         encoder_(layout_),
         labels_(model.annotations(), model.classes()),
-        classes_(model.classes()),
         regression_(is_regressor(model.options())),
         needs_labels_(model.options().formulation != Formulation::one_class) {
     for (const std::string& warning : file_.warnings()) warn(warning);
@@ -104,7 +93,6 @@ class TableSource : public RowSource {
     return batch;
   }
 
-  [[nodiscard]] const std::string& name() const override { return file_.name(); }
   [[nodiscard]] bool is_table() const override { return true; }
   [[nodiscard]] std::string id_column() const override {
     return id_ ? file_.header().names()[*id_] : "";
@@ -150,7 +138,7 @@ class TableSource : public RowSource {
       refuse("column {} holds numbers, and {} is not one", quoted_name(column), in_quotes(cell));
     }
     if (!regression_ && needs_labels_ && !std::isnan(label) &&
-        !std::ranges::binary_search(classes_, label)) {
+        !std::ranges::binary_search(model_.classes(), label)) {
       constexpr std::size_t kMostLabelsNamed = 3;
       const std::string name = in_quotes(trimmed(cell));
       ++unseen_rows_;
@@ -182,11 +170,9 @@ class TableSource : public RowSource {
   }
 
   TableLayout layout_;
-  Input input_;
   TableFile file_;
   TableEncoder encoder_;
   LabelCoder labels_;
-  std::vector<double> classes_;
   bool regression_;
   bool needs_labels_;
   std::vector<std::size_t> columns_;
@@ -215,15 +201,15 @@ std::vector<double> TrainingRows::classes() const {
   return found;
 }
 
-void RowSource::for_each_batch(const Model& model, const Control& control, const UseBatch& use) {
+void RowSource::for_each_batch(const Control& control, const UseBatch& use) {
   constexpr std::size_t kBatchNumbers = std::size_t{1} << 20;
   constexpr std::size_t kMostBatchRows = std::size_t{1} << 15;
   const std::size_t rows =
-      std::clamp<std::size_t>(kBatchNumbers / model.machines().size(), 1, kMostBatchRows);
+      std::clamp<std::size_t>(kBatchNumbers / model_.machines().size(), 1, kMostBatchRows);
   for (Batch batch; !(batch = read(kBatchNumbers, rows)).labels.empty();) {
     const std::size_t first = batch.row_numbers[0];
     use(batch, with_context(first > 2 ? text("{}, counting from {}", name(), first) : name(),
-                            [&] { return model.decision_values(batch.rows.view(), control); }));
+                            [&] { return model_.decision_values(batch.rows.view(), control); }));
   }
 }
 
@@ -245,6 +231,15 @@ std::unique_ptr<RowSource> RowSource::open(const std::string& path, const Model&
   return std::make_unique<TableSource>(path, model, options);
 }
 
+LabelledRows select_rows(const Dataset& data, std::span<const Index> rows) {
+  LabelledRows selected{.rows = copy_rows(data.rows, rows)};
+  for (const Index i : rows) {
+    selected.labels.push_back(data.labels[i]);
+    if (!data.weights.empty()) selected.weights.push_back(data.weights[i]);
+  }
+  return selected;
+}
+
 void name_positive_class(Annotations& annotations, const std::vector<double>& classes,
                          const std::string& name) {
   if (name.empty()) return;
@@ -264,7 +259,6 @@ TrainingRows read_as_trained(const std::string& path, const Model& model,
                              const TableOptions& options) {
   constexpr std::size_t kAll = LibsvmReader::kAll;
   Batch batch = RowSource::open(path, model, options)->read(kAll, kAll);
-  TrainingRows result{.options = model.options(), .annotations = model.annotations()};
   const bool needs_labels = model.options().formulation != Formulation::one_class;
   const std::string& weight = model.annotations().table.weight;
   require(weight.empty() || !batch.weights.empty(),
@@ -276,14 +270,13 @@ TrainingRows read_as_trained(const std::string& path, const Model& model,
     require(!needs_labels || std::isfinite(label), "{}, line {}: the model has no such class", path,
             batch.row_numbers[row]);
     labelled.push_back(row);
-    if (needs_labels) result.labels.push_back(label);
-    if (!weight.empty()) result.weights.push_back(batch.weights[row]);
   }
   require(!labelled.empty(), "{}: no row has the model's target; name its column with --target",
           path);
-  result.rows = labelled.size() == batch.labels.size() ? std::move(batch.rows)
-                                                       : copy_rows(batch.rows.view(), labelled);
-  return result;
+  LabelledRows rows = std::move(batch);
+  if (labelled.size() < rows.labels.size()) rows = select_rows(rows.dataset(), labelled);
+  if (!needs_labels) rows.labels.clear();
+  return {std::move(rows), model.options(), model.annotations()};
 }
 
 }  // namespace karush::cli

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "input.h"
 #include "report.h"
 #include "table/typed_table.h"
 #include "table/vocabulary.h"
@@ -17,19 +18,12 @@
 namespace karush::cli {
 
 /// Rows to train on, with the options and the annotations that reading them has decided.
-struct TrainingRows {
+struct TrainingRows : LabelledRows {
   SvmOptions options;
-  SparseMatrix rows{};
-  std::vector<double> labels{};
-  /// Empty, or one for each row.
-  std::vector<double> weights{};
   Annotations annotations{};
   /// The rows before they were filled in and scaled, if they were read afresh from a table.
   std::optional<TypedTable> table{};
 
-  [[nodiscard]] Dataset dataset() const {
-    return {.rows = rows.view(), .labels = labels, .weights = weights};
-  }
   /// The weight of each class's rows, and the classes. Empty unless the options classify.
   [[nodiscard]] std::map<double, double> class_totals() const;
   [[nodiscard]] std::vector<double> classes() const;
@@ -39,14 +33,11 @@ struct TrainingRows {
   }
 };
 
-struct Batch {
-  SparseMatrix rows{};
-  /// As `LabelCoder` gives them.
-  std::vector<double> labels{};
+/// Its labels are as `LabelCoder` gives them. It has weights and IDs only if the table has the
+/// model's column of them.
+struct Batch : LabelledRows {
   /// The line of each of a table's rows, and the number of each of a LIBSVM file's, from 1.
   std::vector<std::size_t> row_numbers{};
-  /// Empty unless the table has the model's column of weights, or of IDs.
-  std::vector<double> weights{};
   std::vector<std::string> ids{};
   /// After `RowSource::keep_cells`, each row's text in each of the model's columns.
   std::vector<std::vector<std::string>> cells{};
@@ -61,7 +52,7 @@ class RowSource {
 
   /// Rows that hold about `most_numbers`, and at most `most_rows`. None at the end.
   virtual Batch read(std::size_t most_numbers, std::size_t most_rows) = 0;
-  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] const std::string& name() const { return input_.name(); }
   [[nodiscard]] virtual bool is_table() const = 0;
   /// The name of the column that `Batch::ids` come from. Empty if there is none.
   [[nodiscard]] virtual std::string id_column() const { return ""; }
@@ -73,8 +64,16 @@ class RowSource {
   /// Takes some rows, and each machine's decision value for each of them in turn.
   using UseBatch = std::function<void(const Batch&, std::span<const double>)>;
   /// Scores all the rows, in batches whose predictions take bounded memory.
-  void for_each_batch(const Model& model, const Control& control, const UseBatch& use);
+  void for_each_batch(const Control& control, const UseBatch& use);
+
+ protected:
+  RowSource(const std::string& path, const Model& model) : input_(path), model_(model) {}
+
+  Input input_;
+  const Model& model_;
 };
+
+LabelledRows select_rows(const Dataset& data, std::span<const Index> rows);
 
 /// Reads a whole table, decides what its columns and its task are, and encodes it. The decisions
 /// go into the report, and those that lose something are warnings too.

@@ -14,7 +14,7 @@ namespace {
 
 /// A larger matrix would not fit a screen. The JSON has it whatever its size.
 constexpr std::size_t kMostClassesShown = 30;
-/// The most numbers that are kept for AUC and MAE's baseline: a million rows of two classes.
+/// The most numbers kept for AUC, the curves and MAE's baseline: a million rows of two classes.
 constexpr std::size_t kMostNumbersKept = std::size_t{1} << 22;
 constexpr std::array kClassMetrics{Metric::precision, Metric::recall, Metric::f1};
 
@@ -96,10 +96,10 @@ Json describe_scores(Report& report, const Annotations& annotations,
   return json;
 }
 
-Scoreboard::Scoreboard(const Model& model)
-    : model_(model),
-      evaluation_(is_one_class(model) ? std::vector{-1.0, 1.0} : model.classes(),
-                  model.class_weights(), kMostNumbersKept / (model.classes().size() + 2)) {}
+Evaluation evaluation_for(const Model& model) {
+  return Evaluation(is_one_class(model) ? std::vector{-1.0, 1.0} : model.classes(),
+                    model.class_weights(), kMostNumbersKept / (model.classes().size() + 2));
+}
 
 void Scoreboard::add(std::span<const double> truth, const Predictions& predictions,
                      std::span<const double> weights) {

@@ -22,16 +22,18 @@ Json describe_scores(Report& report, const Annotations& annotations,
                      std::span<const double> classes, std::span<const Score> scores,
                      std::string_view indent, std::size_t rows = 0);
 
+/// An empty evaluation of the model's predictions, which takes bounded memory.
+Evaluation evaluation_for(const Model& model);
+
 /// Scores a model's predictions batch by batch, in bounded memory. The model must outlive it.
 class Scoreboard {
  public:
-  explicit Scoreboard(const Model& model);
+  explicit Scoreboard(const Model& model) : model_(model), evaluation_(evaluation_for(model)) {}
 
   /// As `Evaluation::add`. Takes the model's units, and scores in the user's.
   void add(std::span<const double> truth, const Predictions& predictions,
            std::span<const double> weights = {});
   void write(Report& report) const;
-  [[nodiscard]] const Evaluation& evaluation() const { return evaluation_; }
 
  private:
   void write_classes(Report& report) const;

@@ -17,7 +17,7 @@ Preprocessor preprocessor_for(const TrainingRows& data, const SvmOptions& option
   if (!data.table) return {};
   return [&table = *data.table, options](const Split& split) {
     const TableLayout layout = learn_layout(table, split.train, options);
-    return Preprocessed{.rows = encode_rows(table, layout, all_indices(table.rows())).rows,
+    return Preprocessed{.rows = encode_rows(table, layout).rows,
                         .centre = layout.target.centre,
                         .scale = layout.target.scale,
                         .knee = layout.target.knee};

@@ -105,8 +105,7 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
   const MpsProblem problem = read_mps(input, input.name());
   for (const std::string& warning : problem.warnings) warn(warning);
   const QpSolution solution = with_context(input.name(), [&] {
-    const ProgressBar bar(common);
-    return solve_qp(problem.qp(), arguments.options, bar.control());
+    return solve_qp(problem.qp(), arguments.options, ProgressBar(common).control());
   });
 
   AnswerTable variables{.kind = "variable", .names = problem.variable_names};
@@ -127,7 +126,7 @@ ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
     if (!common.json) stream << variables.to_text() << rows.to_text();
   };
 
-  if (arguments.output.empty() || arguments.output == "-") {
+  if (!names_a_file(arguments.output)) {
     write_all(std::cout, common.quiet);
   } else {
     std::ostringstream content;

@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "html/command.h"
+#include "html/findings.h"
 #include "input.h"
 #include "io/libsvm/libsvm_reader.h"
 #include "io/model/model_file.h"
@@ -63,10 +63,9 @@ TrainingRows read_training_rows(const TrainArguments& arguments, int threads, Re
   }
   require(table == TableOptions{}, "the options for tables need a table: name its --target");
   LibsvmData data = read_libsvm_rows(arguments.data, precomputed);
-  return {.options = arguments.options,
-          .rows = std::move(data.rows),
-          .labels = std::move(data.labels),
-          .annotations = {.first_index = data.first_index}};
+  return {{std::move(data.rows), std::move(data.labels)},
+          arguments.options,
+          {.first_index = data.first_index}};
 }
 
 /// Takes settings of the form LABEL=WEIGHT, in the user's own labels, or "balanced".
@@ -120,8 +119,7 @@ void warn_of_unused_options(const SvmOptions& options) {
 void score_on_folds(const TrainingRows& data, const TrainArguments& arguments, std::size_t folds,
                     const CommonArguments& common, Report& report) {
   with_context(arguments.data, [&] {
-    const ProgressBar bar(common);
-    report_cross_validation(report, data, folds, bar.control());
+    report_cross_validation(report, data, folds, ProgressBar(common).control());
   });
   if (common.json) return;
   std::exchange(report, {}).print(std::cout, common);
@@ -132,8 +130,7 @@ void score_on_folds(const TrainingRows& data, const TrainArguments& arguments, s
 Status tune_options(TrainingRows& data, const TrainArguments& arguments,
                     const CommonArguments& common, Report& report) {
   const Status status = with_context(arguments.data, [&] {
-    const ProgressBar bar(common);
-    return choose_options(report, data, arguments, bar.control());
+    return choose_options(report, data, arguments, ProgressBar(common).control());
   });
   if (status == Status::optimal) return status;
   if (!go_on_after_interrupt()) throw Error("the search was stopped before it was over");
@@ -229,7 +226,8 @@ ExitCode run(const TrainArguments& arguments, const CommonArguments& common) {
   report.add("model", path, "model", path);
   const Status status = model.certificate().status;
   if (!arguments.report.empty() && search == Status::optimal && !was_interrupted())
-    html::write_cross_validated_page(model, data, arguments, common, report);
+    html::write_page(arguments.report, model, arguments.model,
+                     html::examine_folds(model, data, arguments, common), report);
   report.print(std::cout, common);
   if (is_solved(status) && is_regressor(model.options()) && model.support_rows().empty()) {
     warn(text("every row is within --epsilon{}, so the model is a constant",

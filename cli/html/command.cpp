@@ -1,5 +1,3 @@
-#include "html/command.h"
-
 #include <iostream>
 
 #include "base/files.h"
@@ -65,9 +63,11 @@ std::vector<std::string> warnings_on(const Findings& findings) {
   return warnings;
 }
 
-Page page_on(const Model& model, const std::string& path, const Findings& findings,
-             bool show_rows) {
-  Page page{.title = "Report on " + file_title(path),
+}  // namespace
+
+void write_page(const std::string& path, const Model& model, const std::string& model_path,
+                const Findings& findings, Report& report, bool show_rows) {
+  Page page{.title = "Report on " + file_title(model_path),
             .subtitle = scope_of(model, findings),
             .warnings = warnings_on(findings)};
   (model.classes().empty() ? describe_regression : describe_classifier)(page, model, findings);
@@ -75,24 +75,11 @@ Page page_on(const Model& model, const std::string& path, const Findings& findin
   add_telling_words(page, model);
   page.sections.push_back(wrong_rows_section(model, findings, show_rows));
   page.sections.push_back(certificate_section(model));
-  return page;
-}
-
-void write_page(const Page& page, const std::string& path, Report& report) {
   write_file(utf8_path(path), to_html(page));
   report.add("verdict", page.verdict, "verdict", page.verdict);
   report.add("warnings", page.warnings);
   for (const std::string& warning : page.warnings) report.add_line("warning", warning);
   report.add("report", path, "report", path);
-}
-
-}  // namespace
-
-void write_cross_validated_page(const Model& model, const TrainingRows& data,
-                                const TrainArguments& arguments, const CommonArguments& common,
-                                Report& report) {
-  const Findings findings = examine_folds(model, data, arguments, common);
-  write_page(page_on(model, arguments.model, findings, false), arguments.report, report);
 }
 
 }  // namespace html
@@ -111,8 +98,7 @@ ExitCode run(const ReportArguments& arguments, const CommonArguments& common) {
   Report report;
   const std::size_t rows = findings.evaluation.rows();
   report.add("rows", rows, "rows", text("{}", rows));
-  html::write_page(html::page_on(model, arguments.model, findings, arguments.show_rows),
-                   arguments.output, report);
+  html::write_page(arguments.output, model, arguments.model, findings, report, arguments.show_rows);
   report.print(std::cout, common);
   return ExitCode::success;
 }

@@ -11,6 +11,7 @@
 #include "html/page.h"
 #include "karush/karush.h"
 #include "rows.h"
+#include "scoreboard.h"
 #include "selection.h"
 #include "svm/formulations/formulation.h"
 #include "svm/model/model_data.h"
@@ -20,12 +21,16 @@
 namespace karush::cli::html {
 namespace {
 
-/// Fresh rows beyond the margin give the same primal objective, but α fits only its own rows.
-bool gives_stored_objectives(const Model& model, const Dataset& data, const Control& control) {
-  const Certificate stored = model.certificate();
-  const double rounding = 1e-7 * std::abs(stored.primal_objective);
+bool is_training_data(const Model& model, const Dataset& data, const Control& control) {
   try {
+    if (keeps_rows(model.options())) {
+      require_trained_on(data_of(model), data);
+      return !model.support_rows().empty();
+    }
+    // Fresh rows beyond the margin give the same primal objective, but α fits only its own rows.
+    const Certificate stored = model.certificate();
     const Certificate found = verify(model, data, control);
+    const double rounding = 1e-7 * std::abs(stored.primal_objective);
     return std::abs(found.primal_objective - stored.primal_objective) <= rounding &&
            std::abs(found.dual_objective - stored.dual_objective) <= rounding;
   } catch (const InputError&) {
@@ -35,8 +40,6 @@ bool gives_stored_objectives(const Model& model, const Dataset& data, const Cont
 
 constexpr std::size_t kWrongRowsShown = 15;
 constexpr std::size_t kPointsPlotted = 2'000;
-/// For AUC and the curves: a million rows of two classes, as in `predict`.
-constexpr std::size_t kMostScoresKept = std::size_t{1} << 22;
 
 /// One line on a terminal, which each message replaces.
 class StatusLine {
@@ -90,32 +93,8 @@ void keep_if_among_worst(std::vector<WrongRow>& worst, const Model& model, const
   if (worst.size() > kWrongRowsShown) worst.pop_back();
 }
 
-/// One model's rows that have a target.
-struct ScoredRows {
-  SparseMatrix rows;
-  /// In the model's units, and in the user's.
-  std::vector<double> labels;
-  std::vector<double> truths;
-  std::vector<double> weights;
-
-  [[nodiscard]] Dataset dataset(std::span<const double> targets) const {
-    return {.rows = rows.view(), .labels = targets, .weights = weights};
-  }
-};
-
 TrainingOverlap training_overlap(const Model& model, const Dataset& data, const Control& control) {
-  const ModelData& stored = data_of(model);
-  const auto has_support_vectors = [&] {
-    try {
-      require_trained_on(stored, data);
-      return !stored.support_rows.empty();
-    } catch (const InputError&) {
-      return false;
-    }
-  };
-  if (keeps_rows(stored.options) ? has_support_vectors()
-                                 : gives_stored_objectives(model, data, control))
-    return TrainingOverlap::certain;
+  if (is_training_data(model, data, control)) return TrainingOverlap::certain;
   return has_training_rows(data, model.annotations().table.sample) ? TrainingOverlap::partial
                                                                    : TrainingOverlap::none_found;
 }
@@ -124,16 +103,16 @@ TrainingOverlap training_overlap(const Model& model, const Dataset& data, const 
 class Examiner {
  public:
   Examiner(const Model& model, const CommonArguments& common)
-      : findings_{.evaluation = Evaluation(model.classes(), model.class_weights(),
-                                           kMostScoresKept / (model.classes().size() + 2))},
+      : findings_{.evaluation = evaluation_for(model)},
         control_{.threads = common.threads},
         status_(common.quiet) {}
 
   [[nodiscard]] Findings& findings() { return findings_; }
   [[nodiscard]] const StatusLine& status() const { return status_; }
 
+  /// Appends the rows that have a target to `scored`.
   void add(const Model& model, const Batch& batch, std::span<const double> values,
-           ScoredRows& scored) {
+           LabelledRows& scored) {
     Predictions predictions = predictions_from(model, values);
     predictions.labels = in_users_units(model, predictions.labels);
     const std::vector<double>& labels = batch.labels;
@@ -145,7 +124,6 @@ class Examiner {
       if (std::isnan(labels[i])) continue;
       append_row(scored.rows, reader.read(i));
       scored.labels.push_back(labels[i]);
-      scored.truths.push_back(truths[i]);
       if (!batch.weights.empty()) scored.weights.push_back(batch.weights[i]);
       if (!batch.weights.empty() && batch.weights[i] == 0) continue;
       keep_if_among_worst(findings_.wrong_rows, model, batch, predictions, i, truths[i]);
@@ -157,7 +135,7 @@ class Examiner {
   }
 
   /// Averages the importance of the columns on these rows with that on any earlier ones.
-  void shuffle_columns(const Model& model, const ScoredRows& scored) {
+  void shuffle_columns(const Model& model, const LabelledRows& scored) {
     TableLayout layout = layout_of(model);
     const std::size_t columns = layout.columns.empty() ? model.columns() : layout.columns.size();
     if (columns > kMostColumnsShuffled || model.options().kernel.type == KernelType::precomputed)
@@ -167,7 +145,7 @@ class Examiner {
     findings_.column_names.resize(columns);
     std::ranges::transform(layout.columns, findings_.column_names.begin(), &TableColumn::name);
     const Importance more = permutation_importance(
-        model, scored.dataset(scored.truths), feature_starts(layout), control_,
+        model, scored.dataset(), feature_starts(layout), control_,
         [&](std::size_t j) { status_.show(text("shuffling column {} of {}", j + 1, columns)); });
     Importance& all = findings_.importance;
     if (all.rows == 0) {
@@ -203,18 +181,15 @@ class Examiner {
 std::pair<Model, Batch> train_fold(const TrainingRows& data, const Split& split,
                                    const Control& control) {
   Annotations annotations = data.annotations;
-  TableRows encoded;
+  LabelledRows encoded;
   if (data.table) {
     annotations.table = learn_layout(*data.table, split.train, data.options, control.threads);
-    encoded = encode_rows(*data.table, annotations.table, all_indices(data.table->rows()));
+    encoded = encode_rows(*data.table, annotations.table);
   }
   Dataset all = data.table ? encoded.dataset() : data.dataset();
-  Batch test{.rows = copy_rows(all.rows, split.test)};
-  for (const Index i : split.test) {
-    test.labels.push_back(all.labels[i]);
+  Batch test{select_rows(all, split.test)};
+  for (const Index i : split.test)
     test.row_numbers.push_back(data.table ? data.table->lines[i] : i + 1);
-    if (!all.weights.empty()) test.weights.push_back(all.weights[i]);
-  }
   // The other rows stay, with no weight, so that the model has every class.
   std::vector<double> weights(all.labels.size());
   for (const Index i : split.train) weights[i] = all.weights.empty() ? 1 : all.weights[i];
@@ -234,8 +209,8 @@ Findings examine(const Model& model, const DataArguments& arguments,
   const auto source = RowSource::open(arguments.data, model, arguments.table);
   source->keep_cells();
   Examiner examiner(model, common);
-  ScoredRows scored;
-  source->for_each_batch(model, control, [&](const Batch& batch, std::span<const double> values) {
+  LabelledRows scored;
+  source->for_each_batch(control, [&](const Batch& batch, std::span<const double> values) {
     examiner.add(model, batch, values, scored);
   });
   Findings& findings = examiner.findings();
@@ -245,14 +220,14 @@ Findings examine(const Model& model, const DataArguments& arguments,
           "their column with --target",
           source->name(), target.empty() ? "" : " in a column " + in_quotes(target));
   const auto is_class = [&](double c) { return std::ranges::binary_search(model.classes(), c); };
-  require(model.classes().empty() || std::ranges::any_of(scored.truths, is_class),
+  require(model.classes().empty() || std::ranges::any_of(scored.labels, is_class),
           "{}: no row is of a class that the model knows, such as {}", source->name(),
           model.classes().empty() ? "" : class_name(model, 0));
   findings.data_name = source->name();
   findings.is_table = source->is_table();
   findings.id_column = source->id_column();
   findings.differences = source->differences();
-  findings.overlap = training_overlap(model, scored.dataset(scored.labels), control);
+  findings.overlap = training_overlap(model, scored.dataset(), control);
   examiner.shuffle_columns(model, scored);
   return std::move(examiner).finish();
 }
@@ -267,7 +242,7 @@ Findings examine_folds(const Model& model, const TrainingRows& data,
   for (const Split& split : splits_for(data, arguments.grid.value_or(Grid{}).folds)) {
     examiner.status().show(text("training fold {} for the report", ++findings.folds));
     const auto [own, test] = train_fold(data, split, ProgressBar(common).control());
-    ScoredRows scored;
+    LabelledRows scored;
     examiner.add(own, test, own.decision_values(test.rows.view(), common.control()), scored);
     if (findings.importance.rows < kEnoughRowsShuffled) examiner.shuffle_columns(own, scored);
   }

@@ -4,12 +4,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "base/numbers.h"
 #include "commands.h"
-#include "html/importance.h"
 #include "html/page.h"
 #include "rows.h"
 
@@ -24,6 +24,31 @@ enum class TrainingOverlap : std::uint8_t {
   /// objectives of its certificate.
   certain,
 };
+
+/// Importance scores a sample again for each column, so wider data goes without.
+inline constexpr std::size_t kMostColumnsShuffled = 1'000;
+
+/// Permutation importance (Breiman, 2001): how much worse a model scores when one column's values
+/// are shuffled among the rows.
+struct Importance {
+  Metric metric = Metric::accuracy;
+  /// The size of the sample that was scored, and how often each column was shuffled.
+  std::size_t rows = 0;
+  std::size_t repeats = 0;
+  /// For each column, the mean amount by which shuffling it makes the score worse.
+  std::vector<double> losses{};
+};
+
+/// A uniform sample of at most `most` of the indices below `count`, in rising order. Every run
+/// gives the same one.
+std::vector<Index> sample_indices(std::size_t count, std::size_t most);
+
+/// Column j has the features from `starts[j]` up to `starts[j + 1]`. The score is MAE in the user's
+/// units for a regression, AUC if the sample has both of two classes, and otherwise balanced
+/// accuracy. `on_column(j)` is called before the work on column j.
+Importance permutation_importance(const Model& model, const Dataset& data,
+                                  const std::vector<std::size_t>& starts, const Control& control,
+                                  const std::function<void(std::size_t)>& on_column);
 
 struct WrongRow {
   /// A regression's absolute error, or the lead of the predicted class's probability or score over
@@ -70,5 +95,9 @@ Findings examine(const Model& model, const DataArguments& arguments, const Commo
 /// The same for `tune`'s rows. It trains a model with this one's options for each fold.
 Findings examine_folds(const Model& model, const TrainingRows& data,
                        const TrainArguments& arguments, const CommonArguments& common);
+
+/// Puts the findings into words at `path`, and adds their verdict to the summary.
+void write_page(const std::string& path, const Model& model, const std::string& model_path,
+                const Findings& findings, Report& report, bool show_rows = false);
 
 }  // namespace karush::cli::html

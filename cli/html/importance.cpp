@@ -1,10 +1,8 @@
-#include "html/importance.h"
-
 #include <algorithm>
 #include <cmath>
 #include <random>
 
-#include "data/row_reader.h"
+#include "html/findings.h"
 #include "rows.h"
 #include "svm/scores/shuffling.h"
 
@@ -34,22 +32,17 @@ Importance permutation_importance(const Model& model, const Dataset& data,
   const std::vector<Index> sample =
       sample_indices(data.rows.rows(), std::min(std::clamp<std::size_t>(per_column, 250, 5'000),
                                                 divide_up(kMostNumbersHeld, per_row)));
-  SparseMatrix rows = copy_rows(data.rows, sample);
-  rows.columns = std::max(rows.columns, model.columns());
-  std::vector<double> truth;
-  std::vector<double> weights;
-  for (const Index row : sample) {
-    truth.push_back(data.labels[row]);
-    if (!data.weights.empty()) weights.push_back(data.weights[row]);
-  }
+  LabelledRows held = select_rows(data, sample);
+  held.rows.columns = std::max(held.rows.columns, model.columns());
+  const std::vector<double> truth = in_users_units(model, held.labels);
   ThreadPool pool(control);
-  const ShuffledDecisions decisions(model, rows, pool);
+  const ShuffledDecisions decisions(model, held.rows, pool);
   std::vector<Index> order = all_indices(sample.size());
   const auto evaluate = [&](std::size_t first, std::size_t last) {
     Predictions predictions = predictions_from(model, decisions.values(first, last, order));
     predictions.labels = in_users_units(model, predictions.labels);
     Evaluation evaluation(model.classes());
-    evaluation.add(truth, predictions, weights);
+    evaluation.add(truth, predictions, held.weights);
     return evaluation;
   };
 

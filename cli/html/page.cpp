@@ -12,11 +12,6 @@
 namespace karush::cli::html {
 namespace {
 
-struct Tick {
-  double position = 0;
-  std::string text{};
-};
-
 // The plot's edges, as in page.mustache.
 constexpr double kPlotLeft = 64;
 constexpr double kPlotBottom = 270;
@@ -42,17 +37,6 @@ std::string tick_text(const Axis& axis, double value, double step) {
   if (step >= 1e9) return text("{:.4g}", value);
   if (step >= 2e5 && std::abs(value) >= 1e6) return text("{:.10g}M", value / 1e6);
   return step >= 1e3 ? text("{:.10g}k", value / 1e3) : text("{:.10g}", value);
-}
-
-std::vector<Tick> ticks_on(const Axis& axis, double origin, double length) {
-  const double step = tick_step(axis);
-  std::vector<Tick> ticks;
-  for (int i = 0; i <= 6; ++i) {
-    const double value = (std::ceil(axis.low / step) + i) * step;
-    if (value > axis.high + 1e-9 * step) break;
-    ticks.push_back({position_on(axis, value, origin, length), tick_text(axis, value, step)});
-  }
-  return ticks;
 }
 
 /// A line leaves out the points that are too close to the last one to be seen.
@@ -89,8 +73,16 @@ Value list_of(const Items& items, const Convert& convert) {
 
 Value text_value(const std::string& content) { return content; }
 
-Value tick_value(const Tick& tick) {
-  return Fields{{"at", text("{:.1f}", tick.position)}, {"text", tick.text}};
+Value ticks_value(const Axis& axis, double origin, double length) {
+  const double step = tick_step(axis);
+  Value ticks(Value::type::list);
+  for (int i = 0; i <= 6; ++i) {
+    const double value = (std::ceil(axis.low / step) + i) * step;
+    if (value > axis.high + 1e-9 * step) break;
+    ticks.push_back(Fields{{"at", text("{:.1f}", position_on(axis, value, origin, length))},
+                           {"text", tick_text(axis, value, step)}});
+  }
+  return ticks;
 }
 
 Value chart_value(const Chart& chart) {
@@ -104,8 +96,8 @@ Value chart_value(const Chart& chart) {
                 {"caption", chart.caption},
                 {"x_title", chart.x.title},
                 {"y_title", chart.y.title},
-                {"x_ticks", list_of(ticks_on(chart.x, kPlotLeft, kPlotSide), tick_value)},
-                {"y_ticks", list_of(ticks_on(chart.y, kPlotBottom, -kPlotSide), tick_value)},
+                {"x_ticks", ticks_value(chart.x, kPlotLeft, kPlotSide)},
+                {"y_ticks", ticks_value(chart.y, kPlotBottom, -kPlotSide)},
                 {"series", list_of(chart.series, series_value)}};
 }
 

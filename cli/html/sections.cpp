@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <span>
 
 #include "base/text.h"
-#include "certify/conditions.h"
 #include "html/page.h"
 #include "scoreboard.h"
 #include "svm/model/model_data.h"
-#include "table/vocabulary.h"
+#include "table/table_encoder.h"
 
 namespace karush::cli::html {
 namespace {
@@ -94,6 +94,35 @@ Section regression_charts(const Findings& findings) {
   return section;
 }
 
+/// A rarer term could be someone's name, and says little.
+constexpr double kFewestRowsOfTerm = 5;
+constexpr std::size_t kTermsShown = 8;
+
+/// The terms whose weights add most to the side: a class, or for a regression 0 to raise it and 1
+/// to lower it. The column's features begin at `start`.
+std::string telling_terms(const Model& model, const SparseMatrix& w, const TextTerms& terms,
+                          std::size_t start, std::int32_t side) {
+  std::vector<double> weights(terms.names.size());
+  for (std::size_t m = 0; m < w.rows(); ++m) {
+    const Machine& machine = model.machines()[m];
+    const bool regression = model.classes().empty();
+    const bool is_for = side == (regression ? 0 : machine.positive_class);
+    if (!is_for && side != (regression ? 1 : machine.negative_class)) continue;
+    for (auto k = w.offsets[m]; k < w.offsets[m + 1]; ++k) {
+      const std::size_t term = static_cast<std::size_t>(w.indices[k]) - start;
+      if (term < weights.size()) weights[term] += is_for ? w.values[k] : -w.values[k];
+    }
+  }
+  std::vector<Index> order = all_indices(weights.size());
+  std::erase_if(order,
+                [&](Index t) { return weights[t] <= 0 || terms.rows_with[t] < kFewestRowsOfTerm; });
+  std::ranges::stable_sort(order, std::greater{}, [&](Index t) { return weights[t]; });
+  std::vector<std::string> names;
+  for (const Index t : slice_of(std::span(order), 0, kTermsShown))
+    names.push_back(shortened(terms.names[t]));
+  return join_some(names);
+}
+
 }  // namespace
 
 Section importance_section(const Findings& findings) {
@@ -108,8 +137,7 @@ Section importance_section(const Findings& findings) {
   const Metric metric = importance.metric;
   section.paragraphs.emplace_back(
       "Each column in turn was shuffled among the rows, which makes it useless. The longer the "
-      "bar, "
-      "the worse the model then did, and so the more it relies on that column.");
+      "bar, the worse the model then did, and so the more it relies on that column.");
   section.table.push_back(
       {words("Column"),
        {metric == Metric::mae ? "Rise in average error" : text("Fall in {}", title_of(metric))},
@@ -123,19 +151,35 @@ Section importance_section(const Findings& findings) {
   }
   section.notes.push_back(text(
       "This is permutation importance, from {} of {}{}. Figures near or below 0 are chance. "
-      "Columns "
-      "that say the same thing can share or hide each other's importance, and relying on a column "
-      "does not make it a cause.",
+      "Columns that say the same thing can share or hide each other's importance, and relying on a "
+      "column does not make it a cause.",
       counted(importance.repeats, "shuffle"),
       importance.rows < findings.evaluation.rows() ? "a random sample of " : "",
       rows_text(importance.rows)));
   return section;
 }
 
-std::string line_numbers(const std::vector<WrongRow>& rows) {
-  std::string lines;
-  for (const WrongRow& row : rows) lines += text("{}{}", lines.empty() ? "" : ", ", row.line);
-  return lines;
+void add_telling_words(Page& page, const Model& model) {
+  const TableLayout& layout = model.annotations().table;
+  if (model.options().kernel.type != KernelType::linear || layout.alphabet.empty()) return;
+  const SparseMatrix w = model.w();
+  const std::vector<std::size_t> starts = feature_starts(layout);
+  std::vector<std::string> sides;
+  for (const double label : model.classes()) sides.push_back(label_name(model, label));
+  if (sides.empty()) sides = {"A higher value", "A lower value"};
+  for (std::size_t j = 0; j < layout.columns.size(); ++j) {
+    const TableColumn& column = layout.columns[j];
+    if (!column.is_text) continue;
+    Section& section = page.sections.emplace_back(
+        Section{.title = text("The most telling words in “{}”", shortened(column.name)),
+                .table = {{words("Points to"), words("Words")}},
+                .notes = {text("Only words that {} or more training rows have are shown.",
+                               kFewestRowsOfTerm)}});
+    for (std::int32_t side = 0; side < std::ssize(sides); ++side) {
+      section.table.push_back(
+          {words(sides[side]), words(telling_terms(model, w, column.terms, starts[j], side))});
+    }
+  }
 }
 
 Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows) {
@@ -147,9 +191,11 @@ Section wrong_rows_section(const Model& model, const Findings& findings, bool sh
   const bool regression = model.classes().empty();
   const char* which = regression ? "its largest errors" : "the mistakes of which it was surest";
   if (!show_rows) {
+    std::string lines;
+    for (const WrongRow& row : findings.wrong_rows)
+      lines += text("{}{}", lines.empty() ? "" : ", ", row.line);
     section.paragraphs.push_back(text("These {} of the file hold {}: {}.",
-                                      findings.is_table ? "lines" : "rows", which,
-                                      line_numbers(findings.wrong_rows)));
+                                      findings.is_table ? "lines" : "rows", which, lines));
     section.notes.emplace_back(
         "The page holds none of their cells, so that it can be passed on. karush report "
         "--show-rows adds them.");
@@ -201,16 +247,8 @@ Section certificate_section(const Model& model) {
   add("formulation", to_string(model.options().formulation));
   add("kernel", to_string(model.options().kernel.type));
   add("tolerance", text("{:g}", model.options().tol));
-  add("KKT violation", text("{:.2g}", certificate.kkt_violation));
-  for (const auto& [name, member] : kKktConditions) {
-    std::string title(name);
-    std::ranges::replace(title, '_', ' ');
-    add(title, text("{:.2g}", certificate.residuals.*member));
-  }
-  add("primal objective", text("{:.10g}", certificate.primal_objective));
-  add("dual objective", text("{:.10g}", certificate.dual_objective));
-  if (!std::isnan(certificate.duality_gap))
-    add("duality gap", text("{:.2g}", certificate.duality_gap));
+  for (const auto& [label, shown] : figures_of(certificate))
+    add(std::string(trimmed(label)), shown);
   section.notes.emplace_back(
       "These figures were saved with the model. karush verify recomputes them from the training "
       "data.");

@@ -87,7 +87,7 @@ void svm_predict(Flags flags) {
   const auto source = RowSource::open(files[0], model, {});
   AtomicFile file(utf8_path(files[2]));
   file.write(predictions.heading());
-  source->for_each_batch(model, {}, [&](const Batch& batch, std::span<const double> values) {
+  source->for_each_batch({}, [&](const Batch& batch, std::span<const double> values) {
     file.write(predictions.add(batch.labels, values));
   });
   file.commit();

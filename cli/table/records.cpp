@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
 #include "table/cell_reader.h"
-#include "table/vocabulary.h"
 
 namespace karush::cli {
 namespace {
@@ -148,15 +148,6 @@ std::size_t Record::filled() const {
   return std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
 }
 
-ExpectedNames::ExpectedNames(const std::vector<std::string>& names, const CharacterMap& folding)
-    : folding_(folding) {
-  for (const std::string& name : names) folded_.insert(fold(name, folding));
-}
-
-bool ExpectedNames::contains(std::string_view name) const {
-  return folded_.contains(fold(trimmed(name), folding_));
-}
-
 std::vector<Record> split_records(const std::vector<std::string>& lines, char separator,
                                   std::size_t most) {
   RecordSplitter splitter(separator);
@@ -171,8 +162,7 @@ std::vector<Record> split_records(const std::vector<std::string>& lines, char se
   return records;
 }
 
-char find_separator(const std::vector<std::string>& lines, char usual,
-                    const ExpectedNames& expected) {
+char find_separator(const std::vector<std::string>& lines, char usual, const Header& expected) {
   const auto regular_records = [&](char separator) {
     return separator == 0 ? 0 : count_regular(lines, way_to_split(lines, separator));
   };
@@ -186,9 +176,10 @@ char find_separator(const std::vector<std::string>& lines, char usual,
     }
   }
   // Spaces stand in any text, so they must do far better, and the table must not be one column.
-  const bool one_column = expected.size() == 1 && std::ranges::any_of(lines, [&](const auto& line) {
-                            return expected.contains(line);
-                          });
+  const auto is_expected = [&](std::string_view line) {
+    return expected.find(std::string(trimmed(line))).has_value();
+  };
+  const bool one_column = expected.names().size() == 1 && std::ranges::any_of(lines, is_expected);
   // They may fit the header alone by chance, hence the + 1.
   return one_column || regular_records(' ') <= 2 * most + 1 ? best : ' ';
 }
@@ -209,7 +200,7 @@ char way_to_split(const std::vector<std::string>& lines, char separator) {
   return count_irregular(kEveryTab) <= count_irregular('\t') ? kEveryTab : '\t';
 }
 
-std::size_t find_header(std::span<const Record> records, const ExpectedNames& expected) {
+std::size_t find_header(std::span<const Record> records, const Header& expected) {
   const std::size_t width = usual_width(records).first;
   std::size_t best = 0;
   std::pair<std::size_t, bool> best_score{0, false};
@@ -218,8 +209,8 @@ std::size_t find_header(std::span<const Record> records, const ExpectedNames& ex
     const Record& record = records[i];
     const bool is_full = 2 * record.filled() > width && record.cells.size() + 1 >= width;
     const std::size_t found = std::ranges::count_if(
-        record.cells, [&](const std::string& cell) { return expected.contains(cell); });
-    const std::pair score(std::min(found, expected.size()), is_full);
+        record.cells, [&](const std::string& cell) { return expected.find(cell).has_value(); });
+    const std::pair score(std::min(found, expected.names().size()), is_full);
     if (score > best_score) {
       best = i;
       best_score = score;

@@ -3,13 +3,12 @@
 // The syntax of CSV: separators and quotes.
 
 #include <cstddef>
-#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "karush/table.h"
+#include "table/table_encoder.h"
 
 namespace karush::cli {
 
@@ -76,27 +75,13 @@ struct Record {
   [[nodiscard]] std::size_t filled() const;
 };
 
-/// The names of the columns that a table is expected to have. `folding` must outlive it.
-class ExpectedNames {
- public:
-  ExpectedNames(const std::vector<std::string>& names, const CharacterMap& folding);
-
-  [[nodiscard]] std::size_t size() const { return folded_.size(); }
-  [[nodiscard]] bool contains(std::string_view name) const;
-
- private:
-  const CharacterMap& folding_;
-  std::set<std::string> folded_;
-};
-
 /// The first `most` records that are not empty, with their cells trimmed.
 std::vector<Record> split_records(const std::vector<std::string>& lines, char separator,
                                   std::size_t most);
 
 /// The tab, semicolon, bar, comma or `usual` mark that gives the most lines one number of cells, or
-/// failing those a space. 0 if none does.
-char find_separator(const std::vector<std::string>& lines, char usual,
-                    const ExpectedNames& expected);
+/// failing those a space. 0 if none does. `expected` has the names that the table should have.
+char find_separator(const std::vector<std::string>& lines, char usual, const Header& expected);
 
 /// `kSpaces` for a space and `kEveryTab` for a tab, where the lines fit that as well. Otherwise the
 /// separator itself.
@@ -104,7 +89,7 @@ char way_to_split(const std::vector<std::string>& lines, char separator);
 
 /// The index of the early record that has the most of the expected names. Among equals, it is the
 /// first that is about as full as the rows, which a title is not.
-std::size_t find_header(std::span<const Record> records, const ExpectedNames& expected);
+std::size_t find_header(std::span<const Record> records, const Header& expected);
 
 /// Whether the header looks like one more of the rows.
 bool looks_like_data(const Record& header, std::span<const Record> rows);

@@ -36,7 +36,7 @@ TableFile::TableFile(std::istream& stream, const std::string& file_name, const T
                      const CharacterMap& folding)
     : lines_(stream, file_name), header_({}, folding, "") {
   read_first_lines();
-  const ExpectedNames names(expected, folding);
+  const Header names(expected, folding, "");
   TableFormat format = given;
   if (format.separator == 0)
     format.separator = find_separator(first_lines_, usual.separator, names);

@@ -1,7 +1,6 @@
 #include "table/text_table.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <unordered_map>
@@ -11,55 +10,6 @@
 
 namespace karush::cli {
 namespace {
-
-bool all_whole(std::span<const double> numbers) {
-  return std::ranges::all_of(numbers, [](double x) { return x == std::floor(x); });
-}
-
-bool is_named_as_key(const std::string& column) {
-  // What pandas' reset_index and R call row names once they are a column.
-  constexpr std::array<std::string_view, 5> kRowNames{"index", "level_0", "row.names", "rowname",
-                                                      "rowid"};
-  const std::string lower = lower_case(column);
-  const std::string last_word = lower.substr(lower.find_last_of(" _.-") + 1);
-  return last_word == "id" || last_word == "key" || column.ends_with("Id") ||
-         std::ranges::count(kRowNames, lower) > 0;
-}
-
-/// Merges the texts that have one `category_key`, and those that are missing unless they are among
-/// `options.not_missing`.
-Categories find_categories(const DistinctTexts& distinct, const CharacterMap& folding,
-                           const TableOptions& options) {
-  const std::vector<std::string_view>& texts = distinct.texts;
-  std::map<std::string, std::vector<Index>> by_key;
-  for (Index t = 0; t < texts.size(); ++t) {
-    const bool missing = is_missing(texts[t]) && !is_among(texts[t], options.not_missing);
-    by_key[missing ? "" : category_key(texts[t], folding, options.match_case)].push_back(t);
-  }
-  Categories found;
-  std::vector<double> category_of(texts.size());
-  for (auto& [key, spellings] : by_key) {
-    std::ranges::sort(spellings, [&](Index a, Index b) {
-      return std::pair(distinct.counts[b], texts[a]) < std::pair(distinct.counts[a], texts[b]);
-    });
-    for (const Index t : spellings) category_of[t] = static_cast<double>(found.names.size());
-    found.names.emplace_back(key.empty() ? "" : texts[spellings[0]]);
-    if (spellings.size() > 1 && found.merged.empty() && !key.empty() && !parse_finite(key)) {
-      found.merged = {found.names.back(), std::string(texts[spellings[1]])};
-    }
-  }
-  found.indices.reserve(distinct.indices.size());
-  for (const Index t : distinct.indices) found.indices.push_back(category_of[t]);
-  return found;
-}
-
-/// Whether the categories are many, and mostly start like numbers.
-bool are_quantities(const std::vector<std::string>& names) {
-  const std::size_t numeric = std::ranges::count_if(names, [](const std::string& name) {
-    return name.find_first_of("0123456789") <= name.starts_with('-');
-  });
-  return names.size() > 20 && 2 * numeric > names.size();
-}
 
 /// Whether more than half of a sample of the filled cells are dates or times.
 bool are_mostly_times(std::span<const std::string_view> cells) {
@@ -100,65 +50,20 @@ bool is_among(std::string_view content, const std::vector<std::string>& words) {
   return !words.empty() && std::ranges::count(words, lower_case(content), lower_case) > 0;
 }
 
-bool are_only_words(std::span<const std::string_view> cells) {
-  const auto may_be_value = [](std::string_view cell) {
-    return std::ranges::any_of(cell, [](char c) { return (c >= '0' && c <= '9') || c == '-'; });
-  };
-  return std::ranges::none_of(cells, may_be_value) && !std::ranges::all_of(cells, is_gap);
-}
-
-bool is_generated_name(std::string_view column) {
-  return column.starts_with("Unnamed: ") ||
-         (column.starts_with("...") && parse_integer(column.substr(3)));
-}
-
-bool are_codes(std::span<const std::string_view> cells, std::span<const double> numbers,
-               const std::string& column) {
-  std::size_t length = 0;
-  bool is_padded = false;
-  bool has_one_length = true;
-  for (std::size_t i = 0; i < cells.size(); ++i) {
-    if (std::isnan(numbers[i])) continue;
-    if (numbers[i] != std::floor(numbers[i])) return false;
-    is_padded = is_padded || (cells[i].starts_with('0') && is_numeric_code(cells[i]));
-    has_one_length = has_one_length && (length == 0 || length == cells[i].size());
-    length = cells[i].size();
-  }
-  return (is_padded && has_one_length) || is_named_as_key(column);
-}
-
-bool are_class_labels(std::span<const double> numbers) {
-  std::map<double, std::size_t> counts;
-  for (const double number : numbers) {
-    ++counts[number];
-    if (counts.size() > 100) return false;
-  }
-  if (counts.size() <= 2) return true;
-  if (!all_whole(numbers) || 2 * counts.size() > numbers.size()) return false;
-  if (counts.size() <= 10) return true;
-  // Many classes are numbered from 0 or 1, as ages are not. A count or a rating has rare values at
-  // its ends.
-  const double first = counts.begin()->first;
-  const bool are_numbered = (first == 0 || first == 1) &&
-                            counts.rbegin()->first - first < static_cast<double>(counts.size());
-  const std::size_t rarest =
-      std::ranges::min_element(counts, {}, [](const auto& count) { return count.second; })->second;
-  return are_numbered && rarest >= 5 && 2 * rarest * counts.size() >= numbers.size();
-}
-
 void TextTable::add_row(std::span<const std::string_view> cells, std::size_t line) {
-  require(rows() < kMaxRows, "{} has more than {} rows", name_, kMaxRows);
-  for (std::size_t j = 0; j < columns_.size(); ++j) {
+  require(lines.size() < kMaxRows, "{} has more than {} rows", file.name(), kMaxRows);
+  kept.push_back(static_cast<Index>(lines.size()));
+  for (std::size_t j = 0; j < columns.size(); ++j) {
     const std::string_view cell = trimmed(cells[j]);
-    columns_[j].text += cell;
-    columns_[j].sizes.push_back(static_cast<std::uint32_t>(cell.size()));
+    columns[j].text += cell;
+    columns[j].sizes.push_back(static_cast<std::uint32_t>(cell.size()));
   }
-  lines_.push_back(line);
+  lines.push_back(line);
 }
 
 std::vector<std::string_view> TextTable::cells(std::size_t column,
                                                std::span<const Index> rows) const {
-  const auto& [content, sizes] = columns_[column];
+  const auto& [content, sizes] = columns[column];
   std::vector<std::string_view> found(rows.size());
   const char* start = content.data();
   for (std::size_t row = 0, i = 0; i < rows.size(); start += sizes[row++]) {
@@ -167,27 +72,24 @@ std::vector<std::string_view> TextTable::cells(std::size_t column,
   return found;
 }
 
-TextColumn::TextColumn(const TextTable& table, std::size_t index, std::span<const Index> rows,
-                       const TableDescription& description, CellReader& reader,
+TextColumn::TextColumn(const TextTable& table, std::size_t index, CellReader& reader,
                        std::vector<std::string>& warnings)
     : table_(table),
       index_(index),
-      rows_(rows),
-      description_(description),
       reader_(reader),
       warnings_(warnings),
-      cells_(table.cells(index, rows)) {}
+      cells_(table.cells(index, table.kept)) {}
 
 std::string TextColumn::quoted_name() const {
   return name().empty() ? text("{}", index_ + 1) : in_quotes(name());
 }
 
 std::string TextColumn::location(std::size_t cell) const {
-  return text("{}, line {}", table_.name(), table_.line(rows_[cell]));
+  return text("{}, line {}", table_.file.name(), table_.lines[table_.kept[cell]]);
 }
 
 void TextColumn::warn(std::string_view message) {
-  warnings_.push_back(text("{}: {}", table_.name(), message));
+  warnings_.push_back(text("{}: {}", table_.file.name(), message));
 }
 
 ColumnValues TextColumn::read_values(bool as_times) {
@@ -223,7 +125,7 @@ bool TextColumn::counts_rows(const ColumnValues& read) const {
   const auto are_no_counts = [](double a, double b) { return a == b || a > std::floor(a); };
   if (std::ranges::adjacent_find(read.values, are_no_counts) != read.values.end()) return false;
   std::vector<double> sorted;
-  for (const std::string_view cell : table_.cells(index_, all_indices(table_.rows()))) {
+  for (const std::string_view cell : table_.cells(index_, all_indices(table_.lines.size()))) {
     if (const std::optional<double> number = parse_finite(cell)) sorted.push_back(*number);
   }
   std::ranges::sort(sorted);
@@ -294,19 +196,44 @@ void TextColumn::refuse_stray_words(const ColumnValues& read, bool allow_none,
          in_quotes(cells_[read.first_word]), remedy);
 }
 
+/// Merges the texts that have one `category_key`, and those that are missing unless they are among
+/// `TableOptions::not_missing`.
 Categories TextColumn::read_categories(const DistinctTexts& distinct) {
-  const TableOptions& options = description_.options;
-  Categories found = find_categories(distinct, description_.unicode.folding, options);
-  if (!found.merged.empty()) {
-    warn(text("in column {}, {} and {} count as one, since they look alike{}", quoted_name(),
-              in_quotes(found.merged[0]), in_quotes(found.merged[1]),
-              options.match_case ? "" : "; --match-case tells upper from lower case"));
+  const TableOptions& options = table_.options;
+  const std::vector<std::string_view>& texts = distinct.texts;
+  std::map<std::string, std::vector<Index>> by_key;
+  for (Index t = 0; t < texts.size(); ++t) {
+    const bool missing = is_missing(texts[t]) && !is_among(texts[t], options.not_missing);
+    by_key[missing ? "" : category_key(texts[t], unicode().folding, options.match_case)].push_back(
+        t);
   }
+  Categories found;
+  std::vector<double> category_of(texts.size());
+  bool has_warned = false;
+  for (auto& [key, spellings] : by_key) {
+    std::ranges::sort(spellings, [&](Index a, Index b) {
+      return std::pair(distinct.counts[b], texts[a]) < std::pair(distinct.counts[a], texts[b]);
+    });
+    for (const Index t : spellings) category_of[t] = static_cast<double>(found.names.size());
+    found.names.emplace_back(key.empty() ? "" : texts[spellings[0]]);
+    if (spellings.size() == 1 || has_warned || key.empty() || parse_finite(key)) continue;
+    warn(text("in column {}, {} and {} count as one, since they look alike{}", quoted_name(),
+              in_quotes(texts[spellings[0]]), in_quotes(texts[spellings[1]]),
+              options.match_case ? "" : "; --match-case tells upper from lower case"));
+    has_warned = true;
+  }
+  found.indices.reserve(distinct.indices.size());
+  for (const Index t : distinct.indices) found.indices.push_back(category_of[t]);
   return found;
 }
 
 void TextColumn::warn_of_quantities(const std::vector<std::string>& names) {
-  if (!are_quantities(names)) return;
+  const auto starts_like_a_number = [](const std::string& name) {
+    return name.find_first_of("0123456789") <= name.starts_with('-');
+  };
+  if (names.size() <= 20 ||
+      2 * std::ranges::count_if(names, starts_like_a_number) <= std::ssize(names))
+    return;
   warn(
       text("column {} is taken as {} categories, such as {}; if they are quantities, remove "
            "their unit, and use one decimal mark",

@@ -5,16 +5,14 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "base/numbers.h"
 #include "table/cell_reader.h"
+#include "table/table_file.h"
 #include "table/table_options.h"
 
 namespace karush::cli {
-
-// What one column's cells say about its type.
 
 /// A column's different texts, in the order of their first use.
 struct DistinctTexts {
@@ -32,8 +30,6 @@ struct Categories {
   std::vector<std::string> names;
   /// Each row's index in `names`.
   std::vector<double> indices;
-  /// Empty, or two spellings that were taken as one.
-  std::vector<std::string> merged;
 };
 
 /// Up to about a thousand cells that are no gaps, evenly spaced.
@@ -42,51 +38,27 @@ std::vector<std::string_view> sample_filled_cells(std::span<const std::string_vi
 /// Whether the cell is one of the words, in any letter case.
 bool is_among(std::string_view content, const std::vector<std::string>& words);
 
-/// A quick test: no cell has a digit or a hyphen, and some cell is no gap.
-bool are_only_words(std::span<const std::string_view> cells);
-
-/// Whether the name is one that pandas or readr gives to a column that had none.
-bool is_generated_name(std::string_view column);
-
-/// Whether the cells' numbers name things, and measure nothing: they are whole, and either padded
-/// with zeros to one length or in a column that is named as a key.
-bool are_codes(std::span<const std::string_view> cells, std::span<const double> numbers,
-               const std::string& column);
-
-/// Whether the numbers look like a few classes, and not like a quantity. Requires no NaN.
-bool are_class_labels(std::span<const double> numbers);
-
-/// A table's cells as text, by column. They are kept as written, because a column's type is known
-/// only once all its cells are.
-class TextTable {
- public:
-  /// `name` is the file's, for messages.
-  TextTable(std::string name, std::size_t columns) : name_(std::move(name)), columns_(columns) {}
-
-  /// Requires a cell for each column, of less than 4 GB. The cells are trimmed.
-  void add_row(std::span<const std::string_view> cells, std::size_t line);
-
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] std::size_t rows() const { return lines_.size(); }
-  [[nodiscard]] std::size_t line(std::size_t row) const { return lines_[row]; }
-
-  /// The column's cells in `rows`, which must rise.
-  [[nodiscard]] std::vector<std::string_view> cells(std::size_t column,
-                                                    std::span<const Index> rows) const;
-
-  /// Frees the memory of a column that will not be read again.
-  void release(std::size_t column) { std::exchange(columns_[column], {}); }
-
- private:
+/// A training table's cells as text, by column. They are kept as written, because a column's type
+/// is known only once all its cells are.
+struct TextTable {
   struct Column {
-    /// The cells, one after another.
+    /// The cells, trimmed, one after another.
     std::string text;
     std::vector<std::uint32_t> sizes;
   };
 
-  std::string name_;
-  std::vector<Column> columns_;
-  std::vector<std::size_t> lines_;
+  const TableFile& file;
+  const TableOptions& options;
+  const TableLayout& unicode;
+  std::vector<Column> columns{};
+  std::vector<std::size_t> lines{};
+  /// The rows that are not left out.
+  std::vector<Index> kept{};
+
+  void add_row(std::span<const std::string_view> cells, std::size_t line);
+  /// The column's cells in `rows`, which must rise.
+  [[nodiscard]] std::vector<std::string_view> cells(std::size_t column,
+                                                    std::span<const Index> rows) const;
 };
 
 /// A column's cells, read as numbers or as times.
@@ -104,12 +76,11 @@ struct ColumnValues {
 /// and the line. The arguments must outlive it.
 class TextColumn {
  public:
-  TextColumn(const TextTable& table, std::size_t index, std::span<const Index> rows,
-             const TableDescription& description, CellReader& reader,
+  TextColumn(const TextTable& table, std::size_t index, CellReader& reader,
              std::vector<std::string>& warnings);
 
-  [[nodiscard]] const std::string& name() const { return description_.names[index_]; }
-  [[nodiscard]] const TableLayout& unicode() const { return description_.unicode; }
+  [[nodiscard]] const std::string& name() const { return table_.file.header().names()[index_]; }
+  [[nodiscard]] const TableLayout& unicode() const { return table_.unicode; }
   /// For a message. A column with no name has its number.
   [[nodiscard]] std::string quoted_name() const;
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
@@ -133,7 +104,7 @@ class TextColumn {
 
   /// Warns of spellings that it merges.
   Categories read_categories(const DistinctTexts& distinct);
-  /// Warns if the categories look like numbers with a unit.
+  /// Warns if the categories are many, and mostly look like numbers with a unit.
   void warn_of_quantities(const std::vector<std::string>& names);
 
  private:
@@ -142,8 +113,6 @@ class TextColumn {
 
   const TextTable& table_;
   std::size_t index_;
-  std::span<const Index> rows_;
-  const TableDescription& description_;
   CellReader& reader_;
   std::vector<std::string>& warnings_;
   std::vector<std::string_view> cells_;

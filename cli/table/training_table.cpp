@@ -145,19 +145,19 @@ std::vector<std::string> columns_where(const TableLayout& layout, const auto& te
   return names;
 }
 
-void describe_columns(Report& report, const TableLayout& layout, const Header& header,
-                      const ColumnRoles& roles, bool standardised) {
+void describe_columns(Report& report, const TypedTable& table) {
+  const TableLayout& layout = table.layout;
   report.add_list(
-      "numeric", standardised ? "numbers, standardised" : "numbers",
+      "numeric", table.standardise ? "numbers, standardised" : "numbers",
       columns_where(layout, [](const auto& c) { return c.is_numeric() && !c.is_time; }));
-  report.add_list("times", standardised ? "times, standardised" : "times, in days",
+  report.add_list("times", table.standardise ? "times, standardised" : "times, in days",
                   columns_where(layout, &TableColumn::is_time));
   report.add_list("categorical", "categories",
                   columns_where(layout, [](const auto& c) { return !c.categories.empty(); }));
   report.add_list("text", "text, by its words", columns_where(layout, &TableColumn::is_text));
-  for (const auto& [role, column] :
-       {std::pair("id", roles.id), {"weight", roles.weight}, {"group", roles.group}}) {
-    if (column) report.add(role, header.names()[*column], role, header.names()[*column]);
+  for (const auto& [role, name] :
+       {std::pair("id", layout.id), {"weight", layout.weight}, {"group", table.group}}) {
+    if (!name.empty()) report.add(role, name, role, name);
   }
   report.add_list("dropped", "dropped", layout.dropped);
 }
@@ -207,48 +207,31 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   Input input(arguments.data);
   TableFile file(input, input.name(), options.format, {}, expected, folding);
   for (const std::string& warning : file.warnings()) warn(warning);
-  const Header& header = file.header();
   const TargetKind target = target_kind(arguments);
   require(!options.target.empty() || target == TargetKind::none,
           "{}: say which column to predict, as in --target {}", file.name(),
-          in_quotes(header.names().back()));
-  const ColumnRoles roles = with_context(file.name(), [&] { return ColumnRoles(header, options); });
-
-  TextTable cells(file.name(), header.names().size());
-  while (file.next()) cells.add_row(file.cells(), file.line());
-  const TableDescription description{.names = header.names(),
-                                     .roles = roles,
-                                     .options = options,
-                                     .target = target,
-                                     .unicode = unicode};
+          in_quotes(file.header().names().back()));
   std::vector<std::string> warnings;
-  TypedTable table = infer_types(std::move(cells), file.reader(), description, threads, warnings);
+  TypedTable table = infer_types(file, options, target, unicode, threads, warnings);
   for (const std::string& warning : warnings) warn(warning);
   require(!table.columns.empty(), "{}: no column is left to learn from", file.name());
   warn_of_look_alikes(table, folding, file.name());
 
-  const std::vector<Index> all = all_indices(table.rows());
-  TrainingRows result{.options = arguments.options};
-  if (table.is_regression && target == TargetKind::either)
-    result.options.formulation = Formulation::svr;
-  TableLayout& layout = result.annotations.table;
-  layout =
-      with_context(file.name(), [&] { return learn_layout(table, all, result.options, threads); });
-  result.annotations.class_names = table.class_names;
-  TableRows encoded = encode_rows(table, layout, all);
-  result.rows = std::move(encoded.rows);
-  result.labels = std::move(encoded.labels);
-  result.weights = std::move(encoded.weights);
-  table.layout.sample = layout.sample = sample_training_rows(result.dataset());
+  SvmOptions chosen = arguments.options;
+  if (table.is_regression && target == TargetKind::either) chosen.formulation = Formulation::svr;
+  TableLayout layout = with_context(
+      file.name(), [&] { return learn_layout(table, all_indices(table.rows()), chosen, threads); });
+  LabelledRows encoded = encode_rows(table, layout);
+  table.layout.sample = layout.sample = sample_training_rows(encoded.dataset());
 
   if (file.header_line() > 1) report.add_line("header", text("line {}", file.header_line()));
   if (file.reader().format().decimal == ',') report.add_line("decimal mark", "comma");
   describe_task(report, table, arguments.formulation_given);
-  describe_columns(report, layout, header, roles, options.standardise);
+  describe_columns(report, table);
   describe_scaling(report, table, layout);
   describe_empty_cells(report, table, layout);
-  result.table = std::move(table);
-  return result;
+  Annotations annotations{.class_names = table.class_names, .table = std::move(layout)};
+  return {std::move(encoded), chosen, std::move(annotations), std::move(table)};
 }
 
 }  // namespace karush::cli

@@ -96,18 +96,17 @@ TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows,
   return layout;
 }
 
-TableRows encode_rows(const TypedTable& table, const TableLayout& layout,
-                      std::span<const Index> rows) {
+LabelledRows encode_rows(const TypedTable& table, const TableLayout& layout) {
   const std::vector<std::size_t> starts = feature_starts(layout);
   const std::size_t width = layout.columns.size();
   std::vector<std::vector<Index>> positions(width);
   for (std::size_t j = 0; j < width; ++j)
     positions[j] = positions_among(layout.columns[j].terms, table.texts[j]);
-  TableRows encoded;
+  LabelledRows encoded{.weights = table.weights};
   encoded.rows.columns = starts.back();
-  encoded.rows.indices.reserve(rows.size() * width);
-  encoded.rows.values.reserve(rows.size() * width);
-  for (const Index i : rows) {
+  encoded.rows.indices.reserve(table.rows() * width);
+  encoded.rows.values.reserve(table.rows() * width);
+  for (std::size_t i = 0; i < table.rows(); ++i) {
     for (std::size_t j = 0; j < width; ++j) {
       const TableColumn& column = layout.columns[j];
       if (column.is_text) {
@@ -123,7 +122,6 @@ TableRows encode_rows(const TypedTable& table, const TableLayout& layout,
     }
     encoded.rows.offsets.push_back(std::ssize(encoded.rows.values));
     encoded.labels.push_back(layout.target.encode(table.targets[i]));
-    if (!table.weights.empty()) encoded.weights.push_back(table.weights[i]);
   }
   return encoded;
 }

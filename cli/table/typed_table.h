@@ -43,14 +43,16 @@ struct TypedTable {
   /// Empty, or one for each row. Groups count from 0.
   std::vector<double> weights{};
   std::vector<Index> groups{};
+  /// The name of the groups' column, if there is one.
+  std::string group{};
   bool is_regression = false;
   bool standardise = true;
 
   [[nodiscard]] std::size_t rows() const { return targets.size(); }
 };
 
-/// Some of a table's rows, as the solvers take them.
-struct TableRows {
+/// A `Dataset` that owns its parts.
+struct LabelledRows {
   SparseMatrix rows{};
   std::vector<double> labels{};
   std::vector<double> weights{};
@@ -67,7 +69,6 @@ TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows,
                          const SvmOptions& options, int threads = 1);
 
 /// Requires a layout that was learnt from this table.
-TableRows encode_rows(const TypedTable& table, const TableLayout& layout,
-                      std::span<const Index> rows);
+LabelledRows encode_rows(const TypedTable& table, const TableLayout& layout);
 
 }  // namespace karush::cli

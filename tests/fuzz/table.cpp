@@ -21,26 +21,18 @@ TypedTable read_to_train(TableFile& file, TableOptions options, const TableLayou
   if (header.find("g")) options.group = "g";
   if (header.find("c")) options.categorical = {"c"};
   if (header.find("t")) options.text = {"t"};
-  const ColumnRoles roles(header, options);
-  TextTable cells(file.name(), header.names().size());
-  while (file.next()) cells.add_row(file.cells(), file.line());
-  const TableDescription description{.names = header.names(),
-                                     .roles = roles,
-                                     .options = options,
-                                     .target = TargetKind::either,
-                                     .unicode = unicode};
   std::vector<std::string> warnings;
-  return infer_types(std::move(cells), file.reader(), description, 1, warnings);
+  return infer_types(file, options, TargetKind::either, unicode, 1, warnings);
 }
 
 /// The rows that have a target.
-TableRows read_to_predict(TableFile& file, const Annotations& annotations) {
+LabelledRows read_to_predict(TableFile& file, const Annotations& annotations) {
   const TableLayout& layout = annotations.table;
   const std::vector<std::size_t> columns = find_columns(layout, file.header());
   const std::size_t target = file.header().at(layout.target.name, "for the target");
   const LabelCoder coder(annotations);
   TableEncoder encoder(layout);
-  TableRows encoded;
+  LabelledRows encoded;
   while (file.next()) {
     const double label = coder.code(file.cells()[target], file.reader());
     if (std::isnan(label)) continue;
@@ -68,7 +60,7 @@ void parse(const std::string& bytes) {
   const std::vector<Index> all = all_indices(table.rows());
   const Annotations annotations{.class_names = table.class_names,
                                 .table = learn_layout(table, all, {})};
-  const TableRows trained = encode_rows(table, annotations.table, all);
+  const LabelledRows trained = encode_rows(table, annotations.table);
 
   const TableLayout& layout = annotations.table;
   std::vector<std::string> names(layout.columns.size());
@@ -77,7 +69,7 @@ void parse(const std::string& bytes) {
   TableFile second(copy, "input", {}, layout.format, names, layout.folding);
   // Training looks for the target's name, and prediction for the features'.
   if (second.header_line() != file.header_line()) return;
-  const TableRows again = read_back([&] { return read_to_predict(second, annotations); });
+  const LabelledRows again = read_back([&] { return read_to_predict(second, annotations); });
   expect(again.labels == trained.labels);
   expect(again.rows.offsets == trained.rows.offsets && again.rows.indices == trained.rows.indices &&
          again.rows.values == trained.rows.values);
