@@ -101,6 +101,7 @@ Report summarise(const MpsProblem& problem, const QpSolution& solution) {
 
 ExitCode run(const SolveArguments& arguments, const CommonArguments& common) {
   require_different_files(arguments.problem, arguments.output);
+  require_no_model_at(arguments.output);
   Input input(arguments.problem);
   const MpsProblem problem = read_mps(input, input.name());
   for (const std::string& warning : problem.warnings) warn(warning);

@@ -191,3 +191,11 @@ def test_the_answer_as_csv(karush_command):
     karush_command("solve", "-", "ray.csv", input="ROWS\n N c\nCOLUMNS\n x c -2\nENDATA", code=3)
     last = list(csv.DictReader(Path("ray.csv").read_text().splitlines()))[-1]
     assert (float(last["ray"]), last["status"]) == (pytest.approx(0.5), "unbounded")
+
+
+def test_an_answer_replaces_no_model(karush_command, data):
+    karush_command("train", data / "clean.svm", "model")
+    saved = Path("model").read_bytes()
+    Path("plan.mps").write_text(LP)
+    assert "is a model" in karush_command("solve", "plan.mps", "model", code=2).stderr
+    assert Path("model").read_bytes() == saved
