@@ -198,35 +198,39 @@ void add_training_options(CLI::App& command, TrainArguments& arguments) {
   });
 }
 
-/// Adds a command that runs on its own arguments, which it returns for the caller to describe.
-template <class Arguments>
-std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, const char* help,
-                                             const char* examples, CommonArguments& common,
-                                             ExitCode& code) {
-  CLI::App& command = *app.add_subcommand(name, help);
-  command.footer(text("Examples:{}", examples));
-  const auto arguments = std::make_shared<Arguments>();
-  command.final_callback([arguments, &common, &code] { code = run(*arguments, common); });
-  command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
-  command.add_flag("--json", common.json, "Print the summary as JSON");
-  command.add_flag("-q,--quiet", common.quiet, "Print no summary and no progress");
-  return {command, *arguments};
-}
+/// The grammar, and what the command that was run leaves behind.
+struct CommandLine {
+  CLI::App app{"Support vector machines, solved fast and proved optimal.", "karush"};
+  CommonArguments common;
+  ExitCode code = ExitCode::success;
 
-void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& code) {
+  /// Adds a command that runs on its own arguments, which it returns for the caller to describe.
+  template <class Arguments>
+  std::pair<CLI::App&, Arguments&> add(const char* name, const char* help, const char* examples) {
+    CLI::App& command = *app.add_subcommand(name, help);
+    command.footer(text("Examples:{}", examples));
+    const auto arguments = std::make_shared<Arguments>();
+    command.final_callback([this, arguments] { code = run(*arguments, common); });
+    command.add_option("-j,--threads", common.threads, "Threads to use [all cores]");
+    command.add_flag("--json", common.json, "Print the summary as JSON");
+    command.add_flag("-q,--quiet", common.quiet, "Print no summary and no progress");
+    return {command, *arguments};
+  }
+};
+
+void add_training_commands(CommandLine& line) {
   {
     auto [command, arguments] =
-        add_command<TrainArguments>(app, "train", "Train a model, and certify it", R"(
+        line.add<TrainArguments>("train", "Train a model, and certify it", R"(
   karush train housing.csv model.karush --target price --drop address
   karush train --cost 32 --gamma 0.01 train.svm model.karush
   karush train --folds 5 patients.csv model.karush --target diagnosis
   karush train --hard-margin --kernel linear train.svm model.karush
-  karush train --resume train.svm model.karush)",
-                                    common, code);
-    add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
+  karush train --resume train.svm model.karush)");
+    add_data_and_model(command, arguments, line.common, "The model file to write", prepare_output);
     add_start_options(command, arguments);
     add_training_options(command, arguments);
-    add_time_limit(command, common);
+    add_time_limit(command, line.common);
     add_cost_options(command, arguments.options);
     add_linear_options(command, arguments);
     command
@@ -236,15 +240,14 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
     add_table_options(command, arguments.table);
   }
   {
-    auto [command, arguments] = add_command<TrainArguments>(
-        app, "tune", "Find the best model by cross-validation, and train it", R"(
+    auto [command, arguments] = line.add<TrainArguments>(
+        "tune", "Find the best model by cross-validation, and train it", R"(
   karush tune patients.csv model.karush --target diagnosis --report report.html
   karush tune customers.csv model.karush --target left --group customer --metric auc
-  karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)",
-        common, code);
-    add_data_and_model(command, arguments, common, "The model file to write", prepare_output);
+  karush tune --costs 1,10,100 --gammas 0.01,0.1 train.svm model.karush)");
+    add_data_and_model(command, arguments, line.common, "The model file to write", prepare_output);
     add_training_options(command, arguments);
-    add_time_limit(command, common);
+    add_time_limit(command, line.common);
     Grid& grid = arguments.grid.emplace(Grid{.adaptive = true});
     command
         .add_option("--report", arguments.report,
@@ -265,15 +268,13 @@ void add_training_commands(CLI::App& app, CommonArguments& common, ExitCode& cod
   }
 }
 
-void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) {
+void add_model_commands(CommandLine& line) {
   constexpr const char* kModelHelp = "A model file, karush's or LIBSVM's";
   {
-    auto [command, arguments] =
-        add_command<PredictArguments>(app, "predict", "Predict, one line a row", R"(
+    auto [command, arguments] = line.add<PredictArguments>("predict", "Predict, one line a row", R"(
   karush predict new-houses.csv model.karush prices.csv
-  cat test.svm | karush predict --probabilities - model.karush)",
-                                      common, code);
-    add_data_and_model(command, arguments, common, kModelHelp);
+  cat test.svm | karush predict --probabilities - model.karush)");
+    add_data_and_model(command, arguments, line.common, kModelHelp);
     command.add_option("OUTPUT", arguments.output, "The file to write [stdout]")
         ->each(prepare_output);
     CLI::Option* values = command.add_flag("--decision-values", arguments.decision_values,
@@ -298,11 +299,10 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
            "The column to copy to the predictions; '' for none [the model's]");
   }
   {
-    auto [command, arguments] = add_command<ReportArguments>(
-        app, "report", "Write a page that shows how good a model is", R"(
-  karush report held-out.csv model.karush report.html)",
-        common, code);
-    add_data_and_model(command, arguments, common, kModelHelp);
+    auto [command, arguments] =
+        line.add<ReportArguments>("report", "Write a page that shows how good a model is", R"(
+  karush report held-out.csv model.karush report.html)");
+    add_data_and_model(command, arguments, line.common, kModelHelp);
     command.add_option("OUTPUT", arguments.output, "The HTML file to write")
         ->required()
         ->each(prepare_output);
@@ -313,19 +313,17 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
     add_id(command, arguments.table, "The column that names those rows; '' for none [the model's]");
   }
   {
-    auto [command, arguments] = add_command<VerifyArguments>(
-        app, "verify", "Recompute a model's certificate from its training data", R"(
-  karush verify housing.csv model.karush)",
-        common, code);
-    add_data_and_model(command, arguments, common, "A model file");
+    auto [command, arguments] = line.add<VerifyArguments>(
+        "verify", "Recompute a model's certificate from its training data", R"(
+  karush verify housing.csv model.karush)");
+    add_data_and_model(command, arguments, line.common, "A model file");
     add_table_format(command, arguments.table);
   }
   {
-    auto [command, arguments] = add_command<ExplainArguments>(
-        app, "explain", "Show a model's margin, weights and conditions, and the doubtful rows", R"(
+    auto [command, arguments] = line.add<ExplainArguments>(
+        "explain", "Show a model's margin, weights and conditions, and the doubtful rows", R"(
   karush explain model.karush
-  karush explain model.karush patients.csv --top 20)",
-        common, code);
+  karush explain model.karush patients.csv --top 20)");
     command.add_option("MODEL", arguments.model, kModelHelp)->required();
     command.add_option_function<std::string>(
         "DATA",
@@ -338,22 +336,20 @@ void add_model_commands(CLI::App& app, CommonArguments& common, ExitCode& code) 
     add_table_format(command, arguments.table);
   }
   {
-    auto [command, arguments] = add_command<ConvertArguments>(
-        app, "convert", "Turn a karush model into a LIBSVM model, or back", R"(
-  karush convert model.karush libsvm.model)",
-        common, code);
+    auto [command, arguments] = line.add<ConvertArguments>(
+        "convert", "Turn a karush model into a LIBSVM model, or back", R"(
+  karush convert model.karush libsvm.model)");
     command.add_option("INPUT", arguments.input, kModelHelp)->required();
     command.add_option("OUTPUT", arguments.output, "The file to write, in the other format")
         ->required();
   }
 }
 
-void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
-  auto [command, arguments] = add_command<SolveArguments>(
-      app, "solve", "Solve an LP or a convex QP, with its multipliers", R"(
+void add_solve_command(CommandLine& line) {
+  auto [command, arguments] =
+      line.add<SolveArguments>("solve", "Solve an LP or a convex QP, with its multipliers", R"(
   karush solve problem.mps
-  karush solve --json problem.qps.xz solution.json)",
-      common, code);
+  karush solve --json problem.qps.xz solution.json)");
   command.add_option("FILE", arguments.problem, "MPS or QPS, plain or compressed; - for stdin")
       ->required();
   command.add_option("OUTPUT", arguments.output, "The file for the answer; CSV if .csv [stdout]")
@@ -361,7 +357,7 @@ void add_solve_command(CLI::App& app, CommonArguments& common, ExitCode& code) {
   command.add_option("--tol", arguments.options.tol, "The absolute tolerance [1e-8]");
   command.add_option("--rtol", arguments.options.rtol, "The relative tolerance [1e-9]");
   command.add_option("--max-iter", arguments.options.max_iter, "The most Newton steps [400]");
-  add_time_limit(command, common);
+  add_time_limit(command, line.common);
 }
 
 /// Lets a list be written as `--drop a b c` if DATA and MODEL come before it. Otherwise nothing
@@ -389,21 +385,20 @@ std::string advice_on_lists(const CLI::App& app) {
 
 ExitCode run_command_line(int argc, char** argv) {
   if (const std::optional<ExitCode> code = run_libsvm_tool({argv, argv + argc})) return *code;
-  CLI::App app("Support vector machines, solved fast and proved optimal.", "karush");
+  CommandLine line;
+  CLI::App& app = line.app;
   app.set_version_flag("--version", text("karush {}", version()));
   app.footer(kFooter);
   app.require_subcommand(1);
-  CommonArguments common;
-  ExitCode code = ExitCode::success;
-  add_training_commands(app, common, code);
-  add_model_commands(app, common, code);
-  add_solve_command(app, common, code);
+  add_training_commands(line);
+  add_model_commands(line);
+  add_solve_command(line);
   for (const LibsvmTool& tool : kLibsvmTools) app.add_subcommand(tool.name, tool.summary);
   allow_spaces_in_lists(app, {argv, argv + argc});
   try {
     app.parse(argc, argv);
     flush_output();
-    return code;
+    return line.code;
   } catch (const CLI::ExtrasError& error) {
     app.exit(CLI::ExtrasError(error.what() + advice_on_lists(app), CLI::ExitCodes::ExtrasError));
     return ExitCode::bad_input;
@@ -412,7 +407,7 @@ ExitCode run_command_line(int argc, char** argv) {
       std::cerr << app.help() << '\n';
     return app.exit(error) == 0 ? ExitCode::success : ExitCode::bad_input;
   } catch (const NotSeparableError& error) {
-    if (common.json) print_witness(error);
+    if (line.common.json) print_witness(error);
     return complain(error.what(), ExitCode::no_solution);
   }
 }

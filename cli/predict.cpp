@@ -4,7 +4,6 @@
 #include <iostream>
 #include <memory>
 #include <optional>
-#include <ostream>
 #include <span>
 #include <sstream>
 #include <string>
@@ -20,6 +19,7 @@
 #include "scoreboard.h"
 #include "svm/formulations/formulation.h"
 #include "table/records.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
 namespace {
@@ -69,8 +69,9 @@ std::vector<std::string> headings_of_numbers(const Model& model,
 class PredictionLines {
  public:
   PredictionLines(const Model& model, const PredictArguments& arguments, const RowSource& source,
-                  const std::vector<std::string>& reason_headings)
-      : model_(model), reasons_(reason_headings.size() / 2), as_table_(source.is_table()) {
+                  const std::optional<Reasons>& reasons)
+      : model_(model), as_table_(source.is_table()) {
+    if (reasons) reason_headings_ = reasons->headings();
     if (names_a_file(arguments.output)) file_.emplace(utf8_path(arguments.output));
     on_terminal_ = standard_output_is_terminal() &&
                    (!file_ || is_standard_output(utf8_path(arguments.output)));
@@ -81,7 +82,7 @@ class PredictionLines {
     add_cell(model.targets() > 1 ? "target 1" : target.empty() ? "prediction" : target);
     for (std::size_t t = 2; t <= model.targets(); ++t) add_cell(text("target {}", t));
     for (const std::string& heading : headings_of_numbers(model, arguments)) add_cell(heading);
-    for (const std::string& heading : reason_headings) add_cell(heading);
+    for (const std::string& heading : reason_headings_) add_cell(heading);
     lines_.back() = '\n';
   }
 
@@ -118,18 +119,19 @@ class PredictionLines {
     }
     for (const double value : rows.of_row(rows.numbers, i))
       lines_ += text("{}{}", value, separator_);
-    if (reasons_ > 0) {
+    if (!rows.reasons.empty()) {
       for (const auto& [column, share] : rows.reasons[i]) {
         add_cell(column);
         lines_ += text("{:.6g}{}", share, separator_);
       }
-      if (as_table_) lines_.append(2 * (reasons_ - rows.reasons[i].size()), separator_);
+      if (as_table_)
+        lines_.append(reason_headings_.size() - 2 * rows.reasons[i].size(), separator_);
     }
     lines_.back() = '\n';
   }
 
   const Model& model_;
-  std::size_t reasons_;
+  std::vector<std::string> reason_headings_;
   bool as_table_;
   bool on_terminal_ = false;
   char separator_ = ' ';
@@ -176,15 +178,18 @@ class SpooledArray {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
 };
 
-/// Gathers the predictions as arrays of the JSON summary.
+/// Gathers the predictions as arrays of the JSON summary. The model must outlive it.
 class PredictionArrays {
  public:
-  void add(const Model& model, const PredictedRows& rows) {
+  PredictionArrays(const Model& model, const PredictArguments& arguments)
+      : model_(model), are_probabilities_(arguments.probabilities) {}
+
+  void add(const PredictedRows& rows) {
     Json labels;
     Json numbers;
     for (std::size_t i = 0; i < rows.count; ++i) {
-      labels.push_back(model.targets() == 1 ? label_json(model, rows.predictions[i])
-                                            : Json(rows.of_row(rows.predictions, i)));
+      labels.push_back(model_.targets() == 1 ? label_json(model_, rows.predictions[i])
+                                             : Json(rows.of_row(rows.predictions, i)));
       if (!rows.numbers.empty()) numbers.push_back(rows.of_row(rows.numbers, i));
     }
     ids_.extend(rows.ids);
@@ -193,7 +198,8 @@ class PredictionArrays {
     reasons_.extend(rows.reasons);
   }
 
-  void finish(const Report& report, const CommonArguments& common, const char* key_of_numbers) {
+  void finish(Report& report, const CommonArguments& common) {
+    report.add("classes", classes_json(model_));
     std::ostringstream summary;
     report.print(summary, common);
     // The arrays go in before the summary's closing brace.
@@ -201,64 +207,61 @@ class PredictionArrays {
     std::cout << json.substr(0, json.rfind("\n}"));
     ids_.print("ids");
     predictions_.print("predictions");
-    numbers_.print(key_of_numbers);
+    numbers_.print(are_probabilities_ ? "probabilities" : "decision_values");
     reasons_.print("reasons");
     std::cout << "\n}\n";
   }
 
  private:
+  const Model& model_;
+  bool are_probabilities_;
   SpooledArray ids_;
   SpooledArray predictions_;
   SpooledArray numbers_;
   SpooledArray reasons_;
 };
 
-/// Predicts one of two classes wherever its probability is at least a given one.
-class Threshold {
- public:
-  Threshold(const Model& model, const PredictArguments& arguments)
-      : model_(model), positive_(model.annotations().positive_class.value_or(1)) {
-    const std::string_view setting = arguments.threshold;
-    const std::vector<double>& classes = model.classes();
-    require(classes.size() == 2, "--threshold needs a model of two classes, and {} has {}",
-            arguments.model, classes.empty() ? "none" : text("{}", classes.size()));
-    require(model.options().probability,
-            "--threshold is a probability, and {} has none; train it with --probability",
-            arguments.model);
-    const std::size_t equals = setting.rfind('=');
-    least_ = parse_finite(setting.substr(equals + 1)).value_or(-1);
-    require(least_ >= 0 && least_ <= 1,
-            "--threshold takes P or LABEL=P, with P from 0 to 1, not {}", in_quotes(setting));
-    if (equals == std::string_view::npos) return;
-    const double label = LabelCoder(model.annotations(), classes).code(setting.substr(0, equals));
-    positive_ = std::ranges::find(classes, label) - classes.begin();
-    require(positive_ < 2, "--threshold {} names no class; the classes are {} and {}",
-            in_quotes(setting), name(0), name(1));
-  }
+/// Predicts one of two classes wherever its probability is at least `least`.
+struct Threshold {
+  std::size_t positive;
+  double least;
 
-  void apply(Predictions& predictions) const {
+  void apply(const Model& model, Predictions& predictions) const {
     for (std::size_t i = 0; i < predictions.labels.size(); ++i) {
-      const bool reached = predictions.probabilities[2 * i + positive_] >= least_;
-      predictions.labels[i] = model_.classes()[reached ? positive_ : 1 - positive_];
+      const bool reached = predictions.probabilities[2 * i + positive] >= least;
+      predictions.labels[i] = model.classes()[reached ? positive : 1 - positive];
     }
   }
 
-  void describe(Report& report) const {
+  void describe(const Model& model, Report& report) const {
+    const double label = model.classes()[positive];
     report.add(
-        "threshold",
-        {{"class", label_json(model_, model_.classes()[positive_])}, {"probability", least_}},
-        "threshold", text("{} if its probability is at least {}", name(positive_), least_));
+        "threshold", {{"class", label_json(model, label)}, {"probability", least}}, "threshold",
+        text("{} if its probability is at least {}", in_quotes(label_text(model, label)), least));
   }
-
- private:
-  [[nodiscard]] std::string name(std::size_t c) const {
-    return in_quotes(label_text(model_, model_.classes()[c]));
-  }
-
-  const Model& model_;
-  std::size_t positive_;
-  double least_ = 0;
 };
+
+Threshold parse_threshold(const Model& model, const PredictArguments& arguments) {
+  const std::string_view setting = arguments.threshold;
+  const std::vector<double>& classes = model.classes();
+  require(classes.size() == 2, "--threshold needs a model of two classes, and {} has {}",
+          arguments.model, classes.empty() ? "none" : text("{}", classes.size()));
+  require(model.options().probability,
+          "--threshold is a probability, and {} has none; train it with --probability",
+          arguments.model);
+  const std::size_t equals = setting.rfind('=');
+  const double least = parse_finite(setting.substr(equals + 1)).value_or(-1);
+  require(least >= 0 && least <= 1, "--threshold takes P or LABEL=P, with P from 0 to 1, not {}",
+          in_quotes(setting));
+  if (equals == std::string_view::npos)
+    return {model.annotations().positive_class.value_or(1), least};
+  const double label = LabelCoder(model.annotations(), classes).code(setting.substr(0, equals));
+  const std::size_t positive = std::ranges::find(classes, label) - classes.begin();
+  require(positive < 2, "--threshold {} names no class; the classes are {} and {}",
+          in_quotes(setting), in_quotes(label_text(model, classes[0])),
+          in_quotes(label_text(model, classes[1])));
+  return {positive, least};
+}
 
 }  // namespace
 
@@ -274,7 +277,7 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   require(!arguments.decision_values || !is_regressor(model.options()),
           "{} is a regression, whose predictions are its decision values", arguments.model);
   std::optional<Threshold> threshold;
-  if (!arguments.threshold.empty()) threshold.emplace(model, arguments);
+  if (!arguments.threshold.empty()) threshold = parse_threshold(model, arguments);
   const Certificate certificate = model.certificate();
   // A model from LIBSVM or scikit-learn was never checked.
   const bool foreign = !certificate.checked && certificate.status == Status::not_optimal;
@@ -290,35 +293,29 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
   if (arguments.reasons > 0) reasons.emplace(model, arguments);
   std::optional<PredictionLines> lines;
   if (!common.json || names_a_file(arguments.output))
-    lines.emplace(model, arguments, *source,
-                  reasons ? reasons->headings() : std::vector<std::string>{});
-  PredictionArrays arrays;
+    lines.emplace(model, arguments, *source, reasons);
+  PredictionArrays arrays(model, arguments);
   Scoreboard scores(model);
   std::size_t rows = 0;
   source->for_each_batch(common.control(), [&](const Batch& batch, std::span<const double> values) {
     Predictions predictions = predictions_from(model, values);
-    if (threshold) threshold->apply(predictions);
+    if (threshold) threshold->apply(model, predictions);
     PredictedRows written{batch.labels.size(), batch.ids, predictions.labels};
     if (arguments.decision_values) written.numbers = values;
     if (arguments.probabilities) written.numbers = predictions.probabilities;
     if (reasons)
       written.reasons =
           reasons->of(batch.rows.view(), predictions.labels, ProgressBar(common).control());
-    lines ? lines->add(written) : arrays.add(model, written);
+    lines ? lines->add(written) : arrays.add(written);
     if (model.targets() == 1) scores.add(batch.labels, predictions, batch.weights);
     rows += batch.labels.size();
   });
 
   Report report;
   report.add("rows", rows, "rows", text("{}", rows));
-  if (threshold) threshold->describe(report);
+  if (threshold) threshold->describe(model, report);
   scores.write(report);
-  if (lines) {
-    lines->finish(report, common);
-  } else {
-    report.add("classes", classes_json(model));
-    arrays.finish(report, common, arguments.probabilities ? "probabilities" : "decision_values");
-  }
+  lines ? lines->finish(report, common) : arrays.finish(report, common);
   return ExitCode::success;
 }
 

@@ -9,6 +9,7 @@
 #include "svm/formulations/formulation.h"
 #include "table/table_encoder.h"
 #include "table/table_file.h"
+#include "table/vocabulary.h"
 
 namespace karush::cli {
 namespace {

@@ -13,7 +13,6 @@
 #include "input.h"
 #include "report.h"
 #include "table/typed_table.h"
-#include "table/vocabulary.h"
 
 namespace karush::cli {
 

@@ -32,6 +32,11 @@ std::optional<double> value_of_name(const std::string& name) {
   return value ? value : CellReader({.decimal = ','}).number(name);
 }
 
+Index index_in(const auto& indices, const auto& key) {
+  const auto found = indices.find(key);
+  return found == indices.end() ? kNoIndex : found->second;
+}
+
 }  // namespace
 
 std::string_view take_character(std::string_view& rest) {
@@ -99,25 +104,16 @@ Vocabulary::Vocabulary(const std::vector<std::string>& names, const TableLayout&
   }
 }
 
-Index Vocabulary::find_key(std::string_view content) const {
-  const auto found = by_key_.find(category_key(content, *folding_, match_case_));
-  return found == by_key_.end() ? kNoIndex : found->second;
-}
-
-Index Vocabulary::find_value(double number) const {
-  const auto found = by_value_.find(number);
-  return found == by_value_.end() ? kNoIndex : found->second;
-}
-
 Index Vocabulary::find(std::string_view content, CellReader& reader) const {
-  const Index index = find_key(content);
+  const Index index = index_in(by_key_, category_key(content, *folding_, match_case_));
   if (index != kNoIndex || by_value_.empty()) return index;
-  return find_value(reader.number(content).value_or(kNaN));
+  return index_in(by_value_, reader.number(content).value_or(kNaN));
 }
 
 Index Vocabulary::find(double number) const {
-  const Index index = find_value(number);
-  return index != kNoIndex ? index : find_key(text("{}", number));
+  const Index index = index_in(by_value_, number);
+  if (index != kNoIndex) return index;
+  return index_in(by_key_, category_key(text("{}", number), *folding_, match_case_));
 }
 
 LabelCoder::LabelCoder(const Annotations& annotations, std::vector<double> classes)

@@ -45,9 +45,6 @@ class Vocabulary {
   [[nodiscard]] Index find(double number) const;
 
  private:
-  [[nodiscard]] Index find_key(std::string_view content) const;
-  [[nodiscard]] Index find_value(double number) const;
-
   const CharacterMap* folding_;
   bool match_case_;
   std::unordered_map<std::string, Index> by_key_;
