@@ -31,6 +31,7 @@ struct BiasInterval {
   }
 
   [[nodiscard]] double violation(double bias) const {
+    if (std::isnan(bias)) return kInfinity;
     return std::max({0.0, at_least - at_most, at_least - bias, bias - at_most});
   }
 };

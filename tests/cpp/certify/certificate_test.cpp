@@ -1,3 +1,4 @@
+#include "certify/svm_certificate.h"
 #include "support.h"
 
 namespace karush::test {
@@ -119,6 +120,14 @@ TEST(Verify, ConfirmsEveryFormulation) {
       EXPECT_NEAR(again.dual_objective, model.certificate().dual_objective, 1e-7);
     }
   }
+}
+
+TEST(Certificates, RejectABiasThatIsNaN) {
+  const Dual dual{
+      .variables = {{.row = 0, .target = 1, .upper = 1}, {.row = 1, .target = -1, .lower = -1}}};
+  const DualPoint point{.beta = {0.5, -0.5}, .outputs = {1, -1}};
+  EXPECT_EQ(certify(dual, point, {0}, 1e-3, Status::not_optimal).status, Status::optimal);
+  EXPECT_EQ(certify(dual, point, {kNaN}, 1e-3, Status::not_optimal).status, Status::not_optimal);
 }
 
 TEST(Verify, RejectsOtherData) {
