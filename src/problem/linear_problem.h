@@ -38,6 +38,13 @@ struct LinearSummary {
   }
 };
 
+struct LinearPoint {
+  Eigen::VectorXd w;
+  double bias = 0;
+  /// Empty if the rows are in other processes, which then hold it.
+  std::vector<double> beta;
+};
+
 /// Minimise ½‖w‖² + Σ costᵢ · loss(targetᵢ − w·xᵢ − b), where b is free or 0. The loss of an error
 /// e is its excess max(0, |e| − ε), or the square of that. A classifier counts e only if it has
 /// the sign of the target, which is ±1.
@@ -74,6 +81,14 @@ struct LinearProblem {
   /// What the bias of the data's centred rows exceeds that of the original rows by.
   [[nodiscard]] double value_at_centres(const Eigen::VectorXd& w) const {
     return data.centres().dot(w.data());
+  }
+
+  /// targetᵢ − w·xᵢ − b, for a bias that is that of the centred rows.
+  [[nodiscard]] std::vector<double> errors_at(const LinearPoint& point, ThreadPool& pool) const {
+    std::vector<double> errors(size());
+    if (!point.w.isZero(0)) data.multiply(rows, point.w.data(), errors.data(), pool);
+    for (std::size_t i = 0; i < size(); ++i) errors[i] = targets[i] - errors[i] - point.bias;
+    return errors;
   }
 
   /// Σ cost · ‖x‖², which bounds how far the multipliers can move the decision values, on average.
@@ -128,12 +143,5 @@ struct LinearProblem {
 inline double l1_violation(double w, double slope) {
   return w == 0 ? std::max(0.0, std::abs(slope) - 1) : std::abs(slope - std::copysign(1.0, w));
 }
-
-struct LinearPoint {
-  Eigen::VectorXd w;
-  double bias = 0;
-  /// Empty if the rows are in other processes, which then hold it.
-  std::vector<double> beta;
-};
 
 }  // namespace karush

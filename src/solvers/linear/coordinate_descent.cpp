@@ -8,37 +8,9 @@
 
 #include "data/row_reader.h"
 #include "solvers/conjugate_gradients.h"
+#include "solvers/linear/methods.h"
 
 namespace karush {
-namespace {
-
-/// A larger coupling shortens the steps, and with a smaller one the bias lags.
-double bias_coupling(const LinearProblem& problem) {
-  constexpr double kShareOfNorm = 0.03;
-  if (!problem.has_bias) return 0;
-  std::vector<double> norms(problem.size());
-  std::ranges::transform(problem.rows, norms.begin(),
-                         [&](Index row) { return problem.data.squared_norm(row); });
-  return kShareOfNorm * median(std::move(norms));
-}
-
-std::vector<CoordinateDescent::Coordinate> dual_coordinates(const LinearProblem& problem,
-                                                            std::span<const double> beta) {
-  std::vector<CoordinateDescent::Coordinate> coordinates(problem.size());
-  for (std::size_t i = 0; i < problem.size(); ++i) {
-    const double lower = problem.costs[i] * problem.lowest_u(i);
-    const double upper = problem.costs[i] * problem.highest_u(i);
-    coordinates[i] = {.row = problem.rows[i],
-                      .z = std::clamp(beta[i], lower, upper),
-                      .target = problem.targets[i],
-                      .lower = lower,
-                      .upper = upper,
-                      .ridge = problem.squared ? 0.5 / problem.costs[i] : 0};
-  }
-  return coordinates;
-}
-
-}  // namespace
 
 CoordinateDescent::CoordinateDescent(const RowProducts& data, std::vector<Coordinate> start,
                                      double threshold, double coupling, ThreadPool& pool)
@@ -200,59 +172,122 @@ int CoordinateDescent::move_together(std::span<const Index> free) {
   return products;
 }
 
-DualAscent::DualAscent(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool)
-    : problem_(problem),
-      coupling_(bias_coupling(problem)),
-      descent_(problem.data, dual_coordinates(problem, start.beta), problem.epsilon, coupling_,
-               pool) {
-  descent_.bias = start.bias;
-  for (const auto& coordinate : descent_.coordinates) {
-    problem.data.add_row(coordinate.row, coordinate.z, descent_.v.data());
-    sum_ += coordinate.z;
-  }
+namespace {
+
+/// A larger coupling shortens the steps, and with a smaller one the bias lags.
+double bias_coupling(const LinearProblem& problem) {
+  constexpr double kShareOfNorm = 0.03;
+  if (!problem.has_bias) return 0;
+  std::vector<double> norms(problem.size());
+  std::ranges::transform(problem.rows, norms.begin(),
+                         [&](Index row) { return problem.data.squared_norm(row); });
+  return kShareOfNorm * median(std::move(norms));
 }
 
-double DualAscent::advance(double aim) {
-  /// All rows become active again when the gap has fallen to this share of their last one.
-  constexpr double kReduction = 0.02;
-  /// Near the end, the few active rows are solved beyond the aim. That is cheap, and likely to
-  /// pass the certificate, which looks at all the rows in any case.
-  constexpr double kPolish = 0.4;
-  constexpr double kNearTheEnd = 30;
-  const double largest_loss = problem_.largest_counted_loss();
-  for (std::size_t visits = 0; visits < problem_.size();) {
-    const bool whole = descent_.all_active();
-    const double bias_before = descent_.bias;
-    double losses = 0;
-    double gap = 0;
-    visits += descent_.sweep([&](Index i, double error) {
-      const double cost = problem_.costs[i];
-      const double beta = descent_.coordinates[i].z;
-      const double loss = problem_.loss(i, error);
-      losses += cost * std::min(loss, largest_loss);
-      gap += cost * (loss + problem_.conjugate(beta / cost)) - beta * error;
-    });
-    if (coupling_ > 0) {
-      sum_ += (descent_.bias - bias_before) / coupling_;
-      descent_.bias += coupling_ * sum_;
-      gap += std::abs(sum_);
-    }
-    if (whole) {
-      objective_ = descent_.v.squaredNorm() / 2 + losses;
-      gap_ = gap;
-    }
-    const bool nearly = gap_ <= kNearTheEnd * aim * objective_;
-    if (gap > (nearly ? kPolish * aim * objective_ : kReduction * gap_)) continue;
-    descent_.activate_all();
-    if (nearly) return gap / objective_;
+std::vector<CoordinateDescent::Coordinate> dual_coordinates(const LinearProblem& problem,
+                                                            std::span<const double> beta) {
+  std::vector<CoordinateDescent::Coordinate> coordinates(problem.size());
+  for (std::size_t i = 0; i < problem.size(); ++i) {
+    const double lower = problem.costs[i] * problem.lowest_u(i);
+    const double upper = problem.costs[i] * problem.highest_u(i);
+    coordinates[i] = {.row = problem.rows[i],
+                      .z = std::clamp(beta[i], lower, upper),
+                      .target = problem.targets[i],
+                      .lower = lower,
+                      .upper = upper,
+                      .ridge = problem.squared ? 0.5 / problem.costs[i] : 0};
   }
-  return std::max(gap_ / objective_, 2 * aim);
+  return coordinates;
 }
 
-LinearPoint DualAscent::point() const {
-  LinearPoint point{.w = descent_.v, .bias = descent_.bias, .beta = {}};
-  for (const auto& coordinate : descent_.coordinates) point.beta.push_back(coordinate.z);
-  return point;
+/// Solves the dual of an L2-penalised problem one multiplier at a time. Wide rows hardly overlap,
+/// so each multiplier can be set almost without regard to the others. Σβ = 0 is approached by the
+/// method of multipliers: the bias follows the sum.
+class DualAscent {
+ public:
+  DualAscent(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool)
+      : problem_(problem),
+        coupling_(bias_coupling(problem)),
+        descent_(problem.data, dual_coordinates(problem, start.beta), problem.epsilon, coupling_,
+                 pool) {
+    descent_.bias = start.bias;
+    for (const auto& coordinate : descent_.coordinates) {
+      problem.data.add_row(coordinate.row, coordinate.z, descent_.v.data());
+      sum_ += coordinate.z;
+    }
+  }
+
+  /// Makes about as many visits as there are rows. Returns an estimate of the relative duality
+  /// gap, which is within the aim only if the point is worth certifying.
+  double advance(double aim) {
+    /// All rows become active again when the gap has fallen to this share of their last one.
+    constexpr double kReduction = 0.02;
+    /// Near the end, the few active rows are solved beyond the aim. That is cheap, and likely to
+    /// pass the certificate, which looks at all the rows in any case.
+    constexpr double kPolish = 0.4;
+    constexpr double kNearTheEnd = 30;
+    const double largest_loss = problem_.largest_counted_loss();
+    for (std::size_t visits = 0; visits < problem_.size();) {
+      const bool whole = descent_.all_active();
+      const double bias_before = descent_.bias;
+      double losses = 0;
+      double gap = 0;
+      visits += descent_.sweep([&](Index i, double error) {
+        const double cost = problem_.costs[i];
+        const double beta = descent_.coordinates[i].z;
+        const double loss = problem_.loss(i, error);
+        losses += cost * std::min(loss, largest_loss);
+        gap += cost * (loss + problem_.conjugate(beta / cost)) - beta * error;
+      });
+      if (coupling_ > 0) {
+        sum_ += (descent_.bias - bias_before) / coupling_;
+        descent_.bias += coupling_ * sum_;
+        gap += std::abs(sum_);
+      }
+      if (whole) {
+        objective_ = descent_.v.squaredNorm() / 2 + losses;
+        gap_ = gap;
+      }
+      const bool nearly = gap_ <= kNearTheEnd * aim * objective_;
+      if (gap > (nearly ? kPolish * aim * objective_ : kReduction * gap_)) continue;
+      descent_.activate_all();
+      if (nearly) return gap / objective_;
+    }
+    return std::max(gap_ / objective_, 2 * aim);
+  }
+
+  /// Its Σβ is only near 0.
+  [[nodiscard]] LinearPoint point() const {
+    LinearPoint point{.w = descent_.v, .bias = descent_.bias, .beta = {}};
+    for (const auto& coordinate : descent_.coordinates) point.beta.push_back(coordinate.z);
+    return point;
+  }
+
+ private:
+  const LinearProblem& problem_;
+  /// How far the bias moves for a unit change of Σβ.
+  double coupling_;
+  CoordinateDescent descent_;
+  /// Σβ.
+  double sum_ = 0;
+  /// As of the last sweep over all the rows.
+  double objective_ = 0;
+  double gap_ = kInfinity;
+};
+
+}  // namespace
+
+std::optional<LinearSolution> solve_by_dual_ascent(const LinearProblem& problem, LinearPoint& point,
+                                                   int passes, StoppingRule& rule,
+                                                   ThreadPool& pool) {
+  DualAscent ascent(problem, point, pool);
+  double gap = kInfinity;
+  for (int pass = 0; pass < passes; ++pass) {
+    if (auto solution = rule.check(ascent, gap)) return solution;
+    gap = ascent.advance(rule.aim());
+  }
+  point = ascent.point();
+  return std::nullopt;
 }
 
 }  // namespace karush

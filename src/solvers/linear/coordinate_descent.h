@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "data/row_products.h"
-#include "problem/linear_problem.h"
 
 namespace karush {
 
@@ -76,33 +75,6 @@ class CoordinateDescent {
   std::minstd_rand random_;
   /// What each sweep has gained since conjugate gradients last ran.
   std::vector<double> gains_;
-};
-
-/// Solves the dual of an L2-penalised problem one multiplier at a time. Wide rows hardly overlap,
-/// so each multiplier can be set almost without regard to the others. Σβ = 0 is approached by the
-/// method of multipliers: the bias follows the sum.
-class DualAscent {
- public:
-  /// The problem must outlive this. Takes the start's β and bias.
-  DualAscent(const LinearProblem& problem, const LinearPoint& start, ThreadPool& pool);
-
-  /// Makes about as many visits as there are rows. Returns an estimate of the relative duality
-  /// gap, which is within the aim only if the point is worth certifying.
-  double advance(double aim);
-
-  /// Its Σβ is only near 0.
-  [[nodiscard]] LinearPoint point() const;
-
- private:
-  const LinearProblem& problem_;
-  /// How far the bias moves for a unit change of Σβ.
-  double coupling_;
-  CoordinateDescent descent_;
-  /// Σβ.
-  double sum_ = 0;
-  /// As of the last sweep over all the rows.
-  double objective_ = 0;
-  double gap_ = kInfinity;
 };
 
 }  // namespace karush

@@ -96,11 +96,9 @@ inline LocalSums::Response LocalSums::respond(std::size_t i, double error) const
 }
 
 void LocalSums::start(const LinearPoint& point) {
-  for (auto* values : {&errors_, &centres_, &changes_}) values->assign(problem_.size(), 0);
-  if (!point.w.isZero(0))
-    problem_.data.multiply(problem_.rows, point.w.data(), errors_.data(), pool_);
-  for (std::size_t i = 0; i < problem_.size(); ++i)
-    errors_[i] = problem_.targets[i] - errors_[i] - point.bias;
+  errors_ = problem_.errors_at(point, pool_);
+  centres_.assign(problem_.size(), 0);
+  changes_.assign(problem_.size(), 0);
   for (std::size_t i = 0; i < point.beta.size(); ++i)
     centres_[i] = point.beta[i] / problem_.costs[i];
 }
