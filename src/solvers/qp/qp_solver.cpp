@@ -15,22 +15,16 @@ namespace {
 // A ray from the iterates would be only as exact as they have diverged. So each kind comes from an
 // LP of its own that always has an optimum, and whose refined answer is exact enough to be a proof.
 
-/// Minimises the sum of the rows' violations. Its variables and its rows
-/// begin with the problem's own. If that sum stays above 0, those rows' multipliers prove
+QpProblem without_objective(QpProblem problem) {
+  problem.P.setZero();
+  problem.q.setZero();
+  return problem;
+}
+
+/// Minimises the sum of the rows' violations. If that stays above 0, their multipliers prove
 /// infeasibility.
 QpProblem least_violation_problem(const QpProblem& problem) {
-  RowBuilder rows;
-  Eigen::Index variables = problem.variables();
-  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
-    rows.add_line(problem.M, i);
-    rows.add(variables++, -1);
-    if (i < problem.equalities) rows.add(variables++, 1);
-    rows.end_row(problem.d[i]);
-  }
-  for (Eigen::Index j = problem.variables(); j < variables; ++j) rows.add_bound(j, -1, 0);
-  Vector q = Vector::Ones(variables);
-  q.head(problem.variables()).setZero();
-  return rows.finish(Sparse(variables, variables), q, problem.equalities);
+  return with_elastic_rows(without_objective(problem), problem.rows(), 1);
 }
 
 /// The LP that minimises qᵀr over the directions in the unit box that keep any feasible point
@@ -226,9 +220,7 @@ class QpSolve {
 
   /// Completes a proof of unboundedness, or proves the problem infeasible after all.
   std::optional<QpOutcome> with_feasible_point(QpOutcome proof) {
-    QpProblem constraints = problem_;
-    constraints.P.setZero();
-    constraints.q.setZero();
+    const QpProblem constraints = without_objective(problem_);
     QpWorkspace workspace;
     workspace.load(constraints, equilibrate(constraints));
     QpSolve solve(constraints, options_, {.farkas = true, .descent = false}, workspace, pool_);
@@ -276,6 +268,23 @@ QpOutcome solve_and_refine(const QpProblem& problem, const std::optional<QpPoint
     solve.find_first_answer();
   }
   return solve.finish();
+}
+
+QpProblem with_elastic_rows(QpProblem problem, Eigen::Index count, double price) {
+  const Eigen::Index n = problem.variables();
+  RowBuilder rows;
+  Eigen::Index variables = n;
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
+    rows.add_line(problem.M, i);
+    if (i < count) rows.add(variables++, -1);
+    if (i < problem.equalities) rows.add(variables++, 1);
+    rows.end_row(problem.d[i]);
+  }
+  for (Eigen::Index j = n; j < variables; ++j) rows.add_bound(j, -1, 0);
+  problem.P.conservativeResize(variables, variables);
+  Vector q = Vector::Constant(variables, price);
+  q.head(n) = problem.q;
+  return rows.finish(problem.P, q, problem.equalities);
 }
 
 QpPoint refined_optimum(const QpProblem& problem, ThreadPool& pool) {

@@ -31,4 +31,8 @@ QpPoint refined_optimum(const QpProblem& problem, ThreadPool& pool);
 /// it. `guess` is empty, or multipliers from which active-set steps start.
 QpPoint rough_optimum(const QpProblem& problem, ThreadPool& pool, const Vector& guess = {});
 
+/// The problem in which the first `count` rows, which must include the equalities, may be violated
+/// at `price` for each unit. Its variables and its rows begin with the problem's own.
+QpProblem with_elastic_rows(QpProblem problem, Eigen::Index count, double price);
+
 }  // namespace karush

@@ -42,88 +42,70 @@ void for_each_stored_entry(Matrix& matrix, const Visit& visit) {
 ///     xⱼ − rᵢ = −log|Mᵢⱼ|,  xⱼ − f = −log|qⱼ|,  2xⱼ − f = −log Pⱼⱼ,  rᵢ = log|dᵢ|
 ///
 /// and xⱼ = log|bound|. The vectors count for less than the matrices, and the bounds for least.
-class LogarithmicFit {
- public:
-  explicit LogarithmicFit(const QpProblem& problem)
-      : problem_(problem),
-        n_(problem.variables()),
-        last_(n_ + problem.rows()),
-        diagonal_(Vector::Constant(last_ + 1, 1e-9)),
-        coupling_(Vector::Zero(n_)),
-        right_(Vector::Zero(last_ + 1)) {
-    constexpr double kVectorWeight = 0.3;
-    constexpr double kCurvatureWeight = 0.25;
-    constexpr double kBoundWeight = 0.03;
-    for_each_stored_entry(problem.M, [&](int i, int j, double value) {
-      if (!problem.is_bound(i)) {
-        add(j, 1, -rough_log2(value));
-        add(n_ + i, 1, rough_log2(value));
-      } else if (problem.d[i] != 0) {
-        add(j, kBoundWeight, rough_log2(problem.d[i] / value));
-      }
-    });
-    for (int i = 0; i < problem.rows(); ++i) {
-      if (problem.is_bound(i)) continue;
-      general_rows_.push_back(i);
-      if (problem.d[i] != 0) add(n_ + i, kVectorWeight, rough_log2(problem.d[i]));
-    }
-    for (Eigen::Index j = 0; j < n_; ++j) {
-      add_cost(j, kVectorWeight, 1, problem.q[j]);
-      add_cost(j, kCurvatureWeight, 2, problem.P.coeff(j, j));
-    }
-  }
-
-  /// By conjugate gradients on the normal equations, to within a small part of a factor of two.
-  [[nodiscard]] Vector solve() const {
-    constexpr int kMostSteps = 100;
-    constexpr double kErrorPerVariable = 1e-3;
-    return conjugate_gradients(
-        [&](const Vector& values) { return multiply(values); }, right_, diagonal_.cwiseInverse(),
-        [&](int steps, double error) {
-          return steps < kMostSteps && error > kErrorPerVariable * static_cast<double>(n_);
-        });
-  }
-
- private:
-  void add(Eigen::Index unknown, double weight, double target) {
-    diagonal_[unknown] += weight;
-    right_[unknown] += weight * target;
-  }
-
-  /// The equation power·xⱼ − f = −log|value|.
-  void add_cost(Eigen::Index j, double weight, double power, double value) {
+Vector fit_logarithms(const QpProblem& problem) {
+  constexpr double kVectorWeight = 0.3;
+  constexpr double kCurvatureWeight = 0.25;
+  constexpr double kBoundWeight = 0.03;
+  const Eigen::Index n = problem.variables();
+  const Eigen::Index f = n + problem.rows();
+  // The normal equations' diagonal, and the negatives of their entries between each xⱼ and f.
+  Vector diagonal = Vector::Constant(f + 1, 1e-9);
+  Vector coupling = Vector::Zero(n);
+  Vector right = Vector::Zero(f + 1);
+  const auto add = [&](Eigen::Index unknown, double weight, double target) {
+    diagonal[unknown] += weight;
+    right[unknown] += weight * target;
+  };
+  // The equation power·xⱼ − f = −log|value|.
+  const auto add_cost = [&](Eigen::Index j, double weight, double power, double value) {
     if (value == 0) return;
     add(j, weight * power * power, -rough_log2(value) / power);
-    add(last_, weight, rough_log2(value));
-    coupling_[j] += weight * power;
+    add(f, weight, rough_log2(value));
+    coupling[j] += weight * power;
+  };
+
+  for_each_stored_entry(problem.M, [&](int i, int j, double value) {
+    if (!problem.is_bound(i)) {
+      add(j, 1, -rough_log2(value));
+      add(n + i, 1, rough_log2(value));
+    } else if (problem.d[i] != 0) {
+      add(j, kBoundWeight, rough_log2(problem.d[i] / value));
+    }
+  });
+  std::vector<int> general_rows;
+  for (int i = 0; i < problem.rows(); ++i) {
+    if (problem.is_bound(i)) continue;
+    general_rows.push_back(i);
+    if (problem.d[i] != 0) add(n + i, kVectorWeight, rough_log2(problem.d[i]));
+  }
+  for (Eigen::Index j = 0; j < n; ++j) {
+    add_cost(j, kVectorWeight, 1, problem.q[j]);
+    add_cost(j, kCurvatureWeight, 2, problem.P.coeff(j, j));
   }
 
-  [[nodiscard]] Vector multiply(const Vector& values) const {
-    Vector image = diagonal_.cwiseProduct(values);
-    image.head(n_) -= values[last_] * coupling_;
-    image[last_] -= coupling_.dot(values.head(n_));
-    for (const int i : general_rows_) {
-      const double row = values[n_ + i];
+  const auto multiply = [&](const Vector& values) {
+    Vector image = diagonal.cwiseProduct(values);
+    image.head(n) -= values[f] * coupling;
+    image[f] -= coupling.dot(values.head(n));
+    for (const int i : general_rows) {
+      const double row = values[n + i];
       double sum = 0;
-      for (SparseRows::InnerIterator entry(problem_.M, i); entry; ++entry) {
+      for (SparseRows::InnerIterator entry(problem.M, i); entry; ++entry) {
         sum += values[entry.col()];
         image[entry.col()] -= row;
       }
-      image[n_ + i] -= sum;
+      image[n + i] -= sum;
     }
     return image;
-  }
-
-  const QpProblem& problem_;
-  Eigen::Index n_;
-  /// The index of f.
-  Eigen::Index last_;
-  std::vector<int> general_rows_;
-  /// The normal equations' diagonal, and the negatives of their entries between each xⱼ and f.
-  Vector diagonal_;
-  Vector coupling_;
-  Vector right_;
-};
+  };
+  // The answer need only be within a small part of a factor of two.
+  constexpr int kMostSteps = 100;
+  constexpr double kErrorPerVariable = 1e-3;
+  return conjugate_gradients(
+      multiply, right, diagonal.cwiseInverse(), [&](int steps, double error) {
+        return steps < kMostSteps && error > kErrorPerVariable * static_cast<double>(n);
+      });
+}
 
 /// Brings the largest entry of each row and column near 1 (Ruiz, 2001). A bound fits any scale of
 /// its column, so it has no say in it.
@@ -204,7 +186,7 @@ QpUnits round_units(const QpProblem& problem, QpUnits units) {
 }  // namespace
 
 QpUnits equilibrate(const QpProblem& problem) {
-  const Vector fitted = LogarithmicFit(problem).solve().unaryExpr(
+  const Vector fitted = fit_logarithms(problem).unaryExpr(
       [](double logarithm) { return std::exp2(std::clamp(logarithm, -300.0, 300.0)); });
   QpUnits units{.x = fitted.head(problem.variables()),
                 .rows = fitted.segment(problem.variables(), problem.rows()),

@@ -23,6 +23,31 @@ struct QpVectors {
   Vector q, h, b, lb, ub;
 };
 
+/// Where one of the solver's rows comes from.
+struct QpRowSource {
+  enum class Kind : std::uint8_t { equality, fixed, inequality, lower, upper };
+  Kind kind;
+  int index;
+
+  bool operator==(const QpRowSource&) const = default;
+
+  [[nodiscard]] double sign() const { return kind == Kind::lower ? -1 : 1; }
+
+  [[nodiscard]] double limit(const QpVectors& vectors) const {
+    if (kind == Kind::equality) return vectors.b[index];
+    if (kind == Kind::inequality) return vectors.h[index];
+    return kind == Kind::lower ? -vectors.lb[index] : vectors.ub[index];
+  }
+
+  /// The public multiplier, which is `sign()` times the row's.
+  [[nodiscard]] auto& multiplier(auto& solution) const {
+    if (kind == Kind::equality) return solution.y[index];
+    return kind == Kind::inequality ? solution.z[index] : solution.z_box[index];
+  }
+
+  [[nodiscard]] bool is_equality() const { return kind <= Kind::fixed; }
+};
+
 namespace {
 
 /// The sparse matrices count in 32 bits.
@@ -141,10 +166,10 @@ Sparse read_curvature(const std::optional<MatrixView>& matrix, Eigen::Index vari
 }
 
 /// True if the symmetric P is positive semi-definite, which takes at most one factorisation. False
-/// if it misses by no more than the rounding in a user's data, or if the call was stopped. Throws
-/// `InputError` otherwise. It judges P scaled to a unit diagonal, so the variables' units do not
-/// matter.
-bool check_convexity(const Sparse& P, ThreadPool& pool) {
+/// if it misses by no more than the rounding in a user's data, and empty if the call was stopped
+/// first. Throws `InputError` otherwise. It judges P scaled to a unit diagonal, so the variables'
+/// units do not matter.
+std::optional<bool> convexity_of(const Sparse& P, ThreadPool& pool) {
   const Vector diagonal = P.diagonal();
   const Vector row_sums = P.cwiseAbs() * Vector::Ones(P.cols());
   if ((2 * diagonal.array() >= row_sums.array()).all()) return true;  // Gershgorin.
@@ -165,42 +190,15 @@ bool check_convexity(const Sparse& P, ThreadPool& pool) {
            !factor->has_negative_pivot();
   };
   if (is_definite_after(kQp.curvature_rounding)) return true;
+  const bool is_nearly_convex = is_definite_after(kQp.data_rounding * scaled_norm(P, diagonal));
+  if (pool.monitor().stopped()) return std::nullopt;
   require(
-      is_definite_after(kQp.data_rounding * scaled_norm(P, diagonal)) || pool.monitor().stopped(),
+      is_nearly_convex,
       "the problem is not convex: scaled to a unit diagonal, P has an eigenvalue below -{:g} times "
       "its norm",
       kQp.data_rounding);
   return false;
 }
-
-}  // namespace
-
-/// Where one of the solver's rows comes from.
-struct QpRowSource {
-  enum class Kind : std::uint8_t { equality, fixed, inequality, lower, upper };
-  Kind kind;
-  int index;
-
-  bool operator==(const QpRowSource&) const = default;
-
-  [[nodiscard]] double sign() const { return kind == Kind::lower ? -1 : 1; }
-
-  [[nodiscard]] double limit(const QpVectors& vectors) const {
-    if (kind == Kind::equality) return vectors.b[index];
-    if (kind == Kind::inequality) return vectors.h[index];
-    return kind == Kind::lower ? -vectors.lb[index] : vectors.ub[index];
-  }
-
-  /// The public multiplier, which is `sign()` times the row's.
-  [[nodiscard]] auto& multiplier(auto& solution) const {
-    if (kind == Kind::equality) return solution.y[index];
-    return kind == Kind::inequality ? solution.z[index] : solution.z_box[index];
-  }
-
-  [[nodiscard]] bool is_equality() const { return kind <= Kind::fixed; }
-};
-
-namespace {
 
 /// The equalities first. An infinite limit has no row.
 std::vector<QpRowSource> list_rows(const QpVectors& vectors) {
@@ -286,12 +284,6 @@ class QpSolver::State {
 
  private:
   [[nodiscard]] Eigen::Index variables() const { return vectors_.q.size(); }
-
-  /// Empty if the call was stopped before that was known.
-  static std::optional<bool> convexity_of(const Sparse& P, ThreadPool& pool) {
-    const bool convex = check_convexity(P, pool);
-    return convex || !pool.monitor().stopped() ? std::optional(convex) : std::nullopt;
-  }
 
   void build_rows(const std::vector<QpRowSource>& sources) {
     sources_.reset();

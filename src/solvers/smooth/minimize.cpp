@@ -119,17 +119,11 @@ class Sqp {
   /// in it, as f may fall only where several variables leave their bounds.
   std::optional<Endpoint> restart_from(const Vector& start) {
     if (pool_.monitor().stopped()) return {};
-    const Vector last_x = std::exchange(x_, evaluator_.clip(2 * evaluator_.clip(start) - start));
-    values_ = evaluator_.values(x_);
-    if (!stack(values_).allFinite()) {
-      x_ = last_x;
-      return {};
-    }
     steps_ = idle_steps_ = infeasible_steps_ = 0;
     least_excess_ = kInfinity;
     progressed_ = true;
     start_f_ = 0;
-    calibrate();
+    if (!jump_to(evaluator_.clip(2 * evaluator_.clip(start) - start))) return {};
     least_violated_ = at_.c;
     Minimum minimum = iterate(kMostRestartSteps);
     const Certificate& certificate = minimum.report.certificate;
@@ -185,6 +179,16 @@ class Sqp {
     rescale();
   }
 
+  /// Goes to x and calibrates there, unless a function is not finite at x.
+  bool jump_to(const Vector& x) {
+    Values values = evaluator_.values(x);
+    if (!stack(values).allFinite()) return false;
+    x_ = x;
+    values_ = std::move(values);
+    calibrate();
+    return true;
+  }
+
   /// Chooses the units of the subproblem and the merit function, so that the user's do not matter.
   void rescale() {
     sizes_ = evaluator_.sizes(x_);
@@ -230,37 +234,31 @@ class Sqp {
   QpPoint solve_subproblem(const Vector& c) {
     const Eigen::Index n = x_.size();
     const Vector gradient = sizes_.cwiseProduct(at_.gradient) / objective_unit_;
-    const auto solve = [&](bool elastic) {
-      RowBuilder rows;
-      Eigen::Index variables = n;
-      for (Eigen::Index i = 0; i < c.size(); ++i) {
-        for (Eigen::Index j = 0; j < n; ++j) {
-          if (at_.normals(j, i) != 0)
-            rows.add(j, at_.normals(j, i) * sizes_[j] / constraint_units_[i]);
-        }
-        if (elastic && i < c.size() - evaluator_.bounds()) rows.add(variables++, -1);
-        if (elastic && i < at_.equalities) rows.add(variables++, 1);
-        rows.end_row(-c[i] / constraint_units_[i]);
+    RowBuilder rows;
+    for (Eigen::Index i = 0; i < c.size(); ++i) {
+      for (Eigen::Index j = 0; j < n; ++j) {
+        if (at_.normals(j, i) != 0)
+          rows.add(j, at_.normals(j, i) * sizes_[j] / constraint_units_[i]);
       }
-      for (Eigen::Index j = n; j < variables; ++j) rows.add_bound(j, -1, 0);
-      const Eigen::MatrixXd scaled = hessian_.cwiseProduct(sizes_ * sizes_.transpose());
-      Sparse P = (scaled / objective_unit_).sparseView(0, 0);
-      P.conservativeResize(variables, variables);
-      Vector q = Vector::Constant(variables, kElasticPenalty * (1 + largest(gradient)));
-      q.head(n) = gradient;
-      const QpPoint point = rough_optimum(
-          rows.finish(P, q, at_.equalities), pool_,
-          elastic ? Vector() : Vector(v_.cwiseProduct(constraint_units_) / objective_unit_));
+      rows.end_row(-c[i] / constraint_units_[i]);
+    }
+    const Eigen::MatrixXd scaled = hessian_.cwiseProduct(sizes_ * sizes_.transpose());
+    const QpProblem model =
+        rows.finish((scaled / objective_unit_).sparseView(0, 0), gradient, at_.equalities);
+    const auto solve = [&](const QpProblem& problem, const Vector& guess) {
+      const QpPoint point = rough_optimum(problem, pool_, guess);
       return QpPoint{
           .x = sizes_.cwiseProduct(point.x.head(n)),
           .v = objective_unit_ * point.v.head(c.size()).cwiseQuotient(constraint_units_)};
     };
-    QpPoint step = solve(/*elastic=*/false);
+    QpPoint step = solve(model, v_.cwiseProduct(constraint_units_) / objective_unit_);
     const bool consistent =
         violation_of(c + at_.normals.transpose() * step.x) <= 1e-8 * (1 + violation_of(c)) &&
         largest(step.v.cwiseProduct(constraint_units_)) <=
             1e8 * objective_unit_ * (1 + largest(gradient));
-    return consistent ? step : solve(/*elastic=*/true);
+    if (consistent) return step;
+    const double price = kElasticPenalty * (1 + largest(gradient));
+    return solve(with_elastic_rows(model, c.size() - evaluator_.bounds(), price), {});
   }
 
   /// Near an infeasible point that is less so than its neighbours, the multipliers grow without
@@ -373,14 +371,9 @@ class Sqp {
     Minimum minimum = report(share);
     // A bound whose multiplier is 0 is approached but not reached, so the point on it is tried too.
     const Vector snapped = evaluator_.snap(x_, options_.tol * sizes_);
-    if (snapped != x_ && !pool_.monitor().stopped()) {
-      if (Values values = evaluator_.values(snapped); stack(values).allFinite()) {
-        x_ = snapped;
-        values_ = std::move(values);
-        calibrate();
-        Minimum on_bounds = report(share);
-        if (on_bounds.report.certificate.status == Status::optimal) minimum = std::move(on_bounds);
-      }
+    if (snapped != x_ && !pool_.monitor().stopped() && jump_to(snapped)) {
+      Minimum on_bounds = report(share);
+      if (on_bounds.report.certificate.status == Status::optimal) minimum = std::move(on_bounds);
     }
     Certificate& certificate = minimum.report.certificate;
     if (certificate.status != Status::optimal) certificate.status = otherwise;

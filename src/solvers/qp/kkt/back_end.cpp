@@ -153,13 +153,13 @@ bool DenseBackEnd::factorise(const Vector& diagonal, ThreadPool& pool) {
       pattern_.columns.push_back(std::min(first + simd::kMaxSupernodeWidth, size));
       pattern_.starts.push_back(pattern_.rows.size());
     }
-    factor().set_pattern(pattern_);
+    factor_.set_pattern(pattern_);
   }
   const auto assemble = [&](const simd::Supernode& node, const int* position) {
     copy_entries(node, diagonal);
     add_eliminated_rows(node, position, pool);
   };
-  return factor().factorise(std::cref(assemble), pool);
+  return factor_.factorise(std::cref(assemble), pool);
 }
 
 void DenseBackEnd::solve(Vector& values) {
@@ -169,7 +169,7 @@ void DenseBackEnd::solve(Vector& values) {
   Vector v(inverse_pivots_.size());
   for (int k = 0; k < v.size(); ++k) v[k] = values[eliminated_[k]] * inverse_pivots_[k];
   x.noalias() -= eliminated_normals_ * v;
-  factor().solve(kept_values_);
+  factor_.solve(kept_values_);
   values.setZero();
   for (int k = 0; k < kept_values_.size(); ++k) values[kept_[k]] = kept_values_[k];
   for (int k = 0; k < v.size(); ++k) {
@@ -182,7 +182,7 @@ SupernodalBackEnd::SupernodalBackEnd(const Sparse& P, const SparseRows& C) {
   Ordering ordering = choose_ordering(upper, P.cols());
   permutation_ = std::move(ordering.permutation);
   lower_ = permute_to_lower(upper, permutation_);
-  factor().set_pattern(find_pattern(lower_, ordering.supernodes));
+  factor_.set_pattern(find_pattern(lower_, ordering.supernodes));
 }
 
 bool SupernodalBackEnd::set_values(const Sparse& P, const SparseRows& C) {
@@ -207,13 +207,13 @@ bool SupernodalBackEnd::factorise(const Vector& diagonal, ThreadPool& pool) {
       column[k] += permuted_[node.rows[k]];
     }
   };
-  return factor().factorise(assemble, pool);
+  return factor_.factorise(assemble, pool);
 }
 
 void SupernodalBackEnd::solve(Vector& values) {
   const auto& index = permutation_.indices();
   for (Eigen::Index j = 0; j < values.size(); ++j) permuted_[index[j]] = values[j];
-  factor().solve(permuted_);
+  factor_.solve(permuted_);
   for (Eigen::Index j = 0; j < values.size(); ++j) values[j] = permuted_[index[j]];
 }
 

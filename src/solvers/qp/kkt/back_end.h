@@ -34,9 +34,6 @@ class KktBackEnd {
   [[nodiscard]] double factorisation_cost() const { return factor_.factorisation_cost(); }
 
  protected:
-  SupernodalLdlt& factor() { return factor_; }
-
- private:
   SupernodalLdlt factor_;
 };
 
