@@ -50,7 +50,7 @@ CertificateSums sum_rows(const LinearProblem& problem, const LinearPoint& point,
     offsets += std::abs(point.w[centres.columns[k]] * centres.values[k]);
   }
   for (std::size_t begin = 0; begin < problem.size(); begin += kPiece) {
-    const auto rows = problem.rows.subspan(begin, std::min(kPiece, problem.size() - begin));
+    const auto rows = slice_of(problem.rows, begin, kPiece);
     problem.data.multiply(rows, point.w.data(), values.data(), pool);
     problem.data.add_rows(rows, &point.beta[begin], combination.data());
     for (std::size_t i = begin; i < begin + rows.size(); ++i) {

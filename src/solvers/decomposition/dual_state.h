@@ -58,8 +58,8 @@ inline constexpr std::size_t kLargestWorkingSet = 2048;
 struct WorkingSet {
   /// Holds the variables' rows.
   const Gram* gram = nullptr;
-  std::vector<Variable> variables;
-  std::vector<double> beta;
+  std::vector<Variable> variables{};
+  std::vector<double> beta{};
   /// As they were when the set was made.
   std::vector<double> residuals;
 

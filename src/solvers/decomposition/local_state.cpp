@@ -61,7 +61,7 @@ std::vector<Candidate> worst_of(std::span<const Active> active, Side side, std::
   std::array<Candidate, 256> found;
   for (std::size_t begin = 0; begin < active.size(); begin += found.size()) {
     std::size_t size = 0;
-    for (const Active& a : active.subspan(begin, std::min(found.size(), active.size() - begin))) {
+    for (const Active& a : slice_of(active, begin, found.size())) {
       found[size] = {.variable = a.variable, .residual = a.residual};
       const bool high = side.score(a.residual) >= threshold;
       size += side.has(a) & high;
@@ -128,13 +128,11 @@ std::vector<double> ActiveSet::residuals(std::span<const Index> variables) const
   return residuals;
 }
 
-void ActiveSet::update(std::span<const Active> moved) {
-  for (const Active& now : moved) {
-    Active& a = active_[position_[now.variable]];
-    free_ = free_ + now.is_free() - a.is_free();
-    a.can_rise = now.can_rise;
-    a.can_fall = now.can_fall;
-  }
+void ActiveSet::update(const Active& moved) {
+  Active& a = active_[position_[moved.variable]];
+  free_ = free_ + moved.is_free() - a.is_free();
+  a.can_rise = moved.can_rise;
+  a.can_fall = moved.can_fall;
 }
 
 void ActiveSet::subtract(Pass pass, const Terms& terms) {
@@ -170,9 +168,7 @@ Proposal LocalState::propose(std::size_t count, bool shrinking) {
 }
 
 WorkingSet LocalState::make_working_set(std::span<const Index> variables) {
-  WorkingSet set;
-  set.gram = &gram_;
-  set.residuals = active_.residuals(variables);
+  WorkingSet set{.gram = &gram_, .residuals = active_.residuals(variables)};
   for (const Index variable : variables) {
     set.variables.push_back(dual_.variables[variable]);
     set.beta.push_back(beta_[variable]);
@@ -218,16 +214,14 @@ double LocalState::reconstruct_gradient() {
 
 Terms LocalState::assign(std::span<const Index> variables, std::span<const double> beta) {
   Terms changes;
-  std::vector<Active> moved;
   for (std::size_t i = 0; i < variables.size(); ++i) {
     const Index variable = variables[i];
     if (beta[i] == beta_[variable]) continue;
 
     const double change = beta[i] - std::exchange(beta_[variable], beta[i]);
     changes.add(dual_.variables[variable].row, change);
-    moved.push_back(activate(variable));
+    active_.update(activate(variable));
   }
-  active_.update(moved);
   return changes;
 }
 

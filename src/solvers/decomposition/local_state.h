@@ -46,8 +46,8 @@ class ActiveSet {
   /// In rising order.
   [[nodiscard]] std::vector<Index> variables() const;
   [[nodiscard]] std::vector<double> residuals(std::span<const Index> variables) const;
-  /// Copies `can_rise` and `can_fall` from these variables.
-  void update(std::span<const Active> moved);
+  /// Copies `can_rise` and `can_fall` from this variable.
+  void update(const Active& moved);
   /// Subtracts the terms' value at each variable's row from its residual.
   void subtract(Pass pass, const Terms& terms);
 

@@ -19,12 +19,6 @@ constexpr double kFunctionWork = 20;
 /// No rounding error is taken to be more than this many times its estimate.
 constexpr double kRoundingMargin = 1000;
 
-std::vector<double> difference(std::span<const double> first, std::span<const double> second) {
-  std::vector<double> result(first.size());
-  std::ranges::transform(first, second, result.begin(), std::minus{});
-  return result;
-}
-
 /// At least ‖w‖ for w = Σ δᵢφᵢ, from its rough values fᵢ. As ‖w‖² = Σ δᵢ w·φᵢ ≤ Σ δᵢfᵢ +
 /// Σ |δᵢ|·(errorᵢ + distanceᵢ·‖w‖) = b + a·‖w‖, it is at most a + √b.
 double norm_bound(std::span<const double> delta, const BoundedSums& sums) {
@@ -77,7 +71,8 @@ void Screening::add_to_outputs(const Terms& terms, bool from_zero, DualPoint& po
 
 std::optional<DualPoint> Screening::extrapolate(DualPoint& known, std::span<const double> beta,
                                                 double allowance) {
-  const std::vector<double> delta = difference(beta, known.beta);
+  std::vector<double> delta(beta.size());
+  std::ranges::transform(beta, known.beta, delta.begin(), std::minus{});
   // After a larger change, a whole float64 pass costs little more, and leaves a better known point.
   constexpr double kLargestChange = 0.01;
   if (!(DualPoint{.beta = delta}.alpha_sum() < kLargestChange * known.alpha_sum()))

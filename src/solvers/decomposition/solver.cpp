@@ -89,9 +89,6 @@ void restore_sums(WorkingSet& set, std::span<const double> before) {
 
 }  // namespace
 
-Selector::Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking)
-    : state_(state), groups_(groups), largest_(largest), shrinking_(shrinking) {}
-
 const Proposal& Selector::propose() {
   const std::size_t per_list = size() / (2 * groups_);
   std::size_t wanted = per_list;

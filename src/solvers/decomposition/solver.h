@@ -17,7 +17,8 @@ namespace karush {
 class Selector {
  public:
   /// The state must outlive it. No set has more than `largest` variables.
-  Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking);
+  Selector(DualState& state, std::size_t groups, std::size_t largest, bool shrinking)
+      : state_(state), groups_(groups), largest_(largest), shrinking_(shrinking) {}
 
   /// Asks the state for violators at its current point.
   const Proposal& propose();

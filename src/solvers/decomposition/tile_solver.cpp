@@ -285,12 +285,12 @@ bool TileSolver<Real>::try_newton(WorkingSet& set, double nanoseconds) {
 
   const std::vector<double> before = set.beta;
   newton_steps(set, free, residuals, tile_, nanoseconds);
-  std::vector<double> change(tile_.rows, 0.0);
+  std::vector<double> steps(tile_.rows);
   for (const Index j : free) {
-    const double step = (set.beta[j] - before[j]) / unit_;
-    for (std::size_t i = 0; i < tile_.rows; ++i) change[i] += step * line(j)[i];
+    steps[j] = (set.beta[j] - before[j]) / unit_;
     set_barriers(set, j);
   }
+  const std::vector<double> change = outputs(steps);
   for (std::size_t i = 0; i < tile_.rows; ++i) residuals_[i] -= static_cast<Real>(change[i]);
   return true;
 }

@@ -151,8 +151,7 @@ VectorXd LowRankInteriorPoint::multiply_transposed(const Array& values) const {
   constexpr std::size_t kRun = 16;
   VectorXd run(columns_);
   for (std::size_t k = 0; k < rows_.size(); k += kRun) {
-    data_.add_rows(std::span(rows_).subspan(k, std::min(kRun, rows_.size() - k)), &by_row[k],
-                   run.setZero().data());
+    data_.add_rows(slice_of(std::span(rows_), k, kRun), &by_row[k], run.setZero().data());
     for (Eigen::Index j = 0; j < columns_; ++j) sums[j].add(run[j]);
   }
   return VectorXd::NullaryExpr(std::ssize(sums), [&](Eigen::Index j) { return sums[j].value(); });
