@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "backends/cluster/linear_driver.h"
-#include "backends/cluster/messages.h"
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
 #include "kernel/functions/kernel.h"
@@ -61,19 +60,9 @@ class ClusterState : public DualState {
   void apply(std::span<const Index> variables, const WorkingSet& set, Pass pass) override;
   double reconstruct_gradient() override;
 
-  /// The support vectors and the two worst violators. They alone decide the bias and the violation.
-  struct Subproblem {
-    std::vector<Index> variables;
-    Task task;
-    DualPoint point;
-    /// Valid until the state is next used.
-    const Gram* gram;
-  };
-
-  /// Both require that `reconstruct_gradient` was the last change.
-  Subproblem support_and_violators();
-  /// The certificates of all the other variables, one for each shard.
-  std::vector<Certificate> certify_others(const Subproblem& subproblem, const Solution& solution);
+  /// Records the current point as machine m, with the certificate of all the shards. This fills
+  /// in the solution's β, outputs and biases. Requires that the last call was a reconstruction.
+  void record(ModelData& model, std::size_t m, double unit, Solution solution);
 
  private:
   /// For each shard, the local indices of its variables among these, which must be sorted.
@@ -81,7 +70,6 @@ class ClusterState : public DualState {
   void fetch(std::span<const Index> variables);
   void assign(std::span<const Index> variables, std::span<const double> beta);
   [[nodiscard]] RowTerms empty_terms() const;
-  void resume();
 
   Link& link_;
   const SvmOptions& options_;
@@ -112,12 +100,9 @@ std::vector<Index> variables_of(const Support& support) {
 ClusterState::ClusterState(Link& link, const Machine& machine, const SvmOptions& options,
                            Support& support, ThreadPool& pool)
     : link_(link), options_(options), support_(support), pool_(pool) {
-  link_.tell_all(Command::begin, machine.positive_class, machine.negative_class);
-  for (const Index count : link_.collect<Index>()) starts_.push_back(starts_.back() + count);
-  resume();
-}
-
-void ClusterState::resume() {
+  for (const Index count :
+       link_.ask<&Shard::begin_dual>(machine.positive_class, machine.negative_class))
+    starts_.push_back(starts_.back() + count);
   const std::vector<Index> variables = variables_of(support_);
   expect_same_rows(variables.empty() || variables.back() < starts_.back());
   fetch(variables);
@@ -133,18 +118,16 @@ void ClusterState::resume() {
 }
 
 Proposal ClusterState::propose(std::size_t count, bool shrinking) {
-  link_.tell_all(Command::scan, count);
-  std::vector<Proposal> parts = link_.collect<Proposal>();
+  std::vector<Proposal> parts = link_.ask<&Shard::scan>(count);
   Proposal proposal;
   for (std::size_t s = 0; s < parts.size(); ++s)
     proposal.merge(std::move(parts[s]), starts_[s], count);
-  link_.tell_all(Command::shrink, proposal.trim(shrinking));
+  link_.tell_all<&Shard::shrink>(proposal.trim(shrinking));
   return proposal;
 }
 
 std::vector<Index> ClusterState::active_variables() {
-  link_.tell_all(Command::list);
-  const auto parts = link_.collect<std::vector<Index>>();
+  const auto parts = link_.ask<&Shard::active_variables>();
   std::vector<Index> variables;
   for (std::size_t s = 0; s < parts.size(); ++s) {
     for (const Index variable : parts[s]) variables.push_back(starts_[s] + variable);
@@ -193,7 +176,7 @@ void ClusterState::apply(std::span<const Index> variables, const WorkingSet& set
     if (beta[i] == 0 && known->second.entry.previous == 0) support_.erase(known);
   }
   assign(variables, beta);
-  link_.tell_all(Command::subtract, pass, change);
+  link_.tell_all<&Shard::subtract>(pass, change);
 }
 
 double ClusterState::reconstruct_gradient() {
@@ -205,57 +188,53 @@ double ClusterState::reconstruct_gradient() {
     rows.push_back(&moved.row);
   }
   const auto [terms, from_zero, rounding] = reconstruction_.plan(entries);
-  if (from_zero) link_.tell_all(Command::count, true, empty_terms());
+  if (from_zero) link_.tell_all<&Shard::add_to_outputs>(empty_terms(), /*from_zero=*/true);
   for (std::size_t begin = 0; begin < terms.rows.size(); begin += kTermsPerMessage) {
     RowTerms piece = empty_terms();
     for (std::size_t i = begin; i < std::min(begin + kTermsPerMessage, terms.rows.size()); ++i) {
       append_row(piece.rows, rows[terms.rows[i]]->view());
       piece.coefficients.push_back(terms.coefficients[i]);
     }
-    link_.tell_all(Command::count, false, piece);
+    link_.tell_all<&Shard::add_to_outputs>(piece, /*from_zero=*/false);
     link_.exchange();
     pool_.monitor().poll();
   }
-  link_.tell_all(Command::reactivate);
+  link_.tell_all<&Shard::reactivate>();
   std::erase_if(support_, [](const auto& item) { return item.second.entry.beta == 0; });
   for (auto& [variable, moved] : support_) moved.entry.previous = moved.entry.beta;
   return rounding;
 }
 
-ClusterState::Subproblem ClusterState::support_and_violators() {
-  link_.tell_all(Command::reactivate);
+void ClusterState::record(ModelData& model, std::size_t m, double unit, Solution solution) {
+  // The support vectors and the two worst violators alone decide the bias and the violation.
+  link_.tell_all<&Shard::reactivate>();
   const Violators worst = propose(1, /*shrinking=*/false).groups[0];
   std::vector<Index> variables = variables_of(support_);
   for (const auto* side : {&worst.up, &worst.low}) {
-    for (const Candidate& candidate : *side) {
-      const auto position = std::ranges::lower_bound(variables, candidate.variable);
-      if (position == variables.end() || *position != candidate.variable)
-        variables.insert(position, candidate.variable);
-    }
+    for (const Candidate& candidate : *side) variables.push_back(candidate.variable);
   }
+  std::ranges::sort(variables);
+  variables.erase(std::unique(variables.begin(), variables.end()), variables.end());
   const WorkingSet set = make_working_set(variables);
-  Subproblem subproblem{.variables = variables,
-                        .task = {.dual = {.variables = set.variables}, .rows = {}},
-                        .point = {.beta = set.beta},
-                        .gram = set.gram};
-  for (std::size_t i = 0; i < variables.size(); ++i) {
-    subproblem.task.rows.push_back(fetched_.numbers[i]);
-    subproblem.point.outputs.push_back(set.variables[i].target - set.residuals[i]);
-  }
-  return subproblem;
-}
+  const Task task{.dual = {.variables = set.variables}, .rows = fetched_.numbers, .unit = unit};
+  solution.point.beta = set.beta;
+  for (std::size_t i = 0; i < variables.size(); ++i)
+    solution.point.outputs.push_back(set.variables[i].target - set.residuals[i]);
+  solution.biases = best_biases(task.dual, solution.point);
 
-std::vector<Certificate> ClusterState::certify_others(const Subproblem& subproblem,
-                                                      const Solution& solution) {
-  const auto shares = split(subproblem.variables);
-  for (std::size_t s = 0; s < shares.size(); ++s) {
-    link_.tell(s, Command::certify, shares[s], solution.biases, solution.ending);
-  }
-  return link_.collect<Certificate>();
+  const auto shares = split(variables);
+  for (std::size_t s = 0; s < shares.size(); ++s)
+    link_.tell<&Shard::certify_others>(s, shares[s], solution.biases, solution.ending);
+  std::vector<Certificate> parts = link_.collect<Certificate>();
+  record_machine(model, m, task, solution, *set.gram);
+  Certificate& certificate = model.machines[m].certificate;
+  parts.push_back(certificate);
+  certificate = combine(parts);
+  if (is_indefinite(options_.kernel)) withdraw_optimality(certificate);
 }
 
 std::vector<std::vector<Index>> ClusterState::split(std::span<const Index> variables) const {
-  std::vector<std::vector<Index>> shares(link_.shards());
+  std::vector<std::vector<Index>> shares(starts_.size() - 1);
   std::size_t s = 0;
   for (const Index variable : variables) {
     while (variable >= starts_[s + 1]) ++s;
@@ -266,7 +245,7 @@ std::vector<std::vector<Index>> ClusterState::split(std::span<const Index> varia
 
 void ClusterState::fetch(std::span<const Index> variables) {
   const auto shares = split(variables);
-  for (std::size_t s = 0; s < shares.size(); ++s) link_.tell(s, Command::fetch, shares[s]);
+  for (std::size_t s = 0; s < shares.size(); ++s) link_.tell<&Shard::fetch>(s, shares[s]);
   fetched_ = {};
   for (const VariableData& part : link_.collect<VariableData>()) {
     append(fetched_.variables, part.variables);
@@ -283,7 +262,7 @@ void ClusterState::assign(std::span<const Index> variables, std::span<const doub
   const auto shares = split(variables);
   for (std::size_t s = 0; s < shares.size(); ++s) {
     const auto own = beta.first(shares[s].size());
-    link_.tell(s, Command::assign, shares[s], std::vector(own.begin(), own.end()));
+    link_.tell<&Shard::assign>(s, shares[s], std::vector(own.begin(), own.end()));
     beta = beta.subspan(own.size());
   }
 }
@@ -309,7 +288,7 @@ void check_for_cluster(const SvmOptions& options, const Control& control) {
 
 class Driver {
  public:
-  Driver(const Transport& transport, ThreadPool& pool) : connection_(transport), pool_(pool) {}
+  Driver(const Transport& transport, ThreadPool& pool) : link_(transport), pool_(pool) {}
 
   Model train(SvmOptions options) {
     // Only classes and weights matter here, so one empty row with their total weight replaces the
@@ -323,7 +302,7 @@ class Driver {
     model_ = blank_model(summary, options);
     std::optional<LinearDriver> linear;
     if (is_linear_formulation(options)) {
-      linear.emplace(connection_, model_, whole.labels, pool_.monitor());
+      linear.emplace(link_, model_, whole.labels, pool_.monitor());
     } else if (is_regressor(options)) {
       unit_ = make_task({}, summary, all_indices(whole.labels.size()), options).unit;
     }
@@ -341,62 +320,51 @@ class Driver {
 
  private:
   Survey survey(bool classify, bool find_moments) {
-    const std::vector<Survey> parts = connection_.retry([&](Link& link) {
-      link.tell_all(Command::survey, classify, find_moments);
-      return link.collect<Survey>();
-    });
+    const auto parts =
+        link_.retry([&] { return link_.ask<&Shard::survey>(classify, find_moments); });
     Survey whole;
     for (const Survey& part : parts) {
       whole.columns = part.columns;
       whole.moments.add(part.moments);
-      whole.labels.insert(whole.labels.end(), part.labels.begin(), part.labels.end());
-      whole.weights.insert(whole.weights.end(), part.weights.begin(), part.weights.end());
+      append(whole.labels, part.labels);
+      append(whole.weights, part.weights);
     }
     return whole;
   }
 
   [[nodiscard]] double tolerance() const { return model_.options.tol * std::min(unit_, 1.0); }
 
-  void prepare(Link& link) {
-    Setting setting = Setting::of(model_.options);
-    setting.tol = tolerance();
-    link.tell_all(Command::prepare, setting, model_.classes, model_.class_weights);
-    work_per_value_ = std::ranges::max(link.collect<double>());
-    link.prepared = true;
+  void prepare() {
+    SvmOptions options = model_.options;
+    options.tol = tolerance();
+    link_.tell_all<&Shard::prepare>(options, model_.classes, model_.class_weights);
+    work_per_value_ = std::ranges::max(link_.ask<&Shard::prepare_kernel>());
+    link_.prepared = true;
   }
 
   void train_machine(std::size_t m) {
     Support support;
     const std::int64_t steps_before = pool_.monitor().iterations();
-    connection_.retry([&](Link& link) {
-      if (!link.prepared) prepare(link);
-      solve(link, m, support, pool_.monitor().iterations() - steps_before);
+    link_.retry([&] {
+      if (!link_.prepared) prepare();
+      solve(m, support, pool_.monitor().iterations() - steps_before);
     });
     for (auto& [variable, moved] : support)
       support_rows_.emplace(moved.number, std::move(moved.row));
   }
 
-  void solve(Link& link, std::size_t m, Support& support, std::int64_t earlier_steps) {
+  void solve(std::size_t m, Support& support, std::int64_t earlier_steps) {
     const SvmOptions& options = model_.options;
-    ClusterState state(link, model_.machines[m], options, support, pool_);
+    ClusterState state(link_, model_.machines[m], options, support, pool_);
     SolverLimits limits =
         plan_for({.work = work_per_value_, .is_on_cluster = true}, options).limits;
     if (limits.max_steps) *limits.max_steps -= earlier_steps;
     DecompositionSolver solver(state, 1, limits, pool_);
-    const Status ending = solver.solve(tolerance());
-
-    ClusterState::Subproblem subproblem = state.support_and_violators();
-    subproblem.task.unit = unit_;
-    Solution solution{.point = subproblem.point,
-                      .biases = best_biases(subproblem.task.dual, subproblem.point),
-                      .ending = ending,
-                      .steps = earlier_steps + solver.steps()};
+    Solution solution;
+    solution.ending = solver.solve(tolerance());
+    solution.steps = earlier_steps + solver.steps();
     solution.point.rounding = solver.rounding();
-    std::vector<Certificate> parts = state.certify_others(subproblem, solution);
-    record_machine(model_, m, subproblem.task, solution, *subproblem.gram);
-    parts.push_back(model_.machines[m].certificate);
-    model_.machines[m].certificate = combine(parts);
-    if (is_indefinite(options.kernel)) withdraw_optimality(model_.machines[m].certificate);
+    state.record(model_, m, unit_, std::move(solution));
   }
 
   /// Runs `gather_support_vectors` on the support rows alone, then restores their row numbers.
@@ -418,7 +386,7 @@ class Driver {
     for (Index& row : model_.support_rows) row = numbers[row];
   }
 
-  Connection connection_;
+  Link link_;
   ThreadPool& pool_;
   /// The cost of one kernel value.
   double work_per_value_ = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cluster/messages.h"
+#include "backends/cluster/link.h"
 #include "karush/model.h"
 
 namespace karush::cluster {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "backends/cluster/messages.h"
+#include "backends/cluster/link.h"
 #include "data/statistics.h"
 #include "svm/model/model_data.h"
 
@@ -13,19 +13,18 @@ namespace karush::cluster {
 class LinearDriver {
  public:
   /// Chooses the model's `w_columns`. `labels` are the survey's. The references must outlive this.
-  LinearDriver(Connection& connection, ModelData& model, std::span<const double> labels,
-               Monitor& monitor);
+  LinearDriver(Link& link, ModelData& model, std::span<const double> labels, Monitor& monitor);
 
   /// After a lost shard it goes on from the w and bias that it had reached.
   void train_machine(std::size_t m);
 
  private:
-  [[nodiscard]] std::vector<Index> choose_columns(Link& link) const;
+  [[nodiscard]] std::vector<Index> choose_columns() const;
   /// The first shard's, as any value near a column's own serves.
-  [[nodiscard]] Centres choose_centres(Link& link) const;
-  void prepare(Link& link);
+  [[nodiscard]] Centres choose_centres() const;
+  void prepare();
 
-  Connection& connection_;
+  Link& link_;
   ModelData& model_;
   Monitor& monitor_;
   Interval usual_targets_;
