@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "karush/model.h"
 #include "svm/model/model_data.h"
@@ -40,7 +41,7 @@ std::string to_libsvm_model(const Model& model);
 /// Whether LIBSVM can take the label as a class.
 bool is_libsvm_label(double label);
 
-/// Where a LIBSVM model file keeps one of a classifier's machines.
+/// Where a LIBSVM model file keeps one machine.
 struct LibsvmPair {
   /// The pair's index among the file's pairs, and among the model's machines.
   std::size_t number;
@@ -49,19 +50,20 @@ struct LibsvmPair {
   double sign;
   /// For each of the two classes in rising order: its index among the model's classes, and which
   /// of a support vector's coefficients belongs to this pair.
-  std::array<std::pair<Index, std::size_t>, 2> columns;
+  std::vector<std::pair<Index, std::size_t>> columns;
 };
 
 /// LIBSVM lists the classes in an order of its own. Its pairs are (0, 1), (0, 2), …, (1, 2), … in
-/// that order, each positive for the first.
+/// that order, each positive for the first. A model without classes has one pair, of one class.
 template <class Visit>
 void for_each_libsvm_pair(const ModelData& model, const Visit& visit) {
   const std::vector<Index> order = model.class_order();
   const std::size_t classes = order.size();
+  if (classes == 0) visit(LibsvmPair{.number = 0, .machine = 0, .sign = 1, .columns = {{0, 0}}});
   std::size_t number = 0;
   for (std::size_t i = 0; i < classes; ++i) {
     for (std::size_t j = i + 1; j < classes; ++j) {
-      std::array columns{std::pair(order[i], j - 1), std::pair(order[j], i)};
+      std::vector columns{std::pair(order[i], j - 1), std::pair(order[j], i)};
       if (order[j] < order[i]) std::swap(columns[0], columns[1]);
       const std::size_t low = columns[0].first;
       const std::size_t machine = low * (2 * classes - low - 1) / 2 + columns[1].first - low - 1;

@@ -109,6 +109,7 @@ class LibsvmHeader {
 
 /// The lines after "SV", in the file's order: `width` coefficients and a row each.
 struct Body {
+  std::size_t width = 0;
   std::vector<double> coefficients;
   LibsvmData vectors;
 };
@@ -116,6 +117,7 @@ struct Body {
 Body read_body(LineReader& lines, std::size_t count, std::size_t width,
                std::optional<int> first_index) {
   Body body;
+  body.width = width;
   LibsvmReader rows(lines, {.first_index = first_index});
   std::size_t found = 0;
   while (const std::optional<std::string_view> line = lines.next()) {
@@ -158,15 +160,8 @@ std::vector<Index> sort_classes(ModelData& model, const LibsvmHeader& header, st
   return order;
 }
 
-void add_term(Machine& machine, Index vector, double coefficient) {
-  if (coefficient == 0) return;
-  machine.support.push_back(vector);
-  machine.coefficients.push_back(coefficient);
-}
-
-void fill_classifier(ModelData& model, const LibsvmHeader& header, const Body& body,
-                     std::span<const Index> line_of) {
-  const std::size_t classes = model.classes.size();
+void fill_machines(ModelData& model, const LibsvmHeader& header, const Body& body,
+                   std::span<const Index> line_of) {
   const std::vector<Index> starts = model.support_starts();
   const auto each_pair = [&](const char* key) -> auto& {
     return header.numbers(key, model.machines.size());
@@ -175,8 +170,10 @@ void fill_classifier(ModelData& model, const LibsvmHeader& header, const Body& b
     Machine& machine = model.machines[pair.machine];
     for (const auto& [own, column] : pair.columns) {
       for (Index vector = starts[own]; vector < starts[own + 1]; ++vector) {
-        add_term(machine, vector,
-                 pair.sign * body.coefficients[line_of[vector] * (classes - 1) + column]);
+        const double coefficient = body.coefficients[line_of[vector] * body.width + column];
+        if (coefficient == 0) continue;
+        machine.support.push_back(vector);
+        machine.coefficients.push_back(pair.sign * coefficient);
       }
     }
     machine.bias = -pair.sign * each_pair("rho")[pair.number];
@@ -186,11 +183,8 @@ void fill_classifier(ModelData& model, const LibsvmHeader& header, const Body& b
   });
 }
 
-void fill_single_machine(ModelData& model, const LibsvmHeader& header, const Body& body) {
-  Machine& machine = model.machines[0];
-  for (Index i = 0; i < body.coefficients.size(); ++i) add_term(machine, i, body.coefficients[i]);
-  machine.bias = -header.numbers("rho", 1)[0];
-  model.support_counts = {static_cast<Index>(body.coefficients.size())};
+/// The probability estimates of a model without classes.
+void fill_estimates(ModelData& model, const LibsvmHeader& header) {
   if (is_regressor(model.options) && header.has("proba")) {
     model.libsvm.error_scale = header.numbers("proba", 1)[0];
   }
@@ -238,12 +232,10 @@ ModelData start_model(const LibsvmHeader& header) {
 Model finish_model(ModelData model, const LibsvmHeader& header, const Body& body) {
   model.support_rows = all_indices(body.vectors.rows.rows());
   std::vector<Index> line_of = model.support_rows;
-  if (model.classes.empty()) {
-    fill_single_machine(model, header, body);
-  } else {
-    line_of = sort_classes(model, header, line_of.size());
-    fill_classifier(model, header, body, line_of);
-  }
+  model.support_counts = {static_cast<Index>(line_of.size())};
+  if (!model.classes.empty()) line_of = sort_classes(model, header, line_of.size());
+  fill_machines(model, header, body, line_of);
+  if (model.classes.empty()) fill_estimates(model, header);
   model.support_vectors = copy_rows(body.vectors.rows.view(), line_of);
   model.columns = body.vectors.rows.columns;
   const bool precomputed = model.options.kernel.type == KernelType::precomputed;

@@ -52,12 +52,12 @@ struct Numbers {
   std::vector<double> rho, prob_a, prob_b, labels, counts;
   /// `width` for each support vector.
   std::vector<double> coefficients;
-  std::size_t width = 1;
+  std::size_t width = 0;
 };
 
-Numbers gather_classifier(const ModelData& model) {
+Numbers gather_numbers(const ModelData& model) {
   Numbers numbers;
-  numbers.width = model.classes.size() - 1;
+  numbers.width = std::max<std::size_t>(model.classes.size(), 2) - 1;
   numbers.coefficients.resize(model.support_rows.size() * numbers.width);
   const std::vector<Index> starts = model.support_starts();
   for (const Index c : model.class_order()) {
@@ -68,7 +68,9 @@ Numbers gather_classifier(const ModelData& model) {
     const Machine& machine = model.machines[pair.machine];
     for (std::size_t s = 0; s < machine.support.size(); ++s) {
       const Index vector = machine.support[s];
-      const std::size_t column = pair.columns[vector >= starts[pair.columns[1].first]].second;
+      const auto [last_class, last_column] = pair.columns.back();
+      const std::size_t column =
+          vector >= starts[last_class] ? last_column : pair.columns[0].second;
       numbers.coefficients[vector * numbers.width + column] = pair.sign * machine.coefficients[s];
     }
     numbers.rho.push_back(-pair.sign * machine.bias);
@@ -76,24 +78,13 @@ Numbers gather_classifier(const ModelData& model) {
     numbers.prob_a.push_back(-machine.sigmoid.slope);
     numbers.prob_b.push_back(-pair.sign * machine.sigmoid.offset);
   });
-  return numbers;
-}
-
-Numbers gather_single_machine(const ModelData& model) {
-  const Machine& machine = model.machines[0];
-  Numbers numbers;
-  numbers.rho = {-machine.bias};
-  if (model.libsvm.error_scale) numbers.prob_a = {*model.libsvm.error_scale};
-  numbers.coefficients.resize(model.support_rows.size());
-  for (std::size_t s = 0; s < machine.support.size(); ++s) {
-    numbers.coefficients[machine.support[s]] = machine.coefficients[s];
-  }
+  if (model.classes.empty() && model.libsvm.error_scale)
+    numbers.prob_a = {*model.libsvm.error_scale};
   return numbers;
 }
 
 std::string format_model(const ModelData& model, int first_index) {
-  const Numbers numbers =
-      model.classes.empty() ? gather_single_machine(model) : gather_classifier(model);
+  const Numbers numbers = gather_numbers(model);
   std::string file =
       describe_kernel(model.options) +
       text("nr_class {}\ntotal_sv {}\n", numbers.width + 1, model.support_rows.size());

@@ -47,11 +47,10 @@ std::vector<double> estimate_density_marks(std::vector<double> decision_values) 
 
 /// The scale of a Laplace distribution of a regression's held-out errors, without those beyond
 /// five standard deviations (Lin and Weng, 2004).
-double estimate_error_scale(const Dataset& data, const SvmOptions& options,
-                            const Control& control) {
+double estimate_error_scale(const Dataset& data, const SvmOptions& options) {
   const std::vector<Split> splits =
       make_splits(data, options, std::min<std::size_t>(5, data.labels.size()));
-  std::vector<double> errors = cross_validate(data, options, splits, {}, control).predictions;
+  std::vector<double> errors = cross_validate(data, options, splits).predictions;
   for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = std::abs(errors[i] - data.labels[i]);
   const auto mean = [&] {
     return std::reduce(errors.begin(), errors.end()) / static_cast<double>(errors.size());
@@ -168,7 +167,7 @@ Model train_as_libsvm(const LibsvmTrainingRows& rows, const SvmOptions& options,
   const Model fitted = train(data, options);
   ModelData model = data_of(fitted);
   if (probability && is_regressor(options)) {
-    model.libsvm.error_scale = estimate_error_scale(data, options, {});
+    model.libsvm.error_scale = estimate_error_scale(data, options);
   } else if (probability && !is_classifier(options)) {
     model.libsvm.density_marks = estimate_density_marks(fitted.decision_values(data.rows));
   }
@@ -208,15 +207,12 @@ std::string describe_libsvm_fit(const Model& model, const LibsvmData& data) {
   for (const double label : fitted.classes) {
     class_sizes.push_back(static_cast<double>(std::ranges::count(data.labels, label)));
   }
+  if (fitted.classes.empty()) class_sizes = {static_cast<double>(data.labels.size())};
   std::string lines;
-  if (fitted.classes.empty()) {
-    const auto rows = static_cast<double>(data.labels.size());
-    lines = describe_libsvm_machine(fitted, fitted.machines[0], rows, 1);
-  }
   for_each_libsvm_pair(fitted, [&](const LibsvmPair& pair) {
-    const Machine& machine = fitted.machines[pair.machine];
-    const double rows = class_sizes[machine.positive_class] + class_sizes[machine.negative_class];
-    lines += describe_libsvm_machine(fitted, machine, rows, pair.sign);
+    double rows = 0;
+    for (const auto& [own, column] : pair.columns) rows += class_sizes[own];
+    lines += describe_libsvm_machine(fitted, fitted.machines[pair.machine], rows, pair.sign);
   });
   const Certificate certificate = model.certificate();
   lines += text("KKT violation = {:.2g}", certificate.kkt_violation);

@@ -12,7 +12,6 @@
 #include <ostream>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "io/libsvm/libsvm_reader.h"
 #include "karush/scores.h"
