@@ -62,15 +62,13 @@ bool SparseRow::operator==(const SparseRow& other) const {
 }
 
 SparseRow RowReader::read(std::size_t row) {
-  const auto read_dense_row = [&](auto values) {
-    return read_dense(values.subspan(row * matrix_.columns(), matrix_.columns()));
-  };
+  const auto read_dense_row = [&](auto values) { return read_dense(values); };
   const auto read_sparse_row = [&](auto values, auto columns, auto offsets) {
     const std::size_t count = offsets[row + 1] - offsets[row];
     return read_sparse(row, values.subspan(offsets[row], count),
                        columns.subspan(offsets[row], count));
   };
-  const std::size_t size = matrix_.is_dense() ? std::visit(read_dense_row, matrix_.values())
+  const std::size_t size = matrix_.is_dense() ? visit_dense_row(matrix_, row, read_dense_row)
                                               : std::visit(read_sparse_row, matrix_.values(),
                                                            matrix_.indices(), matrix_.offsets());
   for (std::size_t k = 0; k < size; ++k) {
@@ -135,7 +133,7 @@ void RowReader::make_room(std::size_t size) {
 std::size_t rows_per_piece(const MatrixView& matrix) {
   constexpr std::size_t kValues = 1 << 15;
   constexpr std::size_t kMostRows = 512;
-  const std::size_t values = std::visit([](auto all) { return all.size(); }, matrix.values());
+  const std::size_t values = size_of(matrix.values());
   return std::clamp<std::size_t>(kValues * matrix.rows() / (values + 1), 1, kMostRows);
 }
 
@@ -185,9 +183,7 @@ SparseMatrix copy_rows(const MatrixView& matrix, std::span<const Index> rows, Th
 }
 
 std::vector<Index> used_columns(const MatrixView& matrix, std::size_t enough) {
-  const std::size_t entries =
-      std::visit([](auto values) { return values.size(); }, matrix.values());
-  ColumnTable seen(std::min(entries, matrix.columns()));
+  ColumnTable seen(std::min(size_of(matrix.values()), matrix.columns()));
   std::vector<Index> used;
   RowReader reader(matrix);
   for (std::size_t i = 0; i < matrix.rows() && used.size() < enough; ++i) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 
 #include "backends/cuda/device_rows.h"
 #include "backends/cuda/threads.h"
