@@ -274,6 +274,10 @@ void for_each_shapley_row(const Model& model, const MatrixView& rows, const Matr
                                      longest_row(data_of(model), background, "the background");
   const TableLayout& table = model.annotations().table;
   const std::vector<std::size_t> firsts = feature_starts(table);
+  const std::size_t columns = std::max(rows.columns(), background.columns());
+  require(table.columns.empty() || columns <= firsts.back(),
+          "the rows have {} columns, and the model's table has {} features", columns,
+          firsts.back());
   const std::vector<Index> used = used_columns(background);
 
   const auto explain = [&](const auto& method) {

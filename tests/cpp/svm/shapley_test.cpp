@@ -79,6 +79,15 @@ TEST(Shapley, TakesATablesColumnAsOnePlayer) {
   }
 }
 
+TEST(Shapley, RefusesSparseRowsThatAreWiderThanTheTable) {
+  const Table data = clouds(50, 3, 2, 5);
+  Model model = train(data.dataset(), {});
+  model.annotations().table.columns.resize(3);
+  const SparseMatrix wide{.values = {1}, .indices = {3}, .offsets = {0, 1}, .columns = 4};
+  EXPECT_THROW((void)model.shapley_values(wide.view(), data.view()), InputError);
+  EXPECT_THROW((void)model.shapley_values(data.view(), wide.view()), InputError);
+}
+
 // A large γ needs many nodes, where a support vector is the row itself.
 TEST(Shapley, SumsToTheDecisionValueLessTheMeanOnWideRows) {
   for (const Table& data : {clouds(80, 400, 2, 3), wide_and_sparse(80, 4)}) {
