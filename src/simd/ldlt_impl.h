@@ -23,8 +23,6 @@ KARUSH_INLINE void store(double* address, Doubles values) {
   *reinterpret_cast<Unaligned*>(address) = values;
 }
 
-KARUSH_INLINE int lesser(int a, int b) { return a < b ? a : b; }
-
 KARUSH_INLINE double* column_of(const Supernode& node, int j) {
   return node.values + static_cast<std::size_t>(j) * node.height;
 }
@@ -114,8 +112,8 @@ inline void update_by_tiles(const Supernode& target, Descendant from, const int*
   int offsets[kRowsAtOnce + kLength];
   for (int i = first; i < last; ++i) offsets[i - first] = position[source.rows[i]];
   Tile tile;
-  for (int j = from.begin; j < lesser(from.end, last); j += kTileColumns) {
-    tile.width = lesser(kTileColumns, from.end - j);
+  for (int j = from.begin; j < min(from.end, last); j += kTileColumns) {
+    tile.width = min(kTileColumns, from.end - j);
     for (int c = 0; c < tile.width; ++c) {
       tile.columns[c] = column_of(target, source.rows[j + c] - target.rows[0]);
     }
@@ -127,12 +125,12 @@ inline void update_by_tiles(const Supernode& target, Descendant from, const int*
         tile.weights[k][c] = c < tile.width ? pivot * values[c] : 0;
       }
     }
-    int i = j > first ? j : first;
+    int i = max(j, first);
     for (; i + kTileVectors * kLength <= last; i += kTileVectors * kLength) {
       update_tile<kTileVectors>(tile, source, i, offsets + (i - first), 0);
     }
     for (; i < last; i += kLength) {
-      const int start = lesser(i, last - kLength);
+      const int start = min(i, last - kLength);
       update_tile<1>(tile, source, start, offsets + (start - first), i - start);
     }
   }
@@ -149,7 +147,7 @@ KARUSH_INLINE void update_by_entries(const Supernode& target, Descendant from, c
     for (int j = from.begin; j < from.end; ++j) {
       double* column = column_of(target, source.rows[j] - target.rows[0]);
       const double weight = pivot * values[j];
-      for (int i = j > first ? j : first; i < last; ++i) {
+      for (int i = max(j, first); i < last; ++i) {
         column[position[source.rows[i]]] -= weight * values[i];
       }
     }
@@ -194,7 +192,7 @@ inline void factorise(const Supernode& node, const int* position) {
     const int block = j - j % kTileColumns;
     if (j == block && j > 0) {
       const Supernode finished{node.values, node.rows, node.pivots, j, node.height};
-      update_rows(node, {&finished, j, lesser(j + kTileColumns, node.width)}, position, j,
+      update_rows(node, {&finished, j, min(j + kTileColumns, node.width)}, position, j,
                   node.height);
     }
     double* column = column_of(node, j);

@@ -17,7 +17,6 @@ namespace KARUSH_NAMESPACE {
 
 template <class Real>
 constexpr Routines<Real> kRoutines{
-    .lanes = kLanes<Real>,
     .shift_and_scale = shift_and_scale<Real>,
     .hash = hash<Real>,
     .transpose = transpose<Real>,

@@ -103,9 +103,6 @@ template <class Real>
 struct Routines {
   using Products = void (*)(const Entries<Real>* rows, const Real* panel, Block<Real> out);
 
-  /// The numbers in a vector.
-  std::size_t lanes;
-
   /// out = (row − centres) · scale, where the scale is a power of two.
   void (*shift_and_scale)(const Real* row, const double* centres, double scale, std::size_t size,
                           double* out);
@@ -157,7 +154,7 @@ struct Routines {
   Choice<Real> (*select_low)(SmoArrays<Real> arrays, Choice<Real> up, const Real* row);
 };
 
-// The loops of a supernodal LDLᵀ factorisation. Plain data alone, as in `routines.h`.
+// The loops of a supernodal LDLᵀ factorisation.
 
 /// The most columns in a supernode.
 inline constexpr int kMaxSupernodeWidth = 96;

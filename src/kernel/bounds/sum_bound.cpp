@@ -34,10 +34,10 @@ void add_error_products(const RowSource::Selection<double>& exact,
   for (std::size_t first = 0; first < exact.members.size(); first += kRun) {
     const std::size_t count = std::min(kRun, exact.members.size() - first);
     for (std::size_t i = 0; i < count; ++i) {
-      const EncodedRow<float>& row = (*quantised.rows)[quantised.members[first + i]];
+      const EncodedRow<float>& row = quantised[first + i];
       std::memcpy(integers.data(), row.common.values + begin / 2,
                   (end - begin) * sizeof integers[0]);
-      const double* z = (*exact.rows)[exact.members[first + i]].common.values + begin;
+      const double* z = exact[first + i].common.values + begin;
       const double step = row.step;
       for (std::size_t j = 0; j < end - begin; ++j)
         run[i * kBlockColumns + j] = static_cast<float>(z[j] - step * integers[j]);

@@ -69,6 +69,11 @@ struct Encoding {
     return {kernel.type, static_cast<Real>(factor), static_cast<Real>(kernel.coef0), kernel.degree};
   }
 
+  /// The kernel's `magnitude` at a row whose scaled values have this squared norm.
+  [[nodiscard]] double magnitude(double squared_norm) const {
+    return magnitude_of(kernel, std::abs(factor) * squared_norm);
+  }
+
   /// The number of `Real` words that a row takes in a panel.
   template <class Real>
   [[nodiscard]] std::size_t depth() const {

@@ -1,8 +1,9 @@
 #include "kernel/encoding/row_source.h"
 
-#include <algorithm>
 #include <type_traits>
 #include <utility>
+
+#include "kernel/encoding/lists.h"
 
 namespace karush {
 namespace {
@@ -23,31 +24,22 @@ RowSource::RowSource(std::shared_ptr<const Encoding> encoding, const MatrixView&
     : encoding_(std::move(encoding)), matrix_(matrix), rows_(std::move(rows)) {}
 
 template <class Real>
-std::unique_ptr<EncodedRows<Real>> RowSource::encode(std::span<const Index> rows,
-                                                     ThreadPool& pool) const {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a source without exact rows has a matrix
-  return std::make_unique<EncodedRows<Real>>(encoding_, *matrix_, rows, pool);
-}
-
-template <class Real>
 RowSource::Selection<Real> RowSource::select(std::span<const Index> members,
                                              ThreadPool& pool) const {
+  const auto encode = [&](std::span<const Index> rows) {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a source without exact rows has a matrix
+    return std::make_unique<EncodedRows<Real>>(encoding_, *matrix_, rows, pool);
+  };
   if constexpr (std::is_same_v<Real, double>) {
     if (exact_) return {.rows = &*exact_, .members = members};
   } else if (exact_ || is_worth_storing_quantised(*encoding_, size())) {
     const auto round = [&] {
-      return exact_ ? std::make_unique<EncodedRows<float>>(*exact_, pool)
-                    : encode<float>(rows_, pool);
+      return exact_ ? std::make_unique<EncodedRows<float>>(*exact_, pool) : encode(rows_);
     };
     return {.rows = &rounded_->get(round), .members = members};
   }
-  std::vector<Index> rows(members.size());
-  std::ranges::transform(members, rows.begin(), [&](Index member) { return rows_[member]; });
-  Selection<Real> selection{.rows = nullptr,
-                            .members = {},
-                            .own_rows = encode<Real>(rows, pool),
-                            .own_members = all_indices(rows.size())};
-  selection.rows = selection.own_rows.get();
+  auto own = encode(values_at(rows_, members));
+  Selection<Real> selection{own.get(), {}, std::move(own), all_indices(members.size())};
   selection.members = selection.own_members;
   return selection;
 }
@@ -60,7 +52,7 @@ std::vector<double> RowSource::squared_norms(ThreadPool& pool) const {
   std::vector<double> norms(size());
   pool.run_ranges(size(), 192, [&](std::size_t begin, std::size_t end) {
     const auto some = select<double>(std::span(all).subspan(begin, end - begin), pool);
-    for (const Index member : some.members) norms[begin++] = (*some.rows)[member].squared_norm;
+    for (std::size_t i = begin; i < end; ++i) norms[i] = some[i - begin].squared_norm;
   });
   return norms;
 }

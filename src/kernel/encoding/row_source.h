@@ -22,6 +22,8 @@ class RowSource {
     /// What those two point to, unless the rows are stored.
     std::unique_ptr<EncodedRows<Real>> own_rows{};
     std::vector<Index> own_members{};
+
+    const EncodedRow<Real>& operator[](std::size_t i) const { return (*rows)[members[i]]; }
   };
 
   explicit RowSource(EncodedRows<double> stored);
@@ -42,9 +44,6 @@ class RowSource {
   [[nodiscard]] std::vector<double> squared_norms(ThreadPool& pool) const;
 
  private:
-  template <class Real>
-  std::unique_ptr<EncodedRows<Real>> encode(std::span<const Index> rows, ThreadPool& pool) const;
-
   std::shared_ptr<const Encoding> encoding_;
   std::optional<EncodedRows<double>> exact_;
   std::shared_ptr<Lazy<EncodedRows<float>>> rounded_ = std::make_shared<Lazy<EncodedRows<float>>>();

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "kernel/bounds/sum_bound.h"
+#include "kernel/encoding/lists.h"
 #include "kernel/encoding/pack.h"
 #include "simd/dispatch.h"
 
@@ -98,7 +99,7 @@ class KernelCache : public Gram {
           const SumBound::Factors factors = bound.at(*some.rows, some.members);
           for (std::size_t t = begin; t < end; ++t) {
             const double size = std::sqrt(lines.squares[t]) + storage * length + lost;
-            const double norm = std::sqrt((*some.rows)[some.members[t - begin]].squared_norm);
+            const double norm = std::sqrt(some[t - begin].squared_norm);
             sums.values[t] += unit * lines.values[t];
             sums.errors[t] += unit * (factors.error(norm, size, length) + stored);
           }
@@ -140,12 +141,9 @@ class KernelCache : public Gram {
                     with_squares ? &sums.squares[begin] : nullptr);
       }
     });
-    const auto at_positions = [&](const std::vector<double>& all) {
-      std::vector<double> some(all.empty() ? 0 : positions.size());
-      for (std::size_t t = 0; t < some.size(); ++t) some[t] = all[positions[t]];
-      return some;
-    };
-    return picks ? sums : LineSums{at_positions(sums.values), at_positions(sums.squares)};
+    if (picks) return sums;
+    if (with_squares) sums.squares = values_at(sums.squares, positions);
+    return {values_at(sums.values, positions), std::move(sums.squares)};
   }
 
   /// The next terms' lines, from position `begin` on. Past the last term, the factors are 0.
@@ -185,10 +183,7 @@ class KernelCache : public Gram {
   [[nodiscard]] const Stored* line_of(Index row) const { return lines_[positions_.find(row)]; }
 
   [[nodiscard]] std::vector<Index> positions_of(std::span<const Index> rows) const {
-    std::vector<Index> positions(rows.size());
-    std::ranges::transform(rows, positions.begin(),
-                           [&](Index row) { return positions_.find(row); });
-    return positions;
+    return mapped(rows, [&](Index row) { return positions_.find(row); });
   }
 
   void keep(std::span<const Index> rows, Buffer<Stored> lines) const {
@@ -221,17 +216,14 @@ class KernelCache : public Gram {
     std::vector<Index> known;
     known.reserve(rows.size());
     std::vector<Index> fresh;
-    std::vector<Index> fresh_rows;
     for (Index i = 0; i < rows.size(); ++i) {
-      const bool has_line = lines_[positions[i]] != nullptr;
-      (has_line ? known : fresh).push_back(i);
-      if (!has_line) fresh_rows.push_back(rows[i]);
+      (lines_[positions[i]] != nullptr ? known : fresh).push_back(i);
       std::fill(out(i) + rows.size(), out(i) + tile.width, Value{0});
     }
     if (known.empty()) return gram_.fill(rows, tile, pool);
     Buffer<Value> storage(fresh.size() * odd_stride<Value>(fresh.size()));
     const simd::Block<Value> square = square_at(storage.data(), fresh.size());
-    if (!fresh.empty()) gram_.fill(fresh_rows, square, pool);
+    if (!fresh.empty()) gram_.fill(values_at(rows, fresh), square, pool);
     if (pool.monitor().stopped()) return;
 
     pool.run_ranges(known.size(), kRangeLines, [&](std::size_t begin, std::size_t end) {
@@ -298,9 +290,7 @@ class KernelCache : public Gram {
     stretches_.resize(divide_up(fresh.size(), kStretchRows));
     pool.run(stretches_.size(), [&](std::size_t s) {
       const auto positions = slice_of(std::span(fresh), s * kStretchRows, kStretchRows);
-      std::vector<Index> rows(positions.size());
-      std::ranges::transform(positions, rows.begin(),
-                             [&](Index position) { return rows_[position]; });
+      const std::vector<Index> rows = values_at(rows_, positions);
       const auto some = gram_.rows().template select<Real>(rows, pool);
       stretches_[s] = {};  // So that the new pack can have its pages.
       stretches_[s] = {{positions.begin(), positions.end()}, Pack<Real>(*some.rows, some.members)};

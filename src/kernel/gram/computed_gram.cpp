@@ -8,14 +8,12 @@
 
 #include "data/column_table.h"
 #include "data/row_products.h"
-#include "karush/error.h"
 #include "kernel/bounds/bounded_expansion.h"
 #include "kernel/encoding/pack.h"
 #include "kernel/encoding/row_source.h"
 #include "kernel/functions/kernel.h"
 #include "kernel/gram/expansion.h"
 #include "kernel/gram/gram.h"
-#include "kernel/gram/tile.h"
 #include "simd/dispatch.h"
 
 namespace karush {
@@ -98,34 +96,27 @@ std::size_t slice_terms(const RowSource& rows) {
   return round_up(1'000'000 / (rows.encoding()->depth<Real>() + 1) + 1, 1024);
 }
 
-/// Calls `use(selection, coefficients)` for each slice.
-template <class Real, class Use>
-void for_each_slice(const RowSource& rows, const Terms& terms, ThreadPool& pool, const Use& use) {
-  std::optional<RowSource> other;
-  if (terms.source != nullptr)
-    other.emplace(rows.encoding(), *terms.source, all_indices(terms.source->rows()));
-  const std::size_t slice = slice_terms<Real>(rows);
-  for (std::size_t first = 0; first < terms.rows.size(); first += slice) {
-    const std::size_t count = std::min(slice, terms.rows.size() - first);
-    use((other ? *other : rows).select<Real>(std::span(terms.rows).subspan(first, count), pool),
-        std::span(terms.coefficients).subspan(first, count));
-  }
-}
-
 /// sums[t] += the terms' value at row `targets[t]`.
 template <class Real>
 void add_term_sums(const RowSource& rows, Pass pass, const Terms& terms,
                    std::span<const Index> targets, std::span<double> sums, ThreadPool& pool) {
   const auto give_up = [&] { return should_give_up(pass, pool.monitor()); };
   if (targets.empty()) return;
-  for_each_slice<Real>(rows, terms, pool, [&](const auto& slice, auto coefficients) {
-    const Expansion<Real> expansion(*slice.rows, slice.members, coefficients, 1, pool);
+  std::optional<RowSource> other;
+  if (terms.source != nullptr)
+    other.emplace(rows.encoding(), *terms.source, all_indices(terms.source->rows()));
+  const std::size_t size = slice_terms<Real>(rows);
+  for (std::size_t first = 0; first < terms.rows.size(); first += size) {
+    const auto slice =
+        (other ? *other : rows).select<Real>(slice_of(std::span(terms.rows), first, size), pool);
+    const Expansion<Real> expansion(*slice.rows, slice.members,
+                                    slice_of(std::span(terms.coefficients), first, size), 1, pool);
     pool.run_ranges(targets.size(), kRangeRows, [&](std::size_t begin, std::size_t end) {
       if (give_up()) return;
       const auto some = rows.select<Real>(targets.subspan(begin, end - begin), pool);
       expansion.add_to(*some.rows, some.members, sums.subspan(begin, end - begin), give_up);
     });
-  });
+  }
 }
 
 /// The same in float64, for terms of the source's own rows. Packing a row costs as much as dozens
@@ -257,27 +248,13 @@ class Normal {
 ComputedGram::ComputedGram(RowSource rows, ThreadPool& pool)
     : rows_(std::move(rows)), magnitudes_(rows_.squared_norms(pool)) {
   const Encoding& encoding = *rows_.encoding();
-  const auto magnitude = [&](double squared_norm) {
-    return magnitude_of(encoding.kernel, std::abs(encoding.factor) * squared_norm);
-  };
   largest_squared_norm_ = magnitudes_.empty() ? 0 : std::ranges::max(magnitudes_);
-  const double largest = magnitude(largest_squared_norm_);
+  const double largest = encoding.magnitude(largest_squared_norm_);
   if (!std::isfinite(8 * largest * largest)) refuse_overflow();
   pool.run_ranges(magnitudes_.size(), 4096, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) magnitudes_[i] = magnitude(magnitudes_[i]);
+    for (std::size_t i = begin; i < end; ++i) magnitudes_[i] = encoding.magnitude(magnitudes_[i]);
   });
   has_float32_ = rows_.size() >= kFewestFloat32Rows && fits_float32(largest_squared_norm_, largest);
-}
-
-void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,
-                        ThreadPool& pool) const {
-  if (!has_float32_) throw Error("this kernel matrix has no float32 form");
-  fill_tile(rows_.select<float>(rows, pool), tile, pool);
-}
-
-void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile,
-                        ThreadPool& pool) const {
-  fill_tile(rows_.select<double>(rows, pool), tile, pool);
 }
 
 void ComputedGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
@@ -313,8 +290,7 @@ BoundedSums ComputedGram::bounded_sums(const Terms& terms, std::span<const Index
       const auto some = rows_.select<float>(part(targets), pool);
       expansion.add_to(*some.rows, some.members, part(sums.values), part(sums.errors), give_up);
       for (std::size_t t = begin; t < end; ++t)
-        sums.distances[t] =
-            feature_distance(*rows_.encoding(), (*some.rows)[some.members[t - begin]]);
+        sums.distances[t] = feature_distance(*rows_.encoding(), some[t - begin]);
     });
   }
   return sums;

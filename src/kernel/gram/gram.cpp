@@ -7,27 +7,95 @@
 
 #include "base/text.h"
 #include "data/row_reader.h"
-#include "karush/error.h"
+#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "kernel/gram/computed_gram.h"
 
 namespace karush {
 namespace {
 
+constexpr std::size_t kBandRows = 64;
+
+std::vector<double> expand(const MatrixView& matrix) {
+  std::vector<double> values(matrix.rows() * matrix.columns());
+  RowReader reader(matrix);
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    const SparseRow row = reader.read(i);
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      values[i * matrix.columns() + row.columns[k]] = row.values[k];
+    }
+  }
+  return values;
+}
+
+[[noreturn]] void refuse_asymmetry(Index row, Index column, double above, double below) {
+  refuse(
+      "a precomputed kernel matrix must be symmetric, and entry ({}, {}) is {} where its "
+      "mirror image is {}",
+      row, column, above, below);
+}
+
 /// A kernel matrix that the user computed. A dense one is read in place.
 class StoredGram : public Gram {
  public:
   /// Throws `InputError` unless the matrix is square and symmetric.
-  StoredGram(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool);
+  StoredGram(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool)
+      : rows_(rows.begin(), rows.end()), stride_(matrix.columns()), values_(matrix.values()) {
+    require(matrix.rows() == matrix.columns(),
+            "a precomputed kernel matrix must be square, and this one is {} × {}", matrix.rows(),
+            matrix.columns());
+    if (!matrix.is_dense()) {
+      expanded_ = expand(matrix);
+      values_ = std::span<const double>(expanded_);
+    }
+    for (Index i = 0; i < rows.size(); ++i) {
+      visit_line(i, [&](auto line) {
+        if (!std::isfinite(8.0 * line[rows[i]])) refuse_overflow();
+        magnitudes_.push_back(std::sqrt(std::abs(double{line[rows[i]]})));
+      });
+    }
+    require_symmetry(pool);
+  }
 
   [[nodiscard]] double magnitude(Index row) const override { return magnitudes_[row]; }
   [[nodiscard]] bool has_float32() const override { return false; }
   [[nodiscard]] bool is_stored() const override { return true; }
   [[nodiscard]] double work_per_value() const override { return 100; }
-  void fill(std::span<const Index> rows, simd::Block<float> tile, ThreadPool& pool) const override;
-  void fill(std::span<const Index> rows, simd::Block<double> tile, ThreadPool& pool) const override;
+
+  void fill(std::span<const Index> /*rows*/, simd::Block<float> /*tile*/,
+            ThreadPool& /*pool*/) const override {
+    throw std::logic_error("a precomputed kernel has no float32 tiles");
+  }
+
+  void fill(std::span<const Index> rows, simd::Block<double> tile,
+            ThreadPool& pool) const override {
+    const std::vector<Index> columns = values_at(rows_, rows);
+    pool.run_ranges(rows.size(), kBandRows / 2, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        double* out = tile.values + i * tile.stride;
+        for_each_value(rows[i], rows[std::min(i + 1, end - 1)], columns,
+                       [&](std::size_t j, double value) { out[j] = value; });
+        std::fill(out + rows.size(), out + tile.width, 0.0);
+      }
+    });
+  }
+
   void add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
-                std::span<double> sums, ThreadPool& pool) const override;
+                std::span<double> sums, ThreadPool& pool) const override {
+    constexpr std::size_t kRangeTargets = 1024;
+    const std::vector<Index> columns = values_at(rows_, targets);
+    pool.run_ranges(targets.size(), kRangeTargets, [&](std::size_t begin, std::size_t end) {
+      if (should_give_up(pass, pool.monitor())) return;
+      for (std::size_t i = 0; i < terms.rows.size(); ++i) {
+        const double coefficient = terms.coefficients[i];
+        for_each_value(terms.rows[i], terms.rows[std::min(i + 1, terms.rows.size() - 1)],
+                       std::span(columns).subspan(begin, end - begin),
+                       [&, out = &sums[begin]](std::size_t t, double value) {
+                         out[t] += coefficient * value;
+                       });
+      }
+    });
+  }
 
  private:
   /// Calls `use` with the row's line of the matrix, which has a value for every training row.
@@ -46,12 +114,39 @@ class StoredGram : public Gram {
       }
     });
   }
-  [[nodiscard]] std::vector<Index> columns_of(std::span<const Index> rows) const {
-    std::vector<Index> columns(rows.size());
-    std::ranges::transform(rows, columns.begin(), [&](Index row) { return rows_[row]; });
-    return columns;
+
+  /// Without symmetry there is no objective for the steps to lower, and they could cycle for ever.
+  void require_symmetry(ThreadPool& pool) const {
+    constexpr double kRounding = 1e-4;
+    constexpr std::size_t kSide = 16;  // A square's lines on both sides stay in the nearest cache.
+    const std::size_t size = rows_.size();
+    const auto check = [&](auto values, std::size_t begin, std::size_t end) {
+      for (std::size_t left = begin; left < size; left += kSide) {
+        const std::size_t right = std::min(left + kSide, size);
+        for (std::size_t j = right; j < std::min(right + kSide, size); ++j) {
+          for (std::size_t i = begin; i < end; i += 64 / sizeof values[0])
+            __builtin_prefetch(&values[rows_[j] * stride_ + rows_[i]]);
+        }
+        for (std::size_t i = begin; i < end; ++i) {
+          const auto* line = &values[rows_[i] * stride_];
+          const auto* column = &values[rows_[i]];
+          for (std::size_t j = right + kSide; j < std::min(right + 2 * kSide, size);
+               j += 64 / sizeof values[0])
+            __builtin_prefetch(line + rows_[j]);
+          for (std::size_t j = left; j < right; ++j) {
+            const double above = line[rows_[j]];
+            const double below = column[rows_[j] * stride_];
+            if (!(std::abs(above - below) <=
+                  kRounding * (magnitudes_[i] * magnitudes_[j] + std::abs(above))))
+              refuse_asymmetry(rows_[i], rows_[j], above, below);
+          }
+        }
+      }
+    };
+    pool.run_ranges(size, kBandRows, [&](std::size_t begin, std::size_t end) {
+      std::visit([&](auto values) { check(values, begin, end); }, values_);
+    });
   }
-  void require_symmetry(ThreadPool& pool) const;
 
   std::vector<Index> rows_;
   std::size_t stride_;
@@ -59,112 +154,6 @@ class StoredGram : public Gram {
   MatrixView::Values values_;
   std::vector<double> magnitudes_;
 };
-
-constexpr std::size_t kBandRows = 64;
-
-std::vector<double> expand(const MatrixView& matrix) {
-  std::vector<double> values(matrix.rows() * matrix.columns());
-  RowReader reader(matrix);
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
-    const SparseRow row = reader.read(i);
-    for (std::size_t k = 0; k < row.size(); ++k) {
-      values[i * matrix.columns() + row.columns[k]] = row.values[k];
-    }
-  }
-  return values;
-}
-
-StoredGram::StoredGram(const MatrixView& matrix, std::span<const Index> rows, ThreadPool& pool)
-    : rows_(rows.begin(), rows.end()), stride_(matrix.columns()), values_(matrix.values()) {
-  require(matrix.rows() == matrix.columns(),
-          "a precomputed kernel matrix must be square, and this one is {} × {}", matrix.rows(),
-          matrix.columns());
-  if (!matrix.is_dense()) {
-    expanded_ = expand(matrix);
-    values_ = std::span<const double>(expanded_);
-  }
-  for (Index i = 0; i < rows.size(); ++i) {
-    visit_line(i, [&](auto line) {
-      if (!std::isfinite(8.0 * line[rows[i]])) refuse_overflow();
-      magnitudes_.push_back(std::sqrt(std::abs(double{line[rows[i]]})));
-    });
-  }
-  require_symmetry(pool);
-}
-
-[[noreturn]] void refuse_asymmetry(Index row, Index column, double above, double below) {
-  throw InputError(
-      text("a precomputed kernel matrix must be symmetric, and entry ({}, {}) is {} where its "
-           "mirror image is {}",
-           row, column, above, below));
-}
-
-/// Without symmetry there is no objective for the steps to lower, and they could cycle for ever.
-void StoredGram::require_symmetry(ThreadPool& pool) const {
-  constexpr double kRounding = 1e-4;
-  constexpr std::size_t kSide = 16;  // A square's lines on both sides stay in the nearest cache.
-  const std::size_t size = rows_.size();
-  const auto check = [&](auto values, std::size_t begin, std::size_t end) {
-    for (std::size_t left = begin; left < size; left += kSide) {
-      const std::size_t right = std::min(left + kSide, size);
-      for (std::size_t j = right; j < std::min(right + kSide, size); ++j) {
-        for (std::size_t i = begin; i < end; i += 64 / sizeof values[0])
-          __builtin_prefetch(&values[rows_[j] * stride_ + rows_[i]]);
-      }
-      for (std::size_t i = begin; i < end; ++i) {
-        const auto* line = &values[rows_[i] * stride_];
-        const auto* column = &values[rows_[i]];
-        for (std::size_t j = right + kSide; j < std::min(right + 2 * kSide, size);
-             j += 64 / sizeof values[0])
-          __builtin_prefetch(line + rows_[j]);
-        for (std::size_t j = left; j < right; ++j) {
-          const double above = line[rows_[j]];
-          const double below = column[rows_[j] * stride_];
-          if (!(std::abs(above - below) <=
-                kRounding * (magnitudes_[i] * magnitudes_[j] + std::abs(above))))
-            refuse_asymmetry(rows_[i], rows_[j], above, below);
-        }
-      }
-    }
-  };
-  pool.run_ranges(size, kBandRows, [&](std::size_t begin, std::size_t end) {
-    std::visit([&](auto values) { check(values, begin, end); }, values_);
-  });
-}
-
-void StoredGram::fill(std::span<const Index> /*rows*/, simd::Block<float> /*tile*/,
-                      ThreadPool& /*pool*/) const {
-  throw std::logic_error("a precomputed kernel has no float32 tiles");
-}
-
-void StoredGram::fill(std::span<const Index> rows, simd::Block<double> tile,
-                      ThreadPool& pool) const {
-  const std::vector<Index> columns = columns_of(rows);
-  pool.run_ranges(rows.size(), kBandRows / 2, [&](std::size_t begin, std::size_t end) {
-    for (std::size_t i = begin; i < end; ++i) {
-      double* out = tile.values + i * tile.stride;
-      for_each_value(rows[i], rows[std::min(i + 1, end - 1)], columns,
-                     [&](std::size_t j, double value) { out[j] = value; });
-      std::fill(out + rows.size(), out + tile.width, 0.0);
-    }
-  });
-}
-
-void StoredGram::add_sums(Pass pass, const Terms& terms, std::span<const Index> targets,
-                          std::span<double> sums, ThreadPool& pool) const {
-  constexpr std::size_t kRangeTargets = 1024;
-  const std::vector<Index> columns = columns_of(targets);
-  pool.run_ranges(targets.size(), kRangeTargets, [&](std::size_t begin, std::size_t end) {
-    if (should_give_up(pass, pool.monitor())) return;
-    for (std::size_t i = 0; i < terms.rows.size(); ++i) {
-      const double coefficient = terms.coefficients[i];
-      for_each_value(
-          terms.rows[i], terms.rows[std::min(i + 1, terms.rows.size() - 1)],
-          std::span(columns).subspan(begin, end - begin),
-          [&, out = &sums[begin]](std::size_t t, double value) { out[t] += coefficient * value; });
-    }
-  });
-}
 
 /// Encoding a row costs about as much as 40 kernel values. Among many rows, each encoding serves
 /// several hundred. Fewer rows are copied, unless that would take hundreds of megabytes. Rows that

@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "base/numbers.h"
@@ -14,6 +13,7 @@
 #include "karush/kernel.h"
 #include "karush/matrix.h"
 #include "kernel/encoding/encoded_rows.h"
+#include "kernel/encoding/lists.h"
 #include "problem/dual.h"
 #include "simd/routines.h"
 
@@ -165,8 +165,7 @@ std::unique_ptr<Gram> make_gram(const MatrixView& matrix, std::span<const Index>
 void for_each_sum(const Gram& gram, Pass pass, const Terms& terms, const auto& items,
                   const auto& row_of, ThreadPool& pool, const auto& use) {
   if (terms.rows.empty() || items.empty()) return;
-  std::vector<Index> targets(items.size());
-  std::ranges::transform(items, targets.begin(), std::cref(row_of));
+  std::vector<Index> targets = mapped(items, row_of);
   targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
   std::vector<double> sums(targets.size());
   gram.add_sums(pass, terms, targets, sums, pool);

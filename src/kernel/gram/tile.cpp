@@ -1,10 +1,11 @@
-#include "kernel/gram/tile.h"
+// `ComputedGram::fill`: the square of the kernel matrix on some rows.
 
 #include <Eigen/Core>
 #include <algorithm>
-#include <type_traits>
 
+#include "karush/error.h"
 #include "kernel/encoding/pack.h"
+#include "kernel/gram/computed_gram.h"
 #include "simd/dispatch.h"
 
 namespace karush {
@@ -36,8 +37,7 @@ void add_partial_products(const RowSource::Selection<double>& selection, std::si
   for (std::size_t first = begin; first < end; first += kRunColumns) {
     const std::size_t depth = std::min(kRunColumns, end - first);
     for (std::size_t i = 0; i < sums.width; ++i)
-      starts[i] =
-          (*selection.rows)[selection.members[std::min(i, sums.rows - 1)]].common.values + first;
+      starts[i] = selection[std::min(i, sums.rows - 1)].common.values + first;
     for (std::size_t i = 0; i < sums.rows; ++i) rows[i] = {starts[i], nullptr, depth};
     for (std::size_t top = 0; top < sums.rows; top += kWidth) {
       routines.transpose(&starts[top], depth, panel.data());
@@ -72,7 +72,7 @@ void fill_by_columns(const RowSource::Selection<double>& selection, simd::Block<
   Buffer<double> terms;
   assign_zeros(terms, tile.width);
   for (std::size_t i = 0; i < tile.rows; ++i) {
-    terms[i] = encoding.factor * (*selection.rows)[selection.members[i]].squared_norm;
+    terms[i] = encoding.factor * selection[i].squared_norm;
     auto line = Eigen::ArrayXd::Map(tile.values + i * tile.stride, std::ssize(terms));
     line.setZero();
     for (const Buffer<double>& sums : partial)
@@ -83,21 +83,12 @@ void fill_by_columns(const RowSource::Selection<double>& selection, simd::Block<
                                         terms.data());
 }
 
-}  // namespace
-
+/// Ends early when the call is stopped.
 template <class Real>
-void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> tile,
-               ThreadPool& pool) {
+void fill_by_bands(const RowSource::Selection<Real>& selection, simd::Block<Real> tile,
+                   ThreadPool& pool) {
   const EncodedRows<Real>& encoded = *selection.rows;
   const std::span<const Index> rows = selection.members;
-  if constexpr (std::is_same_v<Real, double>) {
-    constexpr std::size_t kFewestColumns = 1000;
-    constexpr std::size_t kFewestColumnsPerRow = 10;
-    const Encoding& encoding = *encoded.encoding();
-    if (encoding.layout == Layout::dense && encoding.has_all_columns && !rows.empty() &&
-        encoding.columns.size() >= std::max(kFewestColumns, kFewestColumnsPerRow * rows.size()))
-      return fill_by_columns(selection, tile, pool);
-  }
   constexpr std::size_t kBand = simd::kPanelWidth<Real>;
   // The processor can fetch ahead in a few lines of the tile, but wide panels cost more to fetch.
   constexpr double kLeastWorkForLargeBatches = 100;
@@ -130,7 +121,23 @@ void fill_tile(const RowSource::Selection<Real>& selection, simd::Block<Real> ti
   });
 }
 
-template void fill_tile(const RowSource::Selection<float>&, simd::Block<float>, ThreadPool&);
-template void fill_tile(const RowSource::Selection<double>&, simd::Block<double>, ThreadPool&);
+}  // namespace
+
+void ComputedGram::fill(std::span<const Index> rows, simd::Block<float> tile,
+                        ThreadPool& pool) const {
+  if (!has_float32_) throw Error("this kernel matrix has no float32 form");
+  fill_by_bands(rows_.select<float>(rows, pool), tile, pool);
+}
+
+void ComputedGram::fill(std::span<const Index> rows, simd::Block<double> tile,
+                        ThreadPool& pool) const {
+  constexpr std::size_t kFewestColumns = 1000;
+  constexpr std::size_t kFewestColumnsPerRow = 10;
+  const Encoding& encoding = *rows_.encoding();
+  const bool is_wide =
+      encoding.layout == Layout::dense && encoding.has_all_columns && !rows.empty() &&
+      encoding.columns.size() >= std::max(kFewestColumns, kFewestColumnsPerRow * rows.size());
+  (is_wide ? fill_by_columns : fill_by_bands<double>)(rows_.select<double>(rows, pool), tile, pool);
+}
 
 }  // namespace karush
