@@ -86,3 +86,20 @@ def test_l1_min_c_is_where_the_first_column_enters(classes, options):
     for factor in 0.999, 1.001:
         model = karush.LinearSVC("l1", C=factor * least, tol=1e-12, **options).fit(rows, labels)
         assert model.coef_.any() == (factor > 1)
+
+
+def test_l1_min_c_ignores_a_class_of_no_weight():
+    rows = np.random.default_rng(1).normal(3, 1, size=(200, 8))
+    labels = np.arange(200) % 3
+    options = {"fit_intercept": False, "class_weight": {2: 0}}
+    least = karush.l1_min_c(rows, labels, **options)
+    for factor in 0.999, 1.001:
+        model = l1_svc(C=factor * least, tol=1e-12, **options).fit(rows, labels)
+        assert model.coef_.any() == (factor > 1)
+
+
+def test_l1_min_c_takes_no_memory_for_empty_columns():
+    rows = sp.csr_matrix(np.random.default_rng(1).normal(size=(40, 4)))
+    labels = np.arange(40) % 2
+    wide = sp.csr_matrix((rows.data, rows.indices, rows.indptr), shape=(40, 2**31 - 1))
+    assert karush.l1_min_c(wide, labels) == pytest.approx(karush.l1_min_c(rows, labels))

@@ -9,6 +9,7 @@
 #include "data/column_table.h"
 #include "data/row_reader.h"
 #include "karush/svm.h"
+#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "svm/train/plan.h"
 
@@ -16,6 +17,11 @@ namespace karush {
 namespace {
 
 constexpr std::size_t kMostWeights = std::size_t{1} << 30;
+
+std::vector<Index> columns_to_solve_for(const MatrixView& rows) {
+  return columns_to_keep(rows.columns(),
+                         [&](std::size_t most) { return used_columns(rows, most); });
+}
 
 /// Machine m's weights for `columns`: a superset of `model.w_columns`, or empty if that is.
 Eigen::VectorXd w_of(const ModelData& model, std::size_t m, std::span<const Index> columns) {
@@ -73,8 +79,7 @@ LinearProblems::LinearProblems(const TrainingSet& set, std::span<const Index> co
                                     : Centres{}) {
   for (std::size_t t = 0; t < set.data.targets; ++t) {
     std::erase_if(rows_[t], [&](Index row) { return set.of(t).weight(row) == 0; });
-    costs_.emplace_back().reserve(rows_[t].size());
-    for (const Index row : rows_[t]) costs_[t].push_back(options.C * set.of(t).weight(row));
+    costs_.push_back(mapped(rows_[t], [&](Index i) { return options.C * set.of(t).weight(i); }));
   }
 }
 
@@ -86,16 +91,13 @@ LinearProblem LinearProblems::of(const Machine& machine, std::size_t m) const {
   const TrainingSet& set = set_.of(m);
   const std::size_t t = m % set_.data.targets;
   const bool classifies = !set.classes.empty();
-  std::vector<double> targets;
-  targets.reserve(rows_[t].size());
-  for (const Index row : rows_[t]) {
-    const double label = set.data.labels[row];
-    targets.push_back(classifies ? (label == set.classes[machine.positive_class] ? 1 : -1) : label);
-  }
+  const auto target_of = [&](Index row) {
+    return classifies ? sign_of(row, machine, set) : set.data.labels[row];
+  };
   return {.data = data_,
           .rows = rows_[t],
           .costs = costs_[t],
-          .targets = std::move(targets),
+          .targets = mapped(rows_[t], target_of),
           .classifies = classifies,
           .squared = options_.squared_loss,
           .epsilon = classifies ? 0 : options_.epsilon,
@@ -116,8 +118,7 @@ void record_linear_machine(ModelData& model, std::size_t m, const LinearSolution
 
 void train_linear(ModelData& model, const TrainingSet& set, const ModelData* earlier,
                   ThreadPool& pool) {
-  model.w_columns = columns_to_keep(
-      model.columns, [&](std::size_t enough) { return used_columns(set.data.rows, enough); });
+  model.w_columns = columns_to_solve_for(set.data.rows);
   const bool resumes = earlier != nullptr && earlier->columns == model.columns &&
                        earlier->w_columns == model.w_columns;
   allocate_weights(model);
@@ -180,13 +181,14 @@ double l1_min_c(const Dataset& data, SvmOptions options) {
   const Control control;
   ThreadPool pool(control);
   const TrainingSet set(data, options);
-  const LinearProblems problems(set, {}, options, pool);
+  const LinearProblems problems(set, columns_to_solve_for(data.rows), options, pool);
   const std::vector<Machine> machines =
       blank_machines(set.of(0).classes.size(), options, data.targets);
   // At w = 0 the best b is the weighted mean of y. That is optimal while the loss's slope along
   // each weight, 2C Σ weight · (y − b) · x, is at most 1 in size.
   double steepest = 0;
   for (std::size_t m = 0; m < machines.size(); ++m) {
+    if (is_one_sided(machines[m], set.of(m))) continue;
     const LinearProblem problem = problems.of(machines[m], m);
     const auto weights = Eigen::ArrayXd::Map(problem.costs.data(), problem.size());
     const auto y = Eigen::ArrayXd::Map(problem.targets.data(), problem.size());
