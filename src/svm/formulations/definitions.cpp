@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "data/column_table.h"
 #include "data/statistics.h"
+#include "kernel/encoding/lists.h"
 #include "problem/dual.h"
 #include "svm/formulations/formulation.h"
 
@@ -38,8 +39,7 @@ std::optional<Dual> with_outliers_outside(const Dual& dual, std::span<const doub
     alphas[point] += beta[i];
     weights[point] += dual.variables[i].upper;
   }
-  std::vector<Index> order = all_indices(points.size());
-  std::erase_if(order, [&](Index p) { return alphas[p] == 0; });
+  std::vector<Index> order = indices_where(points.size(), [&](Index p) { return alphas[p] != 0; });
   std::ranges::stable_sort(order, std::greater{}, [&](Index p) { return alphas[p] / weights[p]; });
 
   // The points at their bound come first, and are outside as they stand.
@@ -87,14 +87,21 @@ double total_weight(const TrainingSet& set, std::span<const Index> rows) {
   return total;
 }
 
-/// The size of the differences between the targets, or 1 if there are none. Differences well below
-/// ε mean nothing to a regression, however close its targets are.
-double regression_unit(const TrainingSet& set, double epsilon) {
-  std::vector<double> targets;
-  targets.reserve(set.members[0].size());
-  for (const Index row : set.members[0]) targets.push_back(set.data.labels[row]);
-  const double width = usual_range(targets).width();
-  return std::max(width > 0 ? width : 1, epsilon);
+/// Each row has one variable that raises the function to y − ε, and one, of `lowering_group`, that
+/// lowers it to y + ε. Both have 0 ≤ α ≤ C.
+Task regression_task(const TrainingSet& set, double cost, double epsilon,
+                     std::uint8_t lowering_group) {
+  // The unit is the size of the differences between the targets, or 1 if there are none.
+  // Differences well below ε mean nothing to a regression, however close its targets are.
+  const double width = usual_range(values_at(set.data.labels, set.members[0])).width();
+  Task task;
+  task.unit = std::max(width > 0 ? width : 1, epsilon);
+  for (const Index row : set.members[0]) {
+    const double y = set.data.labels[row];
+    task.add(row, {.target = y - epsilon}, cost * set.weight(row));
+    task.add(row, {.group = lowering_group, .target = y + epsilon}, -cost * set.weight(row));
+  }
+  return task;
 }
 
 /// Symmetries in discrete data can put a row exactly on the boundary, where rounding would choose
@@ -180,21 +187,13 @@ struct NuSvc : FormulationDefinition {
   }
 };
 
-/// Each row has one variable that raises the function to y − ε, and one that lowers it to
-/// y + ε. Both have 0 ≤ α ≤ C.
+/// One equality, whose multiplier is b.
 struct EpsilonSvr : FormulationDefinition {
   using FormulationDefinition::FormulationDefinition;
 
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
-    Task task;
-    task.unit = regression_unit(set, options.epsilon);
-    for (const Index row : set.members[0]) {
-      const double bound = options.C * set.weight(row);
-      task.add(row, {.target = set.data.labels[row] - options.epsilon}, bound);
-      task.add(row, {.target = set.data.labels[row] + options.epsilon}, -bound);
-    }
-    return task;
+    return regression_task(set, options.C, options.epsilon, 0);
   }
 };
 
@@ -205,13 +204,7 @@ struct NuSvr : FormulationDefinition {
 
   [[nodiscard]] Task task(const Machine& /*machine*/, const TrainingSet& set,
                           const SvmOptions& options) const override {
-    Task task;
-    task.unit = regression_unit(set, 0);
-    for (const Index row : set.members[0]) {
-      const double bound = options.C * set.weight(row);
-      task.add(row, {.group = 0, .target = set.data.labels[row]}, bound);
-      task.add(row, {.group = 1, .target = set.data.labels[row]}, -bound);
-    }
+    Task task = regression_task(set, options.C, 0, 1);
     task.dual.require_opposite_sums(options.C * options.nu * total_weight(set, set.members[0]) / 2);
     return task;
   }

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <set>
 #include <utility>
 
 #include "base/text.h"
+#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 
 namespace karush {
@@ -142,7 +142,6 @@ void TrainingSet::split_targets(const SvmOptions& options) {
 TrainingSet TrainingSet::reweighted(std::span<const double> weights,
                                     const SvmOptions& options) const {
   TrainingSet part = *this;
-  part.data.weights = weights;
   part.sample_weights.assign(weights.begin(), weights.end());
   for (TrainingSet& target : part.targets) target = target.reweighted(weights, options);
   if (!classes.empty()) part.class_weights = weigh_classes(part, options);
@@ -151,10 +150,9 @@ TrainingSet TrainingSet::reweighted(std::span<const double> weights,
 }
 
 void TrainingSet::index_labels() {
-  class_of.reserve(data.labels.size());
-  for (const double label : data.labels) {
-    class_of.push_back(std::ranges::lower_bound(classes, label) - classes.begin());
-  }
+  class_of = mapped(data.labels, [&](double label) -> Index {
+    return std::ranges::lower_bound(classes, label) - classes.begin();
+  });
 }
 
 void TrainingSet::list_members() {
@@ -165,14 +163,9 @@ void TrainingSet::list_members() {
 }
 
 Task part_of(const Task& task, std::span<const Index> variables) {
-  Task part{.dual = {.variables = {}, .groups = task.dual.groups, .sums = task.dual.sums},
-            .rows = {},
-            .unit = task.unit};
-  for (const Index i : variables) {
-    part.dual.variables.push_back(task.dual.variables[i]);
-    part.rows.push_back(task.rows[i]);
-  }
-  return part;
+  return {.dual = {values_at(task.dual.variables, variables), task.dual.groups, task.dual.sums},
+          .rows = values_at(task.rows, variables),
+          .unit = task.unit};
 }
 
 Task sample_of(const Task& task, std::span<const Index> variables) {
@@ -188,9 +181,7 @@ Task sample_of(const Task& task, std::span<const Index> variables) {
 }
 
 std::vector<Index> distinct_points_of(const Task& task) {
-  std::vector<Index> points;
-  points.reserve(task.rows.size());
-  for (const Variable& variable : task.dual.variables) points.push_back(variable.row);
+  std::vector<Index> points = mapped(task.dual.variables, &Variable::row);
   std::ranges::sort(points);
   points.erase(std::unique(points.begin(), points.end()), points.end());
   return points;

@@ -24,7 +24,7 @@ struct TrainingSet {
               std::vector<double> their_weights);
 
   Dataset data;
-  /// One for each row, as given or 1.
+  /// One for each row, as given or 1. They take the place of `data.weights`.
   std::vector<double> sample_weights;
   /// These three are empty except in a classifier. `class_of` is each row's index in `classes`.
   std::vector<double> classes;
@@ -41,8 +41,8 @@ struct TrainingSet {
     return targets.empty() ? *this : targets[m];
   }
 
-  /// The same rows and labels with other weights, which must outlive the result. It keeps the
-  /// classes, and balances them anew if the options ask for it.
+  /// The same rows and labels with other sample weights. It keeps the classes, of which only one
+  /// may then have weight, and balances them anew if the options ask for it.
   [[nodiscard]] TrainingSet reweighted(std::span<const double> weights,
                                        const SvmOptions& options) const;
 

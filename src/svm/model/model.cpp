@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
+#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 #include "svm/model/model_data.h"
 #include "svm/model/predictor.h"
@@ -83,9 +84,7 @@ Model Model::with_class_order(std::vector<Index> order) const {
 }
 
 Certificate Model::certificate() const {
-  std::vector<Certificate> parts;
-  for (const Machine& machine : machines()) parts.push_back(machine.certificate);
-  return combine(parts);
+  return combine(mapped(machines(), &Machine::certificate));
 }
 
 SparseMatrix Model::w() const {

@@ -59,6 +59,19 @@ void check_weights(const ModelData& model) {
          "weights");
 }
 
+void check_table_column(const TableColumn& column) {
+  const TextTerms& terms = column.terms;
+  const auto is_count = [&](double rows) { return rows > 0 && rows <= terms.rows; };
+  require(column.limits.least <= column.limits.most, "the limits of a table's column are reversed");
+  require(column.contrasts.empty() || (!column.categories.empty() &&
+                                       column.contrasts.size() % column.categories.size() == 0),
+          "the contrasts of a table's column must be as many for each category");
+  require((column.is_text ? column.categories.empty() : terms.names.empty()) &&
+              terms.rows_with.size() == terms.names.size() && std::ranges::is_sorted(terms.names) &&
+              std::ranges::all_of(terms.rows_with, is_count),
+          "the terms of a table's column must be those of a text, in order, each with its rows");
+}
+
 /// Whether the rounding in Σ cᵢ zᵢ·x, about ε·Σ|cᵢ|‖zᵢ‖‖x‖, could show in a decision value.
 bool sums_cancel(const Model& model) {
   constexpr double kLargestShare = 1e-7;
@@ -162,23 +175,6 @@ void require_trained_on(const ModelData& model, const Dataset& training) {
   }
 }
 
-namespace {
-
-void check_table_column(const TableColumn& column) {
-  const TextTerms& terms = column.terms;
-  const auto is_count = [&](double rows) { return rows > 0 && rows <= terms.rows; };
-  require(column.limits.least <= column.limits.most, "the limits of a table's column are reversed");
-  require(column.contrasts.empty() || (!column.categories.empty() &&
-                                       column.contrasts.size() % column.categories.size() == 0),
-          "the contrasts of a table's column must be as many for each category");
-  require((column.is_text ? column.categories.empty() : terms.names.empty()) &&
-              terms.rows_with.size() == terms.names.size() && std::ranges::is_sorted(terms.names) &&
-              std::ranges::all_of(terms.rows_with, is_count),
-          "the terms of a table's column must be those of a text, in order, each with its rows");
-}
-
-}  // namespace
-
 void check_annotations(const ModelData& model, const Annotations& annotations) {
   const auto require_fit = [](std::size_t size, const char* parts, std::size_t whole) {
     require(size == 0 || size == whole, "the annotations have {} {}, and the model needs {}", size,
@@ -227,9 +223,7 @@ void check_consistency(const ModelData& model, const Annotations& annotations) {
          "support vectors");
   check_machines(model);
   check_weights(model);
-  std::vector<Index> order = model.class_order();
-  std::ranges::sort(order);
-  expect(order == all_indices(classes), "classes");
+  expect(std::ranges::is_permutation(model.class_order(), all_indices(classes)), "classes");
   with_context("the model is damaged", [&] { check_annotations(model, annotations); });
 }
 

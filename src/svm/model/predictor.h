@@ -9,8 +9,6 @@
 
 namespace karush {
 
-class RoughMachines;
-
 /// A model laid out for computing decision values.
 class Predictor {
  public:
@@ -24,27 +22,24 @@ class Predictor {
   void decide(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
 
   /// Like `decide`, but a row's values may be approximate if their votes surely give its label.
-  void decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const;
+  virtual void decide_votes(const MatrixView& rows, ThreadPool& pool, const Use& use) const {
+    decide(rows, pool, use);
+  }
 
  protected:
   explicit Predictor(const ModelData& model) : model_(model) {}
   [[nodiscard]] const ModelData& model() const { return model_; }
-
- private:
-  /// Adds each machine's value, without its bias, for one chosen row after another.
-  virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
-                          std::span<double> values, ThreadPool& pool) const = 0;
-
-  /// Null if they would be no faster.
-  [[nodiscard]] virtual const RoughMachines* rough_machines(ThreadPool& /*pool*/) const {
-    return nullptr;
-  }
 
   void decide_exactly(const MatrixView& rows, std::span<const Index> all, ThreadPool& pool,
                       const Use& use) const;
   /// One thread's share of so many rows, of which `unit` are computed together.
   [[nodiscard]] std::size_t piece_rows(std::size_t rows, std::size_t unit,
                                        const ThreadPool& pool) const;
+
+ private:
+  /// Adds each machine's value, without its bias, for one chosen row after another.
+  virtual void add_values(const MatrixView& rows, std::span<const Index> chosen,
+                          std::span<double> values, ThreadPool& pool) const = 0;
 
   const ModelData& model_;
 };

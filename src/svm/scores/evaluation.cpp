@@ -240,14 +240,14 @@ Score Evaluation::score(Metric metric) const {
   switch (metric) {
     case Metric::accuracy:
       return from(state.confusion, std::mem_fn(&Confusion::accuracy));
-    case Metric::balanced_accuracy:
-      return from(state.confusion, std::mem_fn(&Confusion::balanced_accuracy));
     case Metric::weighted_accuracy:
       return from(state.confusion.weighted(state.class_weights), std::mem_fn(&Confusion::accuracy));
     case Metric::precision:
     case Metric::recall:
     case Metric::f1:
       if (state.classes.size() == 2) return score(metric, 1);
+      [[fallthrough]];
+    case Metric::balanced_accuracy:
       return from(state.confusion, [&](const Confusion& c) { return c.macro_average(metric); });
     case Metric::auc:
       return state.classes.size() == 2 ? score(metric, 1) : Score{metric, state.mean_auc(), 0.5};

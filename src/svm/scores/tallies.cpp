@@ -68,26 +68,17 @@ double Confusion::accuracy() const {
   return correct / total_weight();
 }
 
-double Confusion::balanced_accuracy() const {
-  double sum = 0;
-  double count = 0;
-  for (const Totals& of_class : totals()) {
-    sum += of_class.score(Metric::recall);
-    count += of_class.truth > 0 ? 1 : 0;
-  }
-  return sum / count;
-}
-
 double Confusion::of_class(Metric metric, std::size_t positive) const {
   return totals()[positive].score(metric);
 }
 
 double Confusion::macro_average(Metric metric) const {
+  const bool is_balanced = metric == Metric::balanced_accuracy;
   double sum = 0;
   double count = 0;
   for (const Totals& of_class : totals()) {
-    sum += of_class.score(metric);
-    count += of_class.truth + of_class.predicted > 0 ? 1 : 0;
+    sum += of_class.score(is_balanced ? Metric::recall : metric);
+    count += of_class.truth > 0 || (of_class.predicted > 0 && !is_balanced) ? 1 : 0;
   }
   return sum / count;
 }

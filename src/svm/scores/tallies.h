@@ -26,10 +26,10 @@ class Confusion {
   [[nodiscard]] Confusion baseline() const;
 
   [[nodiscard]] double accuracy() const;
-  [[nodiscard]] double balanced_accuracy() const;
   /// Precision, recall or F1 of one class. It is 0 where the denominator is.
   [[nodiscard]] double of_class(Metric metric, std::size_t positive) const;
-  /// The mean of that over the classes that are true or predicted somewhere.
+  /// The mean of that over the classes that are true or predicted somewhere. The balanced accuracy
+  /// is the mean recall of those that are true somewhere.
   [[nodiscard]] double macro_average(Metric metric) const;
   /// The log loss of giving each class its share of the rows as a probability.
   [[nodiscard]] double entropy() const;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "base/numbers.h"
 #include "karush/model.h"
+#include "kernel/encoding/lists.h"
 #include "svm/scores/tallies.h"
 #include "svm/selection/folds.h"
 #include "svm/selection/held_out.h"
@@ -100,9 +100,7 @@ Sigmoid fit_sigmoid(std::span<const Observation> observations) {
   // probability. That is a mean row of the lighter class, so that it is small relative to both
   // classes.
   const double row = std::min(positives.weight / positives.rows, negatives.weight / negatives.rows);
-  std::vector<double> values;
-  values.reserve(observations.size());
-  for (const Observation& o : observations) values.push_back(o.value);
+  const std::vector<double> values = mapped(observations, &Observation::value);
   const double centre = median(values);
   double spread = 0;
   for (const double value : values) spread += std::abs(value - centre);
@@ -160,8 +158,8 @@ Sigmoid calibrate(const Task& task, const Solution& solution, std::span<const In
       nearest_to_margin(task.dual, solution, 3 * support / 2 + kSpareRows);
   const Task near_task = part_of(task, near);
   solver.for_each(kCalibrationFolds, [&](std::size_t fold) {
-    std::vector<Index> kept = all_indices(near.size());
-    std::erase_if(kept, [&](Index k) { return fold_of[near_task.rows[k]] == fold; });
+    std::vector<Index> kept =
+        indices_where(near.size(), [&](Index k) { return fold_of[near_task.rows[k]] != fold; });
     const Task rest = sample_of(near_task, kept);
     const auto positives =
         std::ranges::count_if(rest.dual.variables, [](const Variable& v) { return v.upper > 0; });
@@ -170,10 +168,9 @@ Sigmoid calibrate(const Task& task, const Solution& solution, std::span<const In
     const Solution without = solver.solve(
         rest, rough, solver.without_others(task, solution.point, kept), Guess::near_optimum);
     if (!without.witness.empty()) return;
-    std::vector<Index> variables = all_indices(task.rows.size());
-    std::erase_if(variables, [&](Index i) { return fold_of[task.rows[i]] != fold; });
-    std::vector<Index> points = variables;
-    for (Index& point : points) point = task.dual.variables[point].row;
+    const std::vector<Index> variables =
+        indices_where(task.rows.size(), [&](Index i) { return fold_of[task.rows[i]] == fold; });
+    const auto points = mapped(variables, [&](Index i) { return task.dual.variables[i].row; });
     const std::vector<double> values = solver.decision_values(rest, without, rough, points);
     if (solver.stopped()) return;
     for (std::size_t k = 0; k < values.size(); ++k) held_out[variables[k]].value = values[k];
@@ -215,19 +212,16 @@ void calibrate_linear(ModelData& model, const TrainingSet& set, ThreadPool& pool
   predict_held_out(set, {.path = {&rough, 1}, .splits = splits, .start = &data_of(whole)}, pool,
                    record);
 
+  const auto rows = indices_where(fold_of.size(), [&](Index i) { return fold_of[i] != kNoIndex; });
   for (std::size_t m = 0; m < machines; ++m) {
     Machine& machine = model.machines[m];
     if (is_one_sided(machine, set)) continue;
     const auto observe = [&](const std::vector<double>& values) {
-      std::vector<Observation> observations;
-      for (Index row = 0; row < fold_of.size(); ++row) {
-        if (fold_of[row] == kNoIndex) continue;
-        observations.push_back(
-            {.value = values[row * machines + m],
-             .positive = std::cmp_equal(set.class_of[row], machine.positive_class),
-             .weight = set.sample_weights[row]});
-      }
-      return observations;
+      return mapped(rows, [&](Index row) {
+        return Observation{.value = values[row * machines + m],
+                           .positive = sign_of(row, machine, set) > 0,
+                           .weight = set.sample_weights[row]};
+      });
     };
     // A class's only row cannot be held out.
     const bool lone = set.members[machine.positive_class].size() == 1;

@@ -8,6 +8,7 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "kernel/encoding/lists.h"
 #include "svm/train/solve_task.h"
 
 namespace karush {
@@ -67,12 +68,6 @@ std::vector<Index> assign_groups(const TrainingSet& set, std::span<const Index> 
     sizes[best] += all[g].rows.size();
   }
   return fold_of;
-}
-
-std::vector<double> training_weights(const TrainingSet& set, const Split& split) {
-  std::vector<double> weights(set.sample_weights.size());
-  for (const Index row : split.train) weights[row] += set.sample_weights[row];
-  return weights;
 }
 
 /// Compares a few sums in both precisions. The rows' magnitudes would not show all of the error:
@@ -151,8 +146,11 @@ std::vector<Split> checked_splits(std::span<const Split> splits, const TrainingS
   return checked;
 }
 
-TrainingPart::TrainingPart(const TrainingSet& whole, const Split& split, const SvmOptions& options)
-    : weights_(training_weights(whole, split)), set_(whole.reweighted(weights_, options)) {}
+TrainingSet training_part(const TrainingSet& whole, const Split& split, const SvmOptions& options) {
+  std::vector<double> weights(whole.sample_weights.size());
+  for (const Index row : split.train) weights[row] += whole.sample_weights[row];
+  return whole.reweighted(weights, options);
+}
 
 void for_each_fold(std::size_t count, std::size_t rows, ThreadPool& pool,
                    const std::function<void(std::size_t)>& work) {
@@ -205,12 +203,9 @@ Pass FoldSolver::precision_for(const Task& task, std::span<const double> beta,
 
 DualPoint FoldSolver::without_others(const Task& task, const DualPoint& point,
                                      std::span<const Index> variables) const {
-  DualPoint part;
+  DualPoint part{values_at(point.beta, variables), values_at(point.outputs, variables)};
   std::vector<double> others = point.beta;
-  for (const Index i : variables) {
-    part.beta.push_back(std::exchange(others[i], 0));
-    part.outputs.push_back(point.outputs[i]);
-  }
+  for (const Index i : variables) others[i] = 0;
   for_each_sum(
       gram(), Pass::float32, terms_of(task.dual, others), variables,
       [&](Index i) { return task.dual.variables[i].row; }, pool_,

@@ -24,20 +24,8 @@ std::vector<Split> splits_of(std::span<const Index> fold_of, std::size_t folds);
 /// The splits without their test rows of weight 0. Throws `InputError` for one that is unusable.
 std::vector<Split> checked_splits(std::span<const Split> splits, const TrainingSet& set);
 
-/// A split's training rows, as a set in which all other rows have weight 0. It has the whole set's
-/// classes, of which only one may have weight, and balances them by its own rows.
-class TrainingPart {
- public:
-  TrainingPart(const TrainingSet& whole, const Split& split, const SvmOptions& options);
-  TrainingPart(const TrainingPart&) = delete;
-  TrainingPart& operator=(const TrainingPart&) = delete;
-
-  [[nodiscard]] const TrainingSet& set() const { return set_; }
-
- private:
-  std::vector<double> weights_;
-  TrainingSet set_;
-};
+/// A split's training rows, as the whole set `reweighted` so that all other rows have weight 0.
+TrainingSet training_part(const TrainingSet& whole, const Split& split, const SvmOptions& options);
 
 /// Runs `work(fold)` for each of `count` folds, until the call is stopped. Folds run in
 /// parallel, with one thread each. If there are many `rows` and few folds, the remainder that would

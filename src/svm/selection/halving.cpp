@@ -6,6 +6,7 @@
 #include <map>
 #include <random>
 
+#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 #include "svm/selection/folds.h"
 #include "svm/selection/trials.h"
@@ -211,9 +212,8 @@ class HalvingSearch {
 
   std::vector<Trial> score(Contender& contender, std::span<const GridPoint> points,
                            const SearchRound& round, std::span<const Split> splits) {
-    std::vector<Trial> trials(points.size());
-    std::ranges::transform(points, trials.begin(),
-                           [&](const GridPoint& point) { return contender.blank_trial(point); });
+    std::vector<Trial> trials =
+        mapped(points, [&](const GridPoint& point) { return contender.blank_trial(point); });
     const TrainingSet set({data_.rows, data_.labels, round.weights, data_.targets},
                           contender.family.options);
     Clock::time_point last = Clock::now();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "data/row_reader.h"
+#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 #include "svm/model/predictor.h"
 #include "svm/model/voting.h"
@@ -23,28 +24,29 @@ namespace {
 class Fold {
  public:
   Fold(const TrainingSet& set, const Split& split, std::span<const SvmOptions> path)
-      : split_(split), part_(set, split, path[0]), calibration_folds_(part_.set(), path[0]) {
+      : split_(split),
+        part_(training_part(set, split, path[0])),
+        calibration_folds_(part_, path[0]) {
     for (const SvmOptions& options : path) {
-      models_.push_back(blank_model(part_.set(), options));
-      record_one_sided_machines(models_.back(), part_.set());
+      models_.push_back(blank_model(part_, options));
+      record_one_sided_machines(models_.back(), part_);
     }
   }
 
   /// Solves all the machines of a linear formulation.
   void solve_linear(const ModelData* start, ThreadPool& pool) {
     for (ModelData& model : models_) {
-      train_linear(model, part_.set(), std::exchange(start, &model), pool);
-      if (model.options.probability) calibrate_linear(model, part_.set(), pool);
+      train_linear(model, part_, std::exchange(start, &model), pool);
+      if (model.options.probability) calibrate_linear(model, part_, pool);
     }
   }
 
   /// Solves machine m of a kernel formulation. Several threads may solve a machine each.
   void solve(std::size_t m, const KernelSpace& space, const FoldSolver& solver, bool is_rough,
              Monitor& monitor) {
-    const TrainingSet& set = part_.set().of(m);
+    const TrainingSet& set = part_.of(m);
     if (is_one_sided(models_[0].machines[m], set)) return;
-    std::vector<Index> test_points = split_.test;
-    for (Index& point : test_points) point = space.points.point_of[point];
+    const std::vector<Index> test_points = values_at(space.points.point_of, split_.test);
     DualPoint start;
     double start_cost = 0;
     for (ModelData& model : models_) {
@@ -89,7 +91,7 @@ class Fold {
       all.machines.insert(all.machines.end(), model.machines.begin(), model.machines.end());
       all.w.insert(all.w.end(), model.w.begin(), model.w.end());
     }
-    if (all.w.empty()) gather_support_vectors(all, part_.set(), pool);
+    if (all.w.empty()) gather_support_vectors(all, part_, pool);
 
     const std::size_t machines = models_[0].machines.size();
     const std::size_t rows = split_.test.size() * all.targets;
@@ -109,14 +111,14 @@ class Fold {
         }
       }
     };
-    const SparseMatrix test_rows = copy_rows(part_.set().data.rows, split_.test, pool);
+    const SparseMatrix test_rows = copy_rows(part_.data.rows, split_.test, pool);
     Predictor::make(all, pool)->decide(test_rows.view(), pool, record);
     return predictions;
   }
 
  private:
   const Split& split_;
-  TrainingPart part_;
+  TrainingSet part_;
   CalibrationFolds calibration_folds_;
   /// For each step. A machine's `support` holds the numbers of training rows.
   std::vector<ModelData> models_;
@@ -128,10 +130,9 @@ class Fold {
 std::vector<std::vector<Predictions>> predict_splits(const TrainingSet& set,
                                                      std::span<const Split> splits,
                                                      const HeldOutPlan& plan, ThreadPool& pool) {
-  std::vector<SvmOptions> path;
-  const TrainingPart first(set, splits[0], plan.path[0]);
-  for (const SvmOptions& options : plan.path)
-    path.push_back(with_gamma(options, first.set(), pool));
+  const TrainingSet first = training_part(set, splits[0], plan.path[0]);
+  const std::vector<SvmOptions> path = mapped(
+      plan.path, [&](const SvmOptions& options) { return with_gamma(options, first, pool); });
   std::deque<Fold> folds;
   for (const Split& split : splits) folds.emplace_back(set, split, path);
   const std::size_t rows = set.data.rows.rows();

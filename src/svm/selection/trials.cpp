@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "svm/formulations/formulation.h"
 #include "svm/selection/held_out.h"
@@ -112,24 +113,20 @@ Evaluation ScoreSheet::blank_evaluation(std::size_t target) const {
 }
 
 std::vector<Score> ScoreSheet::scores_of(const Evaluation& evaluation) const {
-  std::vector<Score> scores(metrics_.size());
-  std::ranges::transform(metrics_, scores.begin(), [&](Metric metric) {
+  return mapped(metrics_, [&](Metric metric) {
     return set_->of(0).classes.size() == 2 ? evaluation.score(metric, scoring_.positive)
                                            : evaluation.score(metric);
   });
-  return scores;
 }
 
 double ScoreSheet::add(const Split& split, const Predictions& predictions) {
   const std::size_t targets = pooled_.size();
   for (std::size_t t = 0; t < targets; ++t) {
     const TrainingSet& set = set_->of(t);
-    std::vector<double> truth;
-    std::vector<double> weights;
-    for (const Index row : split.test) {
-      truth.push_back(set.data.labels.empty() ? kNaN : set.data.labels[row]);
-      weights.push_back(set.sample_weights[row]);
-    }
+    const std::vector<double> truth = set.data.labels.empty()
+                                          ? std::vector(split.test.size(), kNaN)
+                                          : values_at(set.data.labels, split.test);
+    const std::vector<double> weights = values_at(set.sample_weights, split.test);
     const Predictions own = predictions_of_target(predictions, t, targets);
     Evaluation evaluation = blank_evaluation(t);
     evaluation.add(truth, own, weights);
@@ -140,10 +137,8 @@ double ScoreSheet::add(const Split& split, const Predictions& predictions) {
 }
 
 std::vector<Score> ScoreSheet::totals() const {
-  std::vector<std::vector<Score>> pooled;
-  for (std::size_t t = 0; t < pooled_.size() && scoring_.pools; ++t)
-    pooled.push_back(scores_of(pooled_[t]));
-  return mean_scores(metrics_, scoring_.pools ? pooled : scores_);
+  if (!scoring_.pools) return mean_scores(metrics_, scores_);
+  return mean_scores(metrics_, mapped(pooled_, [&](const auto& all) { return scores_of(all); }));
 }
 
 std::array<Axis, 3> axes_of(const Grid& grid, const SvmOptions& options, const Dataset& data,
@@ -180,9 +175,8 @@ void score_trials(std::span<Trial> trials, const ModelFamily& family, const Trai
       plan.preprocess = [rows = family.preprocess(splits[first])](const Split&) { return rows; };
     for (const auto& entry : paths_among(trials)) {
       const std::vector<Index>& path = entry.second;
-      std::vector<SvmOptions> options(path.size());
-      std::ranges::transform(path, options.begin(),
-                             [&](Index t) { return options_at(trials[t], family.options); });
+      const std::vector<SvmOptions> options =
+          mapped(path, [&](Index t) { return options_at(trials[t], family.options); });
       plan.path = options;
       predict_held_out(set, plan, pool, [&](std::size_t s, std::size_t step, const auto& made) {
         trials[path[step]].scores.push_back(grid.scorer

@@ -99,22 +99,21 @@ void record_machine(ModelData& model, std::size_t m, const Task& task, const Sol
   require_margin(levels, solution, machine.certificate, model.options);
   const double scale = levels.scale > 0 ? levels.scale : 1;  // A stopped ν-SVC may have no margin.
 
-  Terms by_row;
-  by_row.rows.reserve(task.rows.size());
-  by_row.coefficients.reserve(task.rows.size());
-  for (std::size_t i = 0; i < task.rows.size(); ++i)
-    by_row.add(task.rows[i], solution.point.beta[i]);
-  const auto count = by_row.rows.size() - std::ranges::count(by_row.coefficients, 0.0);
-  machine.support.reserve(count);
-  machine.coefficients.reserve(count);
-  for (std::size_t i = 0; i < by_row.rows.size(); ++i) {
-    if (by_row.coefficients[i] == 0) continue;
-    machine.support.push_back(by_row.rows[i]);
-    machine.coefficients.push_back(by_row.coefficients[i] / scale);
+  const std::vector<double>& beta = solution.point.beta;
+  machine.support.reserve(beta.size() - std::ranges::count(beta, 0.0));
+  machine.coefficients.reserve(machine.support.capacity());
+  for (std::size_t i = 0; i < task.rows.size();) {
+    // A regression's two variables of one row make one coefficient.
+    const Index row = task.rows[i];
+    double sum = 0;
+    while (i < task.rows.size() && task.rows[i] == row) sum += beta[i++];
+    if (sum == 0) continue;
+    machine.support.push_back(row);
+    machine.coefficients.push_back(sum / scale);
   }
 
   const LinearFunction linear =
-      solution.normal ? *solution.normal : gram.collapse(terms_of(task.dual, solution.point.beta));
+      solution.normal ? *solution.normal : gram.collapse(terms_of(task.dual, beta));
   for (std::size_t k = 0; k < linear.w.size() && !model.w.empty(); ++k) {
     model.w[m * model.columns + linear.columns[k]] = linear.w[k] / scale;
   }

@@ -10,7 +10,6 @@
 #include "karush/model.h"
 #include "kernel/gram/gram.h"
 #include "problem/dual.h"
-#include "solvers/decomposition/solver.h"
 #include "svm/formulations/formulation.h"
 #include "svm/train/plan.h"
 

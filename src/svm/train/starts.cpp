@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "certify/svm_certificate.h"
+#include "kernel/encoding/lists.h"
 #include "solvers/decomposition/local_solve.h"
 #include "solvers/linear/linear_solver.h"
 #include "svm/formulations/formulation.h"
@@ -137,9 +138,8 @@ std::optional<Solution> find_sample_start(const Task& task, const Gram& gram,
 
   // A hash chooses the sample, so that no order of the rows biases it.
   const std::size_t size = task.rows.size();
-  std::vector<Index> sampled = all_indices(size);
-  std::erase_if(sampled, [&](Index i) {
-    return (scramble(task.dual.variables[i].row) >> 32) % kRowsPerSampledRow != 0;
+  const std::vector<Index> sampled = indices_where(size, [&](Index i) {
+    return (scramble(task.dual.variables[i].row) >> 32) % kRowsPerSampledRow == 0;
   });
   if (sampled.empty()) return std::nullopt;
   const Task sample = sample_of(task, sampled);
