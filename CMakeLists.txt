@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(karush VERSION 0.2.0 LANGUAGES CXX
+project(karush VERSION 0.3.0 LANGUAGES CXX
         DESCRIPTION "Support vector machines, solved fast and proved optimal")
 
 option(KARUSH_CLI "Build the karush command" ${PROJECT_IS_TOP_LEVEL})

@@ -79,6 +79,7 @@ void svm_predict(Flags flags) {
   const std::span<const std::string> files = flags.files(3, 3, kPredictHelp);
   require_different_files(files[0], files[2]);
   require_different_files(files[1], files[2]);
+  require_no_model_at(files[2]);
   Input input(files[1]);
   // To LIBSVM, index 0 is a feature like any other.
   const Model model = read_libsvm_model(input, input.name(), 0);
@@ -115,6 +116,7 @@ void svm_scale(Flags flags) {
   require(scaling.to.is_proper(), "-l must be below -u, and both finite");
   require(save_to.empty() || restore_from.empty(), "-s and -r cannot be used together");
   require_different_files(path, save_to);
+  require_no_model_at(save_to);
   if (!save_to.empty()) require_writable(utf8_path(save_to));
 
   Input input(path);

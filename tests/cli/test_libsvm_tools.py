@@ -199,3 +199,12 @@ def test_a_decimal_comma_locale_changes_no_byte(karush_command, tmp_path):
     write_sets()
     for command in ("svm-train", "train", "/dev/stdout"), ("svm-scale", "train"):
         assert karush_command(*command, env=german).stdout == karush_command(*command).stdout
+
+
+def test_no_tool_writes_its_output_over_another_model(karush_command, data):
+    rows = data / "clean.svm"
+    for model in "first", "second":
+        karush_command("svm-train", "-q", rows, model)
+    for arguments in ("svm-predict", rows, "first", "second"), ("svm-scale", "-s", "second", rows):
+        assert "model" in karush_command(*arguments, code=1).stderr
+    assert Path("second").read_text() == Path("first").read_text()

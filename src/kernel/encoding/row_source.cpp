@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "kernel/encoding/lists.h"
+#include "base/numbers.h"
 
 namespace karush {
 namespace {

@@ -7,8 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/numbers.h"
 #include "kernel/bounds/sum_bound.h"
-#include "kernel/encoding/lists.h"
 #include "kernel/encoding/pack.h"
 #include "simd/dispatch.h"
 

@@ -5,9 +5,9 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "data/row_reader.h"
-#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "kernel/gram/computed_gram.h"
 

@@ -13,7 +13,6 @@
 #include "karush/kernel.h"
 #include "karush/matrix.h"
 #include "kernel/encoding/encoded_rows.h"
-#include "kernel/encoding/lists.h"
 #include "problem/dual.h"
 #include "simd/routines.h"
 

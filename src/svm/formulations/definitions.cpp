@@ -7,10 +7,10 @@
 #include <span>
 #include <vector>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "data/column_table.h"
 #include "data/statistics.h"
-#include "kernel/encoding/lists.h"
 #include "problem/dual.h"
 #include "svm/formulations/formulation.h"
 

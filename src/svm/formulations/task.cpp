@@ -5,8 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 
 namespace karush {

@@ -6,10 +6,10 @@
 
 #include "backends/cuda/cuda.h"
 #include "base/lazy.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "certify/svm_certificate.h"
 #include "data/row_reader.h"
-#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 #include "svm/model/model_data.h"
 #include "svm/model/predictor.h"

@@ -32,7 +32,7 @@ void check_machines(const ModelData& model) {
     const Machine& machine = model.machines[m];
     expect(machine.positive_class == expected[m].positive_class &&
                machine.negative_class == expected[m].negative_class &&
-               machine.support.size() == machine.coefficients.size() &&
+               machine.support.size() == machine.coefficients.size() && !std::isnan(machine.bias) &&
                all_below(machine.support, model.support_rows.size()) &&
                (machine.certificate.status <= Status::not_optimal ||
                 machine.certificate.status == Status::stationary),

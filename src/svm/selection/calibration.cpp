@@ -7,7 +7,6 @@
 
 #include "base/numbers.h"
 #include "karush/model.h"
-#include "kernel/encoding/lists.h"
 #include "svm/scores/tallies.h"
 #include "svm/selection/folds.h"
 #include "svm/selection/held_out.h"

@@ -8,7 +8,6 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "kernel/encoding/lists.h"
 #include "svm/train/solve_task.h"
 
 namespace karush {

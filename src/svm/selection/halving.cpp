@@ -6,7 +6,7 @@
 #include <map>
 #include <random>
 
-#include "kernel/encoding/lists.h"
+#include "base/numbers.h"
 #include "svm/formulations/formulation.h"
 #include "svm/selection/folds.h"
 #include "svm/selection/trials.h"

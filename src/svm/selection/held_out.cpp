@@ -4,8 +4,8 @@
 #include <deque>
 #include <utility>
 
+#include "base/numbers.h"
 #include "data/row_reader.h"
-#include "kernel/encoding/lists.h"
 #include "svm/formulations/formulation.h"
 #include "svm/model/predictor.h"
 #include "svm/model/voting.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "base/numbers.h"
 #include "base/text.h"
-#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "svm/formulations/formulation.h"
 #include "svm/selection/held_out.h"

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/numbers.h"
 #include "base/text.h"
 #include "certify/linear_certificate.h"
 #include "certify/svm_certificate.h"
 #include "data/column_table.h"
 #include "data/row_reader.h"
 #include "karush/svm.h"
-#include "kernel/encoding/lists.h"
 #include "kernel/functions/kernel.h"
 #include "svm/train/plan.h"
 

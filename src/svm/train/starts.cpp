@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/numbers.h"
 #include "certify/svm_certificate.h"
-#include "kernel/encoding/lists.h"
 #include "solvers/decomposition/local_solve.h"
 #include "solvers/linear/linear_solver.h"
 #include "svm/formulations/formulation.h"
