@@ -276,6 +276,8 @@ ExitCode run(const PredictArguments& arguments, const CommonArguments& common) {
           "{} has no probabilities; train it with --probability", arguments.model);
   require(!arguments.decision_values || !is_regressor(model.options()),
           "{} is a regression, whose predictions are its decision values", arguments.model);
+  require(model.targets() == 1 || arguments.table.target.empty(),
+          "--target needs a model of one target, and {} has {}", arguments.model, model.targets());
   std::optional<Threshold> threshold;
   if (!arguments.threshold.empty()) threshold = parse_threshold(model, arguments);
   const Certificate certificate = model.certificate();

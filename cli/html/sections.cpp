@@ -182,6 +182,13 @@ void add_telling_words(Page& page, const Model& model) {
   }
 }
 
+std::vector<Cell> outcome_headings(const Model& model) {
+  if (model.classes().empty()) return {{"Actual"}, {"Predicted"}, {"Off by"}};
+  std::vector<Cell> headings{words("Really"), words("Model says")};
+  if (model.options().probability) headings.push_back({"How sure"});
+  return headings;
+}
+
 Section wrong_rows_section(const Model& model, const Findings& findings, bool show_rows) {
   Section section{.title = "The rows it gets most wrong"};
   if (findings.wrong_rows.empty()) {
@@ -210,12 +217,7 @@ Section wrong_rows_section(const Model& model, const Findings& findings, bool sh
            which, columns.empty() ? "" : " The columns that matter most are shown beside them."));
   std::vector<Cell> header{{findings.is_table ? "Line" : "Row"}};
   if (!findings.id_column.empty()) header.push_back(words(shortened(findings.id_column)));
-  if (regression) {
-    header.insert(header.end(), {{"Actual"}, {"Predicted"}, {"Off by"}});
-  } else {
-    header.insert(header.end(), {words("Really"), words("Model says")});
-    if (model.options().probability) header.push_back({"How sure"});
-  }
+  for (Cell& cell : outcome_headings(model)) header.push_back(std::move(cell));
   for (const Index j : columns) header.push_back({shortened(findings.column_names[j])});
   section.table.push_back(header);
   for (const WrongRow& row : findings.wrong_rows) {

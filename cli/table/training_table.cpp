@@ -145,12 +145,12 @@ std::vector<std::string> columns_where(const TableLayout& layout, const auto& te
   return names;
 }
 
-void describe_columns(Report& report, const TypedTable& table) {
+void describe_columns(Report& report, const TypedTable& table, bool scaled) {
   const TableLayout& layout = table.layout;
   report.add_list(
-      "numeric", table.standardise ? "numbers, standardised" : "numbers",
+      "numeric", scaled ? "numbers, standardised" : "numbers",
       columns_where(layout, [](const auto& c) { return c.is_numeric() && !c.is_time; }));
-  report.add_list("times", table.standardise ? "times, standardised" : "times, in days",
+  report.add_list("times", scaled ? "times, standardised" : "times, in days",
                   columns_where(layout, &TableColumn::is_time));
   report.add_list("categorical", "categories",
                   columns_where(layout, [](const auto& c) { return !c.categories.empty(); }));
@@ -227,7 +227,7 @@ TrainingRows read_training_table(const TrainArguments& arguments, int threads, R
   if (file.header_line() > 1) report.add_line("header", text("line {}", file.header_line()));
   if (file.reader().format().decimal == ',') report.add_line("decimal mark", "comma");
   describe_task(report, table, arguments.formulation_given);
-  describe_columns(report, table);
+  describe_columns(report, table, table.scales_features(chosen));
   describe_scaling(report, table, layout);
   describe_empty_cells(report, table, layout);
   Annotations annotations{.class_names = table.class_names, .table = std::move(layout)};

@@ -87,7 +87,8 @@ TableLayout learn_layout(const TypedTable& table, std::span<const Index> rows,
     TableColumn& column = layout.columns[j];
     if (column.is_text) column.terms = learn_terms(table.texts[j], counted_rows, weights);
     if (!column.is_numeric()) return;
-    if (!table.standardise) return learn_range(column, of_rows(table.columns[j]), weights);
+    if (!table.scales_features(options))
+      return learn_range(column, of_rows(table.columns[j]), weights);
     scale_feature(column, of_rows(table.columns[j]), weights, targets);
     if (!holds_to_range(options)) return;
     if (std::isinf(column.limits.least)) column.limits.least = column.seen.least;

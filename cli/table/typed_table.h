@@ -48,6 +48,11 @@ struct TypedTable {
   bool is_regression = false;
   bool standardise = true;
 
+  /// The Tanimoto kernel compares what two rows have, so 0 must stay 0.
+  [[nodiscard]] bool scales_features(const SvmOptions& options) const {
+    return standardise && options.kernel.type != KernelType::tanimoto;
+  }
+
   [[nodiscard]] std::size_t rows() const { return targets.size(); }
 };
 

@@ -163,7 +163,11 @@ class BaseSVM(BaseEstimator):
         with progress_bar(progress, after=2) as report:
             values = model.shapley_values(rows, others, self._control(report))
         machines = len(self._fitted.intercept)
-        return one_or_many(values.reshape(rows.shape[0], -1, machines))
+        values = values.reshape(rows.shape[0], -1, machines)
+        if self._fitted.table_columns and hasattr(X, "columns"):
+            found, values = values, np.zeros((len(values), len(X.columns), machines))
+            values[:, _tables.find_columns(model, list(X.columns))] = found
+        return one_or_many(values)
 
     def as_sklearn(self) -> Any:
         """Give the fitted scikit-learn estimator that has the same decision values.

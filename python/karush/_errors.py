@@ -37,6 +37,8 @@ def naming_classes(y: Any) -> Iterator[None]:
     try:
         yield
     except NotSeparableError as error:
+        if y.ndim > 1:
+            raise
         first, second = np.unique(y[error.weights > 0]).tolist()
         message = str(error).replace(":", f" ({first!r} from {second!r}):", 1)
         raise NotSeparableError(message, error.weights, (first, second)) from None

@@ -98,8 +98,8 @@ class BaseClassifier(ClassifierMixin, BaseSVM):
         if isinstance(weights, Mapping):
             code_of = dict(zip(classes.tolist(), _codes(classes), strict=True))
             # An unknown key may be a class that a fold lacks. It is taken as a mistake only if
-            # some class has no key.
-            if weights.keys() - code_of.keys() and code_of.keys() - weights.keys():
+            # some class has no key, or if there are many labels, whose classes are 0 and 1.
+            if weights.keys() - code_of.keys() and (y.ndim > 1 or code_of.keys() - weights.keys()):
                 raise refuse("the keys of class_weight", f"among {list(code_of)}", list(weights))
             options.class_weight = {code_of[c]: float(weights[c]) for c in code_of if c in weights}
         elif weights is not None:

@@ -43,6 +43,12 @@ def _names(table: _core.TableLayout, labels: list[Any]) -> list[str]:
     return [respelt.get(name.lower(), name) for name in names]
 
 
+def find_columns(model: _core.Model, labels: list[Any]) -> list[int]:
+    """Where each of the model's columns stands among these."""
+    table = model.annotations.table
+    return table.find_columns(_names(table, labels))
+
+
 def encode(model: _core.Model, frame: Any) -> Any:
     """The features of a data frame's rows. Its other columns do not matter."""
     table = model.annotations.table
@@ -52,8 +58,7 @@ def encode(model: _core.Model, frame: Any) -> Any:
         if [column.name for column in table.columns] != list(frame):
             raise ValueError("this model finds its columns by name, so X must be a data frame")
     labels = list(getattr(frame, "columns", frame))
-    needed = table.find_columns(_names(table, labels))
-    rows, messages = table.encode([_cells(frame[labels[j]]) for j in needed])
+    rows, messages = table.encode([_cells(frame[labels[j]]) for j in find_columns(model, labels)])
     for message in messages:
         warnings.warn(message, stacklevel=5)
     return rows

@@ -229,11 +229,11 @@ def shapley(values: ArrayLike, X: Any = None, *, top: int = 10, ax: Axes | None 
     top : int, default=10
         The most columns to draw.
     """
+    if np.ndim(values) not in (1, 2):
+        raise ValueError("values must be one machine's from shapley_values, as in values[..., 0]")
     shares = np.atleast_2d(np.asarray(values, dtype=float))
-    if shares.ndim > 2 or (X is not None and np.shape(X)[-1] != shares.shape[1]):
-        raise ValueError(
-            f"values must be one machine's, with X's columns, not of shape {shares.shape}"
-        )
+    if X is not None and (1, *np.shape(X))[-2:] != shares.shape:
+        raise ValueError(f"X has shape {np.shape(X)}, and its values {np.shape(values)}")
     columns = np.argsort(-np.abs(shares).mean(axis=0), kind="stable")[:top]
     names = X.axes[-1] if hasattr(X, "axes") else getattr(X, "columns", range(shares.shape[1]))
     ax = _axes(ax)

@@ -1,6 +1,7 @@
 # karush's model file.
 
-table_column <- function(name, centre = 0, scale = 1, levels = character(), contrasts = NULL) {
+table_column <- function(name, centre = 0, scale = 1, is_time = FALSE, levels = character(),
+                         contrasts = NULL) {
   as.list(environment())
 }
 
@@ -10,7 +11,7 @@ table_columns <- function(model) {
   if (length(names) == 0) names <- paste0("V", seq_len(ncol(model$SV)))
   centres <- replace(numeric(length(names)), model$scaled, model$x.scale[[1]])
   scales <- replace(rep(1, length(names)), model$scaled, model$x.scale[[2]])
-  columns <- unname(Map(table_column, names, centres, scales))
+  columns <- unname(Map(table_column, names, centres, scales, names %in% model$dates))
   for (one in model$factors) {
     codes <- as.double(t(matrix(one$codes, length(one$levels))))
     columns[one$at] <- list(NULL)
@@ -20,7 +21,7 @@ table_columns <- function(model) {
 }
 
 annotations <- function(model) {
-  is_table <- any(model$scaled) || length(model$factors) > 0
+  is_table <- any(model$scaled) || length(c(model$factors, model$dates)) > 0
   levels <- model$levels[model$labels[order(model$core$order)]]
   words <- c(list(model$levels), lapply(model$factors, `[[`, "levels"))
   are_numbers <- identical(as.character(model$core$codes), model$levels)
@@ -53,6 +54,7 @@ read_model <- function(file) {
   model$sparse <- 3 * length(vectors@x) < prod(dim(vectors))
   model$SV <- if (model$sparse) vectors else as.matrix(vectors)
   if (length(found$columns) && !found$reads_tables) colnames(model$SV) <- found$columns
-  model$core[c("reads_tables", "columns")] <- found[c("reads_tables", "columns")]
+  model$core$reads_tables <- found$reads_tables
+  model$inputs <- found$columns
   model
 }

@@ -46,10 +46,11 @@ formula_rows <- function(model, newdata, na.action) {
 
 # The scaled rows, with their names and what `na.action` left out.
 new_rows <- function(model, newdata, na.action) {
-  named <- model$core$columns
-  if (length(named) && all(named %in% colnames(newdata))) newdata <- newdata[, named, drop = FALSE]
   data <- if (is.null(model$terms)) {
-    rows_from_matrix(newdata, NULL, NULL, NULL, na.action, FALSE)
+    named <- colnames(model$SV)
+    has_names <- length(named) && !anyDuplicated(named) && all(named %in% colnames(newdata))
+    if (has_names) newdata <- newdata[, match(named, colnames(newdata)), drop = FALSE]
+    rows_from_matrix(as_numbers(newdata, "newdata"), NULL, NULL, NULL, na.action, FALSE)
   } else {
     formula_rows(model, newdata, na.action)
   }

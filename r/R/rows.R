@@ -17,6 +17,7 @@ rows_from_formula <- function(formula, data, call, na.action, scale) {
     xlevels = lapply(Filter(Negate(is.logical), frame[coded]), function(v) levels(as.factor(v))),
     target = names(frame)[attr(terms, "response")],
     inputs = intersect(all.vars(delete.response(terms)), names(data)),
+    dates = names(Filter(function(v) inherits(v, "Date"), frame)),
     factors = lapply(which(variables %in% coded), function(term) {
       cells <- as.character(frame[[variables[term]]])
       first <- which(!duplicated(cells))

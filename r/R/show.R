@@ -45,6 +45,7 @@ print.summary.karush_svm <- function(x, ...) {
 class_regions <- function(model, data, axes, slice) {
   points <- expand.grid(axes)
   inputs <- if (is.null(model$terms)) colnames(model$SV) else all.vars(model$terms[[3]])
+  if (length(model$inputs)) inputs <- model$inputs
   for (name in setdiff(inputs, names(axes))) {
     usual <- if (is.numeric(data[[name]])) 0 else sort(data[[name]])[1]
     if (!is.null(slice[[name]])) usual[1] <- as.vector(slice[[name]])
@@ -63,7 +64,7 @@ plot.karush_svm <- function(x, data, formula = NULL, fill = TRUE, grid = 50, sli
   }
   if (length(x$na.action)) data <- data[-x$na.action, ]
   shown <- rev(model.frame(formula, data, na.action = na.pass))
-  classes <- if (is.null(x$terms)) x$fitted else eval(x$terms[[2]], data, environment(x$terms))
+  classes <- if (is.null(x$terms)) predict(x, data) else eval(x$terms[[2]], data, parent.frame())
   colours <- symbolPalette[as.integer(factor(classes, x$levels))]
   symbols <- c(dataSymbol, svSymbol)[seq_len(nrow(data)) %in% x$index + 1]
   if (!fill) {

@@ -115,7 +115,8 @@ new_problem <- function(data, settings) {
   check_rows(data, settings$type)
   weights <- if (!is.null(data$weights)) as.double(data$weights)
   rows <- transposed(data$x)
-  scaling <- learn_scaling(rows, data$scaled, weights)
+  # The Tanimoto kernel compares what two rows have, so 0 must stay 0.
+  scaling <- if (settings$kernel != "tanimoto") learn_scaling(rows, data$scaled, weights)
   calibrate <- settings$probability && settings$type < 2
   problem <- c(settings, list(
     rows = apply_scaling(rows, data$scaled, scaling), weights = weights, x.scale = scaling,
@@ -123,7 +124,7 @@ new_problem <- function(data, settings) {
     calibrate = calibrate, seed = if (calibrate) sample.int(1e9, 1) else 0, order = integer()
   ))
   parts <- list()
-  if (settings$type < 2) parts <- class_parts(data$y, settings$class.weights)
+  if (settings$type < 2) parts <- class_parts(data$y, unlist(settings$class.weights))
   if (settings$type > 2) parts <- target_parts(data$y, weights, !is.null(scaling))
   replace(problem, names(parts), parts)
 }
@@ -138,7 +139,7 @@ fit <- function(data, settings, call) {
     )
   }
   model <- new_model(parts, problem, call)
-  kept <- c("na.action", "terms", "xlevels", "contrasts", "target", "inputs", "factors")
+  kept <- c("na.action", "terms", "xlevels", "contrasts", "target", "inputs", "dates", "factors")
   model[kept] <- data[kept]
   if (!is.null(data$terms)) class(model) <- append(class(model), "svm.formula", 1)
   model$SV <- transposed(problem$rows[, model$index, drop = FALSE])

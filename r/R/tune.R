@@ -67,14 +67,14 @@ add_held_out_scores <- function(model, problem) {
   model
 }
 
-tune.control <- function(..., sampling = "cross", sampling.aggregate = mean,
+tune.control <- function(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
+                         sampling = "cross", sampling.aggregate = mean,
                          sampling.dispersion = sd, cross = 10, fix = 2 / 3, nboot = 10,
                          boot.size = 9 / 10, best.model = TRUE, performances = TRUE,
                          error.fun = NULL) {
-  refuse_others(...)
   ways <- c("cross", "fix", "bootstrap")
   sampling <- ways[one_of(sampling, ways, "sampling")]
-  structure(as.list(environment())[names(formals())[-1]], class = "tune.control")
+  structure(as.list(environment())[names(formals())], class = "tune.control")
 }
 
 # The errors of settings that differ only in what is `searched`, which then share their work.
@@ -97,7 +97,7 @@ tune.svm <- function(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef
                      cost = NULL, nu = NULL, class.weights = NULL, epsilon = NULL, ...,
                      subset = NULL, weights = NULL, na.action = na.omit, scale = TRUE,
                      tunecontrol = tune.control()) {
-  if (!isFALSE(c(tunecontrol$random, FALSE)[1]) || any(tunecontrol$nrepeat > 1)) {
+  if (!isFALSE(tunecontrol$random) || tunecontrol$nrepeat > 1) {
     refuse("karush does not support random or nrepeat in tunecontrol")
   }
   call <- match.call()

@@ -24,7 +24,7 @@ certificate(object)
   \item{x}{A matrix, a data frame of numbers, a vector or a sparse matrix.}
   \item{y}{Classes, numbers for a regression, or \code{NULL} to detect novelty.}
   \item{scale}{Whether to standardise the columns, or which of them. A regression's target is then
-    standardised too. Factors and sparse matrices are never scaled.}
+    standardised too. Factors and sparse matrices are never scaled, nor is anything with the Tanimoto kernel.}
   \item{type}{\code{"C-classification"}, \code{"nu-classification"}, \code{"one-classification"},
     \code{"eps-regression"} or \code{"nu-regression"}. By default \code{y} decides.}
   \item{kernel}{\code{"linear"}, \code{"polynomial"}, \code{"radial"}, \code{"sigmoid"},

@@ -12,7 +12,8 @@ tune.svm(x, y = NULL, data = NULL, degree = NULL, gamma = NULL, coef0 = NULL,
     cost = NULL, nu = NULL, class.weights = NULL, epsilon = NULL, ..., subset = NULL,
     weights = NULL, na.action = na.omit, scale = TRUE, tunecontrol = tune.control())
 best.svm(x, tunecontrol = tune.control(), ...)
-tune.control(..., sampling = "cross", sampling.aggregate = mean,
+tune.control(random = FALSE, nrepeat = 1, repeat.aggregate = mean,
+    sampling = "cross", sampling.aggregate = mean,
     sampling.dispersion = sd, cross = 10, fix = 2 / 3, nboot = 10, boot.size = 9 / 10,
     best.model = TRUE, performances = TRUE, error.fun = NULL)
 }
@@ -22,6 +23,7 @@ tune.control(..., sampling = "cross", sampling.aggregate = mean,
   \item{class.weights}{One named vector, or a list of them to try.}
   \item{..., subset, weights, na.action, scale}{As in \code{\link{svm}}.}
   \item{tunecontrol}{A result of \code{tune.control}.}
+  \item{random, nrepeat, repeat.aggregate}{For \code{e1071::tune}. \code{tune.svm} takes only the defaults.}
   \item{sampling}{\code{"cross"}, \code{"fix"} for one split, or \code{"bootstrap"}.}
   \item{sampling.aggregate, sampling.dispersion}{The functions that sum up the splits' errors.}
   \item{cross, nboot}{The number of folds, and of bootstrap samples.}

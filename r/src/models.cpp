@@ -66,6 +66,7 @@ TableColumn column_of(const cpp11::list& given) {
           .centre = Rf_asReal(given["centre"]),
           .scale = Rf_asReal(given["scale"]),
           .fill = NAN,
+          .is_time = Rf_asLogical(given["is_time"]) == TRUE,
           .contrasts = {contrasts.begin(), contrasts.end()}};
 }
 

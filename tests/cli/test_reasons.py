@@ -30,6 +30,8 @@ def test_shares_are_the_shapley_values_of_whole_columns(train, karush_command, o
     values = model.shapley_values(TABLE, TABLE[:20])
     expected = model.predict(TABLE) - model.predict(TABLE[:20]).mean()
     assert_allclose(values.sum(axis=1), expected, atol=1e-9)
+    other_order = TABLE.assign(y=SCORE).iloc[:, ::-1]
+    assert_allclose(model.shapley_values(other_order, TABLE[:20])[:, :0:-1], values)
     for row, listed in zip(values, reasons, strict=True):
         order = np.argsort(-np.abs(row))
         assert [reason["column"] for reason in listed] == list(TABLE.columns[order])
@@ -58,6 +60,14 @@ def test_other_kernels_are_refused_by_name(train, karush_command):
         "not tanimoto"
         in karush_command("predict", "t.csv", "model", "--reasons", "1", code=2).stderr
     )
+
+
+def test_tanimoto_takes_the_numbers_as_they_are(train):
+    bits = pd.DataFrame(1 * (RANDOM.random((60, 9)) < 0.4)).add_prefix("bit")
+    labels = np.where(bits["bit0"] | bits["bit1"], "a", "b")
+    train(bits.assign(y=labels).to_csv(index=False), "-k", "tanimoto")
+    expected = karush.SVC(kernel="tanimoto").fit(bits, labels).decision_function(bits)
+    assert_allclose(karush.load("model").decision_function(bits), expected)
 
 
 def test_many_targets_get_a_column_each(karush_command):

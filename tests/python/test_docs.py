@@ -23,7 +23,7 @@ RUNNERS = {
 
 
 def blocks(page, language):
-    return [code for tag, code in BLOCK.findall(page.read_text()) if tag == language]
+    return [code for tag, code in BLOCK.findall(page.read_text("utf-8")) if tag == language]
 
 
 def run(command, folder):
@@ -49,12 +49,12 @@ def test_code_blocks_run(page, language, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_no_block_is_left_out_and_links_lead_somewhere(page):
     assert page.stem == "r" or not blocks(page, "r")  # tests/r runs that page.
-    assert {tag for tag, _ in BLOCK.findall(page.read_text())} <= {*RUNNERS, "console", "r"}
+    assert {tag for tag, _ in BLOCK.findall(page.read_text("utf-8"))} <= {*RUNNERS, "console", "r"}
     # These build and install, so CI runs them itself.
-    in_ci = (ROOT / ".ci" / "run").read_text()
+    in_ci = (ROOT / ".ci" / "run").read_text("utf-8")
     for line in "".join(blocks(page, "console")).splitlines():
         assert line.partition("#")[0].strip() in in_ci
-    for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text()):
+    for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8")):
         assert (page.parent / target).exists()
 
 

@@ -77,6 +77,10 @@ def test_what_does_not_fit_is_named():
         karush.SVC().fit(X, np.full((150, 2), 2))
     with pytest.raises(ValueError, match="y of many targets must hold numbers"):
         karush.SVC().fit(X, np.full((150, 2), "a"))
+    with pytest.raises(ValueError, match=r"class_weight must be among \[0, 1\]"):
+        karush.SVC(class_weight={0: 1, 1: 2, 2: 5}).fit(X, LABELS)
+    with pytest.raises(karush.NotSeparableError, match="classes of target 1 are not"):
+        karush.SVC(kernel="linear", C=np.inf).fit(X, np.c_[X[:, 0] > 0, X[:, 0] ** 2 > 1])
     model = karush.SVR().fit(X, Y)
     with pytest.raises(ValueError, match="the data has 2 targets, and the model 3"):
         model.verify(X, Y[:, :2])

@@ -21,6 +21,7 @@ test_that("the hard margin is the widest, or is proved not to exist", {
 test_that("a model survives saveRDS, the model file and fork", {
   cars <- transform(mtcars, cyl = factor(cyl), gear = ordered(gear), vs = vs > 0)
   cars$am <- c("A", "a")[cars$am + 1]
+  cars$qsec <- as.Date("2020-01-01") + cars$hp %% 37
   file <- tempfile()
   for (formula in c(mpg ~ ., cyl ~ ., am ~ wt + hp, ~ wt + gear)) {
     model <- svm(formula, cars)
@@ -77,6 +78,7 @@ test_that("errors name the argument", {
   }
   expect_error(svm(replace(x, 7, Inf), iris$Species), "x has .* row 7")
   expect_error(predict(svm(x), x[, 1:2]), "newdata has 2 columns")
+  expect_identical(unname(predict(svm(x), iris[5:1])), unname(predict(svm(x), x)))
   expect_error(predict(svm(Species ~ ., iris), iris[-2]), "no column Sepal.Width")
 })
 

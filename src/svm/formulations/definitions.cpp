@@ -154,8 +154,8 @@ struct NuSvc : FormulationDefinition {
     const double whole = total_weight(set, task.rows);
     require(
         options.nu * whole / 2 <= lighter * (1 + 1e-12),
-        "the specified nu is infeasible: for classes {} and {} it can be at most {:.6g}, not {}",
-        set.classes[first], set.classes[second], 2 * lighter / whole, options.nu);
+        "the specified nu is infeasible: for classes {} and {}{} it can be at most {:.6g}, not {}",
+        set.classes[first], set.classes[second], set.of_target, 2 * lighter / whole, options.nu);
     task.dual.require_opposite_sums(std::min(options.nu * whole / 2, lighter));
     return task;
   }

@@ -134,6 +134,7 @@ void TrainingSet::split_targets(const SvmOptions& options) {
     TrainingSet& target = targets.emplace_back(Dataset{data.rows, *labels, data.weights}, both,
                                                std::vector(both.size(), 1.0));
     target.own_labels_ = labels;
+    target.of_target = text(" of target {}", t);
     target.class_weights = weigh_classes(target, options);
     target.list_members();
   }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/numbers.h"
@@ -35,6 +36,9 @@ struct TrainingSet {
 
   /// Empty, or the set of each of many targets.
   std::vector<TrainingSet> targets;
+
+  /// For messages: " of target 2" in the set of one of many targets, and otherwise empty.
+  std::string of_target;
 
   /// The set that machine m is trained on.
   [[nodiscard]] const TrainingSet& of(std::size_t m) const {

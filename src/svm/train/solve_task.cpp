@@ -342,7 +342,7 @@ void refuse_inseparable(const Task& task, std::span<const double> witness, const
                                            set.members[machine.negative_class].front());
   const std::string classes =
       set.classes.size() == 2
-          ? "the two classes"
+          ? "the two classes" + set.of_target
           : text("the classes of rows {} and {} (counting from 0)", first, second);
   throw NotSeparableError(text("{} are not separable: {}; use a finite C", classes, cause),
                           std::move(weights));
