@@ -99,6 +99,15 @@ def test_a_ray_that_gains_little_beside_its_terms_is_found(sizes):
     assert solved >= 0.99 * count
 
 
+@pytest.mark.parametrize(
+    ("seed", "sizes"),
+    [(5378, (1e4, 1)), (15202, (1e4, 1)), (1022, (1, 1e4)), (8965, (1, 1e4)), (16624, (1e5, 1e5))],
+)
+def test_a_point_so_far_along_a_ray_that_rounding_hides_its_gain_is_no_answer(seed, sizes):
+    truth, problem = with_a_ray(seed, *sizes)
+    assert karush.solve_qp(*problem).status == truth
+
+
 def test_a_search_for_a_ray_that_runs_out_of_time_proves_nothing():
     root = [5, 3, -2]
     G, h = [[0, 0, 0], [-1, 0, 1], [3, 1, -2], [-5, -4, 1]], [3, -299996, 800004, -1099997]

@@ -49,7 +49,10 @@ QpProblem steepest_ray_problem(const QpProblem& problem) {
     rows.add_bound(j, 1, 1);
     rows.add_bound(j, -1, 1);
   }
-  return rows.finish(Sparse(n, n), problem.q, equalities);
+  // So may q be tiny relative to P.
+  const double cost = largest(problem.q);
+  return rows.finish(Sparse(n, n), problem.q * std::ldexp(1.0, cost > 0 ? -std::ilogb(cost) : 0),
+                     equalities);
 }
 
 /// Whether most of the gain −cᵀray is left without the ray's smallest entries. Their terms could
@@ -291,7 +294,9 @@ QpPoint refined_optimum(const QpProblem& problem, ThreadPool& pool) {
   QpWorkspace workspace;
   workspace.load(problem, QpUnits{.x = Vector::Ones(problem.variables()),
                                   .rows = Vector::Ones(problem.rows())});
-  QpSolve solve(problem, {}, {.farkas = false, .descent = false}, workspace, pool);
+  // Half of the rule's allowance is left for the rounding of scaling a ray.
+  const QpOptions options{.tol = 0, .rtol = kQpBackwardError / 2};
+  QpSolve solve(problem, options, {.farkas = false, .descent = false}, workspace, pool);
   solve.find_first_answer();
   return solve.finish().point;
 }

@@ -158,6 +158,8 @@ class ActiveSetMethod {
   double error_ = 0;
 };
 
+double length_of(const QpPoint& point) { return std::max(largest(point.x), largest(point.v)); }
+
 /// Tells when a figure has fallen to half of what it was the last time. A fall below rounding does
 /// not count, as iterates that have diverged can go on lowering their complementarity for ever.
 class Halving {
@@ -192,13 +194,19 @@ bool QpWorkspace::reload_vectors(const QpProblem& problem) {
 }
 
 bool QpSearch::run_active_set(QpPoint start, QpSettings::ActiveSetRun run) {
+  // A set whose equations contradict each other sends the point far along a ray.
+  const double reach = kQp.far_terms * std::max(length_of(start), 1.0);
   ActiveSetMethod method(workspace_.system(), std::move(start), pool_);
   int fewest_changes = std::numeric_limits<int>::max();
   for (int step = 0, idle = 0; step < run.steps && idle < run.idle_steps; ++step, ++idle) {
     if (run.counts ? limit().has_value() : pool_.monitor().stopped()) break;
     steps += run.counts ? 1 : 0;
     if (!method.step(run.regularisation)) break;
-    if (method.error() < kQp.worth_checking) offer(method.point());
+    if (method.error() < kQp.worth_checking) {
+      const QpPoint point = method.point();
+      if (length_of(point) > reach) break;
+      offer(point);
+    }
     if (best.is_optimal() || method.has_converged()) return true;
     if (method.changes() == 0) break;
     if (method.changes() < fewest_changes) idle = -1;
@@ -248,7 +256,7 @@ std::optional<Status> QpSearch::limit() {
 void QpSearch::offer(const QpPoint& scaled) {
   const QpUnits& units = workspace_.frame().units;
   x_length = largest(scaled.x);
-  length = std::max(x_length, largest(scaled.v));
+  length = length_of(scaled);
   QpPoint point = workspace_.frame().restore(workspace_.scaled(), scaled);
   for (const auto [row, column, value] : bounds_) {
     const double bound = problem_.d[row] / value + 0.0;
