@@ -101,7 +101,16 @@ def test_a_ray_that_gains_little_beside_its_terms_is_found(sizes):
 
 @pytest.mark.parametrize(
     ("seed", "sizes"),
-    [(5378, (1e4, 1)), (15202, (1e4, 1)), (1022, (1, 1e4)), (8965, (1, 1e4)), (16624, (1e5, 1e5))],
+    [
+        (5378, (1e4, 1)),
+        (15202, (1e4, 1)),
+        (1022, (1, 1e4)),
+        (8965, (1, 1e4)),
+        (16624, (1e5, 1e5)),
+        (2629, (1e8, 1)),
+        (4015, (1e8, 1)),
+        (82, (1e8, 1e8)),
+    ],
 )
 def test_a_point_so_far_along_a_ray_that_rounding_hides_its_gain_is_no_answer(seed, sizes):
     truth, problem = with_a_ray(seed, *sizes)

@@ -21,10 +21,32 @@ QpProblem without_objective(QpProblem problem) {
   return problem;
 }
 
+/// The problem with |xⱼ| ≤ radius as its last rows.
+QpProblem within_box(const QpProblem& problem, double radius) {
+  RowBuilder rows;
+  for (Eigen::Index i = 0; i < problem.rows(); ++i) {
+    rows.add_line(problem.M, i);
+    rows.end_row(problem.d[i]);
+  }
+  for (Eigen::Index j = 0; j < problem.variables(); ++j) {
+    rows.add_bound(j, 1, radius);
+    rows.add_bound(j, -1, radius);
+  }
+  return rows.finish(problem.P, problem.q, problem.equalities);
+}
+
 /// Minimises the sum of the rows' violations. If that stays above 0, their multipliers prove
-/// infeasibility.
-QpProblem least_violation_problem(const QpProblem& problem) {
-  return with_elastic_rows(without_objective(problem), problem.rows(), 1);
+/// infeasibility. An x that has drifted far would hide the violations in its rounding.
+Vector least_violation_multipliers(const QpProblem& problem, ThreadPool& pool) {
+  const auto solve = [&](const QpProblem& constraints) {
+    return refined_optimum(with_elastic_rows(without_objective(constraints), problem.rows(), 1),
+                           pool);
+  };
+  QpPoint point = solve(problem);
+  const double radius = kQp.violation_radius * std::max(largest(problem.d), 1.0);
+  if (largest(point.x) > radius && !(problem.d.dot(point.v.head(problem.rows())) < 0))
+    point = solve(within_box(problem, radius));
+  return point.v.head(problem.rows());
 }
 
 /// The LP that minimises qᵀr over the directions in the unit box that keep any feasible point
@@ -45,14 +67,10 @@ QpProblem steepest_ray_problem(const QpProblem& problem) {
     rows.add_line(problem.M, i);
     rows.end_row(0);
   }
-  for (Eigen::Index j = 0; j < n; ++j) {
-    rows.add_bound(j, 1, 1);
-    rows.add_bound(j, -1, 1);
-  }
   // So may q be tiny relative to P.
   const double cost = largest(problem.q);
-  return rows.finish(Sparse(n, n), problem.q * std::ldexp(1.0, cost > 0 ? -std::ilogb(cost) : 0),
-                     equalities);
+  const Vector q = problem.q * std::ldexp(1.0, cost > 0 ? -std::ilogb(cost) : 0);
+  return within_box(rows.finish(Sparse(n, n), q, equalities), 1);
 }
 
 /// Whether most of the gain −cᵀray is left without the ray's smallest entries. Their terms could
@@ -66,8 +84,7 @@ bool gains_without_noise(const Vector& c, const Vector& ray) {
 std::optional<QpOutcome> prove_infeasible(const QpProblem& problem, ThreadPool& pool) {
   const QpUnits units = equilibrate(problem);
   const QpProblem scaled = scale(problem, units);
-  const Vector found =
-      refined_optimum(least_violation_problem(scaled), pool).v.head(problem.rows());
+  const Vector found = least_violation_multipliers(scaled, pool);
   Vector v = found.cwiseQuotient(units.rows);
   const auto proof = check_infeasibility(problem, v);
   if (!proof || !gains_without_noise(scaled.d, found)) return {};
@@ -177,7 +194,15 @@ class QpSolve {
       }
     }
     if (search_.best.is_optimal() || !is_over())
-      look_for(search_.best.is_optimal() ? undecided : kAllRays);
+      look_for(search_.best.is_optimal() && !has_gap() ? undecided : kAllRays);
+  }
+
+  /// A point far along a ray passes as the rounding of huge terms, but its gap is the ray's gain.
+  [[nodiscard]] bool has_gap() const {
+    const auto& [point, check] = search_.best;
+    const double terms = problem_.q.cwiseAbs().dot(point.x.cwiseAbs()) +
+                         problem_.d.cwiseAbs().dot(point.v.cwiseAbs());
+    return std::abs(check.certificate.duality_gap) > kQp.gap_rounding * terms;
   }
 
   void solve_residual_problem(double headroom) {

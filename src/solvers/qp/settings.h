@@ -89,6 +89,10 @@ struct QpSettings {
   double far_terms = 1e8;
   /// A first answer that is larger than this may have drifted along one.
   double far_point = 1e4;
+  /// So may an answer whose gap is a larger share of |q|ᵀ|x| + |d|ᵀ|v|.
+  double gap_rounding = 1e-13;
+  /// The least violation is sought again within this multiple of d, if its x lies beyond.
+  double violation_radius = 10;
   /// A smaller share of a ray's largest entry may be noise in place of 0.
   double ray_noise = 1e-9;
 };
