@@ -26,17 +26,24 @@ from karush._cluster import Transport
 from karush._joined_rows import JoinedRows
 
 
-@pytest.fixture(scope="module")
-def cluster():
+@contextmanager
+def two_workers():
     settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(n_workers=2, **settings) as local, Client(local) as client:
         yield client
 
 
+@pytest.fixture(scope="module")
+def client():
+    with two_workers() as shared:
+        yield shared
+
+
 @pytest.fixture
-def client(cluster):
-    cluster.wait_for_workers(2, timeout=60)
-    return cluster
+def doomed():
+    """A cluster for one test alone, which kills a worker of it."""
+    with two_workers() as own:
+        yield own
 
 
 def noisy(rows=3000, classes=2):
@@ -472,50 +479,50 @@ def test_an_adaptive_cluster_starts_a_worker_and_keeps_it_for_the_fit(monkeypatc
         assert not local.scheduler.workers
 
 
-def test_a_worker_killed_mid_fit_costs_only_time(client, monkeypatch):
+def test_a_worker_killed_mid_fit_costs_only_time(doomed, monkeypatch):
     X, y = noisy(6000)
-    victim = min(client.nthreads())
-    during_exchange(monkeypatch, 14, lambda: kill(client, victim))
+    victim = min(doomed.nthreads())
+    during_exchange(monkeypatch, 14, lambda: kill(doomed, victim))
     model = karush.dask.SVC(C=10, tol=1e-5).fit(chunked(X), chunked(y))
-    assert victim not in client.nthreads()
+    assert victim not in doomed.nthreads()
     assert_same_answer(model, karush.SVC(C=10, tol=1e-5).fit(X, y), X, y)
 
 
-def test_a_worker_killed_mid_linear_fit_costs_only_time(client, monkeypatch):
-    victim = min(client.nthreads())
-    during_exchange(monkeypatch, 30, lambda: kill(client, victim))
+def test_a_worker_killed_mid_linear_fit_costs_only_time(doomed, monkeypatch):
+    victim = min(doomed.nthreads())
+    during_exchange(monkeypatch, 30, lambda: kill(doomed, victim))
     fit_both("LinearSVC", {"loss": "hinge"}, *noisy(1500, classes=3), sizes=500)
-    assert victim not in client.nthreads()
+    assert victim not in doomed.nthreads()
 
 
-def test_rows_that_cannot_be_rebuilt_are_an_error(client, monkeypatch):
+def test_rows_that_cannot_be_rebuilt_are_an_error(doomed, monkeypatch):
     X, y = noisy()
-    victim = min(client.nthreads())
-    scattered = client.scatter(X, workers=[victim], hash=False)
+    victim = min(doomed.nthreads())
+    scattered = doomed.scatter(X, workers=[victim], hash=False)
     wait(scattered)
     only_copy = da.from_delayed(dask.delayed(scattered), X.shape, X.dtype)
 
     def lose_every_copy():
-        client.replicate([scattered], n=1)
-        kill(client, *client.who_has([scattered])[scattered.key])
+        doomed.replicate([scattered], n=1)
+        kill(doomed, *doomed.who_has([scattered])[scattered.key])
 
     during_exchange(monkeypatch, 8, lose_every_copy)
     with pytest.raises(RuntimeError, match="cannot be rebuilt"):
         karush.dask.SVC().fit(only_copy, chunked(y))
 
 
-def test_rows_that_are_rebuilt_differently_are_an_error(client, monkeypatch):
+def test_rows_that_are_rebuilt_differently_are_an_error(doomed, monkeypatch):
     X, y = noisy()
     fickle = chunked(X).map_blocks(lambda rows: rows + np.random.default_rng().random(), meta=X[:0])
-    during_exchange(monkeypatch, 14, lambda: kill(client, min(client.nthreads())))
+    during_exchange(monkeypatch, 14, lambda: kill(doomed, min(doomed.nthreads())))
     with pytest.raises(RuntimeError, match="came out differently"):
         karush.dask.SVC().fit(fickle, chunked(y))
 
 
-def test_linear_rows_that_are_rebuilt_differently_are_an_error(client, monkeypatch):
+def test_linear_rows_that_are_rebuilt_differently_are_an_error(doomed, monkeypatch):
     X, y = noisy()
     fickle = chunked(X).map_blocks(lambda rows: rows + np.random.default_rng().random(), meta=X[:0])
-    during_exchange(monkeypatch, 8, lambda: kill(client, min(client.nthreads())))
+    during_exchange(monkeypatch, 8, lambda: kill(doomed, min(doomed.nthreads())))
     with pytest.raises(RuntimeError, match="came out differently"):
         karush.dask.LinearSVC().fit(fickle, chunked(y))
 
