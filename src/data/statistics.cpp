@@ -137,10 +137,11 @@ std::vector<double> sample_distinct(std::span<const double> values) {
   return sample;
 }
 
-Interval usual_range(std::span<const double> values) {
+Interval usual_range(std::span<const double> values, double epsilon) {
   std::vector<double> sample = sample_distinct(values);
   if (sample.empty()) return {0, 0};
   const Interval whole{sample.front(), sample.back()};
+  if (whole.width() <= 2 * epsilon) return whole;
   // Values that differ by rounding alone, as 0.1 + 0.2 and 0.3 do, count as one.
   const double rounding = 16 * kEpsilon<double> * std::max(-whole.lowest, whole.highest);
   const auto is_near = [&](double low, double high) { return high - low <= rounding; };

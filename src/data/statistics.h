@@ -46,8 +46,8 @@ std::vector<double> sample_distinct(std::span<const double> values);
 
 /// Where the values lie, but for outliers. It is the shortest interval that holds four fifths of
 /// the distinct values, doubled about its middle, and cut to their whole range. [0, 0] if there are
-/// none.
-Interval usual_range(std::span<const double> values);
+/// none. Values that all fit in a tube of radius `epsilon` have no outliers.
+Interval usual_range(std::span<const double> values, double epsilon = 0);
 
 /// Equal rows have equal kernel values, so the solver needs only one of each.
 struct DistinctRows {

@@ -66,7 +66,7 @@ struct LinearProblem {
   bool has_bias;
   /// Requires a classifier with a squared loss.
   bool l1 = false;
-  Interval usual_targets = classifies ? Interval{-1, 1} : usual_range(targets);
+  Interval usual_targets = classifies ? Interval{-1, 1} : usual_range(targets, epsilon);
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   [[nodiscard]] Eigen::Index columns() const { return data.matrix().columns(); }

@@ -67,7 +67,7 @@ void train_with_kernel(ModelData& model, const TrainingSet& set, const ModelData
                                          start_from(earlier, model, m, task), pool);
     if (!solution.witness.empty()) refuse_inseparable(task, solution.witness, machine, set.of(m));
     record_machine(model, m, task, solution, gram);
-    confirm_status(model, m, task, solution, gram, pool);
+    confirm_status(model, m, task, solution, *space.gram, pool);
     if (options.probability) {
       const FoldSolver solver(task, gram, each, pool, 0, sharing.table);
       machine.sigmoid = calibrate(task, solution, folds.of(m), set.of(m), solver, options);

@@ -17,7 +17,7 @@ import karush
 
 COUNT = int(os.environ.get("KARUSH_PROBLEMS", 250))
 #: Fits that converge very slowly, and roundings that a huge C magnifies.
-TRICKY = [1057, 1738, 2045, 2074, 2933, 7387, 8936, 9675]
+TRICKY = [1057, 1738, 2045, 2074, 2166, 2933, 4105, 4422, 5551, 7387, 8936, 9675]
 NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM", "LinearSVC", "LinearSVR", "hard margin"]
 #: Problems that have no answer, and the words that say so.
 REFUSALS = "infeasible|margin is zero|overflow|separa|semi-definite"

@@ -174,7 +174,8 @@ LinearDriver::LinearDriver(Link& link, ModelData& model, std::span<const double>
     : link_(link),
       model_(model),
       monitor_(monitor),
-      usual_targets_(model.classes.empty() ? usual_range(labels) : Interval{-1, 1}) {
+      usual_targets_(model.classes.empty() ? usual_range(labels, model.options.epsilon)
+                                           : Interval{-1, 1}) {
   link_.retry([&] {
     model_.w_columns = choose_columns();
     allocate_weights(model_);

@@ -83,7 +83,7 @@ struct ExponentialKernel {
     return Math::exp2(t);
   }
   static double magnitude(double t, const Kernel& /*kernel*/) {
-    return std::sqrt(1 + t * std::numbers::ln2 / 64);
+    return std::sqrt(1 + t * std::numbers::ln2);  // ‖x‖² + ‖z‖² − 2x·z rounds as its terms do.
   }
   static bool is_positive_semidefinite(const Kernel& /*kernel*/) { return true; }
 };
