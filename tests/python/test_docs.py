@@ -51,7 +51,7 @@ def test_no_block_is_left_out_and_links_lead_somewhere(page):
     assert page.stem == "r" or not blocks(page, "r")  # tests/r runs that page.
     assert {tag for tag, _ in BLOCK.findall(page.read_text("utf-8"))} <= {*RUNNERS, "console", "r"}
     # These build and install, so CI runs them itself.
-    in_ci = (ROOT / ".ci" / "run").read_text("utf-8")
+    in_ci = "".join((ROOT / name).read_text("utf-8") for name in (".ci/run", "scripts/test-r"))
     for line in "".join(blocks(page, "console")).splitlines():
         assert line.partition("#")[0].strip() in in_ci
     for target in re.findall(r"\]\(([^):#]+)[#)]", page.read_text("utf-8")):
