@@ -23,8 +23,8 @@ KARUSH_INLINE Vector<Real> largest_lane(Vector<Real> v) {
   return v;
 }
 
-/// The variable with the highest score. `visit(i)` gives the scores of the vector that starts at
-/// i, once, and `revisit(i)` gives them again.
+/// The variable with the highest score, or the first if all scores are −∞, as the padding's are.
+/// `visit(i)` gives the scores of the vector that starts at i, once, and `revisit(i)` again.
 template <class Real, class Visit, class Revisit>
 KARUSH_INLINE Choice<Real> find_best(std::size_t size, Visit visit, Revisit revisit) {
   // Each lane remembers only the run of four vectors that had its best, which is cheaper.
@@ -40,6 +40,7 @@ KARUSH_INLINE Choice<Real> find_best(std::size_t size, Visit visit, Revisit revi
     best = max(top, best);
   }
   const Vector<Real> score = largest_lane<Real>(best);
+  if (score[0] == -__builtin_inf()) return {.index = 0, .score = score[0]};
   const auto first = static_cast<std::size_t>(
       static_cast<int>(largest_lane<Real>(best == score ? best_run : Vector<Real>{})[0]));
   const std::size_t lane = first % kStep;

@@ -226,5 +226,23 @@ TYPED_TEST(Simd, StepScans) {
   }
 }
 
+// The solver reads the chosen variables' lines, and the padding has none.
+TYPED_TEST(Simd, StepScansChooseTheFirstVariableIfNoneMayMove) {
+  constexpr TypeParam kBlocked = std::numeric_limits<TypeParam>::infinity();
+  const std::size_t size = 2 * this->kWidth;
+  Buffer<TypeParam> values(size, 0.5);
+  const Buffer<TypeParam> barriers(size, kBlocked);
+  const simd::SmoArrays<TypeParam> arrays{values.data(), barriers.data(), barriers.data(),
+                                          values.data(), size};
+  for (const simd::InstructionSet* set : simd::supported_sets()) {
+    const auto& routines = simd::routines<TypeParam>(*set);
+    const auto up = routines.step_and_select_up(arrays, 0, values.data(), values.data());
+    for (const auto choice : {up, routines.select_low(arrays, up, values.data())}) {
+      EXPECT_EQ(choice.index, 0U) << set->name;
+      EXPECT_EQ(choice.score, -kBlocked) << set->name;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace karush::test
