@@ -1,6 +1,7 @@
 #include "base/thread_pool.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <chrono>
 #include <cmath>
 #include <cstdlib>
@@ -201,8 +202,15 @@ bool ThreadPool::worth_sharing(std::chrono::steady_clock::time_point begun, std:
 }
 
 void ThreadPool::start_workers(std::size_t count) {
+  // MinGW's threads do not inherit the floating-point environment, whose precision changes `exp`.
+  std::fenv_t callers{};
+  std::fegetenv(&callers);
+  const auto work = [this, callers] {
+    std::fesetenv(&callers);
+    worker_loop();
+  };
   try {
-    while (workers_.size() < count) workers_.emplace_back([this] { worker_loop(); });
+    while (workers_.size() < count) workers_.emplace_back(work);
   } catch (const std::system_error&) {
     size_ = workers_.size() + 1;  // Fewer threads give the same result.
   }

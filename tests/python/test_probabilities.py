@@ -111,3 +111,10 @@ def test_predict_by_chooses_the_votes_or_the_most_probable_class(estimator, tmp_
             likeliest = model.predict_proba(rows).argmax(axis=1)
             assert (votes != likeliest).any()
             assert (model.predict(rows) == (votes if rule == "votes" else likeliest)).all()
+
+
+def test_threads_never_change_a_probability():
+    X, y = make_classification(100_000, 8, random_state=0)
+    model = karush.LinearSVC(probability=True, n_jobs=1).fit(X[:2000], y[:2000])
+    alone = model.predict_proba(X)
+    assert_array_equal(model.set_params(n_jobs=2).predict_proba(X), alone)
