@@ -305,7 +305,7 @@ Solution solve_task(const Task& task, const Gram& gram, const SvmOptions& option
   std::optional<Solution> first;
   if (plan.start == Plan::Start::sample) first = find_sample_start(task, gram, options, pool);
   if (plan.start == Plan::Start::linear)
-    first = {.point = find_linear_start(task, *gram.linear(), options, pool)};
+    first = Solution{.point = find_linear_start(task, *gram.linear(), options, pool)};
   const std::unique_ptr<Gram> cache =
       plan.cache.lines == CachePolicy::Lines::none
           ? nullptr
