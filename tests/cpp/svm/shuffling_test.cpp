@@ -13,7 +13,7 @@ TEST(ShuffledDecisions, AreThoseOfTheShuffledRows) {
   const Table data = clouds(60, 5, 3, 1, 2);
   const SparseMatrix rows = copy_rows(data.view(), all_indices(data.size()));
   std::vector<Index> order = all_indices(data.size());
-  std::ranges::rotate(order, order.begin() + 7);
+  std::rotate(order.begin(), order.begin() + 7, order.end());
   SparseMatrix shuffled = rows;
   for (std::size_t i = 0; i < order.size(); ++i) {
     for (const std::size_t j : {1, 2}) shuffled.values[5 * i + j] = rows.values[5 * order[i] + j];
