@@ -67,14 +67,14 @@ TEST(Targets, EachMachineIsThatOfItsOwnFit) {
     options.tol = 1e-9;
     expect_fits_alone({300, 4, false}, options);
   }
-  for (SvmOptions options :
-       std::vector<SvmOptions>{{.balance_classes = true},
-                               {.formulation = Formulation::nu_svc, .nu = 0.1, .probability = true},
-                               {.formulation = Formulation::linear_svc,
-                                .kernel = plain,
-                                .squared_loss = true,
-                                .class_weight = {{1, 3}},
-                                .probability = true}}) {
+  for (SvmOptions options : std::vector<SvmOptions>{
+           {.balance_classes = true},
+           {.formulation = Formulation::nu_svc, .nu = 0.08, .probability = true},
+           {.formulation = Formulation::linear_svc,
+            .kernel = plain,
+            .squared_loss = true,
+            .class_weight = {{1, 3}},
+            .probability = true}}) {
     options.tol = 1e-9;
     expect_fits_alone({300, 4, true}, options);
   }
