@@ -38,7 +38,8 @@ std::optional<std::string_view> LineReader::next() {
   std::string_view line(buffer_.data() + start_, length);
   start_ += length;
   if (start_ < buffer_.size()) {
-    if (buffer_[start_] == '\0') refuse("this is not UTF-8 text; is it compressed, or UTF-16?");
+    if (buffer_[start_] == '\0')
+      refuse("this has a NUL byte, so it is not UTF-8 text; is it compressed, or UTF-16?");
     after_carriage_return_ = buffer_[start_++] == '\r';
   }
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
@@ -132,7 +133,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 }
 
 std::string excerpt(std::string_view word) {
-  constexpr std::size_t kMostShown = 40;
+  constexpr std::size_t kMostShown = 60;
   std::string shown = "'";
   for (const unsigned char c : word.substr(0, kMostShown)) {
     shown += c >= ' ' && c <= '~' ? std::string(1, static_cast<char>(c)) : text("\\x{:02x}", c);

@@ -129,6 +129,7 @@ def test_infeasible_and_unbounded_come_with_rays(karush_command):
         ("X         STEEL ", "X         LABOUR", "'X' and 'LABOUR' is given twice"),
         ("ENDATA", " LO BOUND     X         1e30\nENDATA", "no value of 'X'"),
         ("    X         PROFIT", "              PROFIT", "line 9: expected a variable"),
+        ("X         STEEL ", "X\N{NO-BREAK SPACE}STEEL ", r"found 'X\xc2\xa0STEEL"),
         ("ENDATA", "QUADOBJ\n X X 1\nENDATA", "not convex"),
         ("ENDATA", "SOS\nENDATA", "'SOS' is not supported"),
         ("ENDATA", "", "without ENDATA"),

@@ -272,7 +272,7 @@ class MpsParser {
 
   void expect(bool condition, std::string_view what) const {
     if (!condition)
-      lines_.refuse("expected {} in {}, and found {}", what, section_, in_quotes(line_));
+      lines_.refuse("expected {} in {}, and found {}", what, section_, excerpt(line_));
   }
 
   /// A section may hold several named alternatives, and by the format's rule the first one counts.
