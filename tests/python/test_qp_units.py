@@ -160,3 +160,19 @@ def test_a_variable_at_its_bound_equals_it():
     )
     x = karush.solve_qp(P, -r.normal(0.05, 0.03, 100), A=np.ones((1, 100)), b=[1], lb=0, ub=0.1).x
     assert ((x == 0) | (x == 0.1) | ((x > 1e-9) & (x < 0.1 - 1e-9))).all()
+
+
+@pytest.mark.parametrize("terms", [10, 15, 20])
+@pytest.mark.parametrize("start", [0, -1])
+@pytest.mark.parametrize("curve", [np.sin, np.exp, np.sqrt])
+def test_the_least_polynomial_above_a_curve(terms, start, curve):
+    """Near 0, a row of powers spans up to 57 orders of magnitude."""
+    t = np.linspace(start, 1, 1001)
+    powers, heights = np.vander(t, terms, increasing=True), curve(np.abs(t))
+    weights = 1 / np.arange(1, terms + 1)
+    result = karush.solve_qp(np.diag(weights), weights, -powers, -heights)
+    assert result.status == "optimal"
+    slack = powers @ result.x - heights
+    assert min(slack.min(), result.z.min()) > -1e-12
+    assert result.z @ slack == pytest.approx(0, abs=1e-9)
+    assert weights * (result.x + 1) == pytest.approx(powers.T @ result.z, abs=1e-9)

@@ -10,6 +10,7 @@
 
 #include "base/numbers.h"
 #include "solvers/conjugate_gradients.h"
+#include "solvers/qp/settings.h"
 
 namespace karush {
 namespace {
@@ -112,6 +113,11 @@ Vector fit_logarithms(const QpProblem& problem) {
 void balance_largest_entries(const QpProblem& problem, QpUnits& units) {
   const auto raise = [](double& size, double value) { size = std::max(size, std::abs(value)); };
   const auto root = [](double size) { return size > 0 ? std::sqrt(size) : 1; };
+  // The fit magnifies a row with many tiny entries, such as the powers of a small number. A sweep
+  // would pass half of that on to the column of its largest entry, so the row is cut first.
+  for_each_stored_entry(problem.M, [&](int i, int j, double value) {
+    raise(units.rows[i], value * units.x[j] / kQp.largest_fitted_entry);
+  });
   for (int sweep = 0; sweep < 3; ++sweep) {
     // No entry of a convex P is above both of its diagonal entries.
     Vector columns = problem.P.diagonal().cwiseProduct(units.x.cwiseAbs2()) / units.objective;

@@ -13,6 +13,9 @@ struct QpSettings {
     double regularisation;
   };
 
+  /// No entry of M is larger than this when the balancing of rows and columns starts.
+  double largest_fitted_entry = 100;
+
   // Convexity, with P scaled to a unit diagonal.
 
   /// An eigenvalue above minus this is rounding in float64, and P counts as convex.
